@@ -1,0 +1,3 @@
+"""What only this checkout needs: the plugin's own tests run pytest inside pytest."""
+
+pytest_plugins = ["pytester"]

@@ -1,0 +1,1 @@
+"""Reading case files, and choosing which of their cases a run takes."""

@@ -1,0 +1,1 @@
+"""The counterfactual check: comparison questions, asked with their term flipped."""

@@ -1,0 +1,71 @@
+"""How a check describes its metrics. Intervals, gates and comparisons all follow from this."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from reasoncheck.core.record import Record
+from reasoncheck.core.row import Json
+
+
+class Observation(NamedTuple):
+    """One thing that a metric counts: a case, or a whole unit such as two twins.
+
+    `id` matches it with the same thing in another run. `value` is a boolean or a share from 0
+    to 1. None means inconclusive: it is left out of the metric's value, and a gate counts it
+    against the model.
+    """
+
+    id: str
+    unit: str
+    value: float | None
+
+
+Observe = Callable[[Sequence[Record]], Iterable[Observation]]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """The mean of some observations. Its functions get one check's graded records.
+
+    `better` is None for a figure that describes a model without ranking it. `chance` gives
+    what named strategies that do no reasoning would score on the same cases.
+    """
+
+    name: str
+    meaning: str
+    observe: Observe
+    better: Literal["higher", "lower"] | None = "higher"
+    headline: bool = False
+    chance: Callable[[Sequence[Record]], Mapping[str, float]] | None = None
+
+
+def each(
+    value: Callable[[Record], float | None], of: Callable[[Record], bool] | None = None
+) -> Observe:
+    """Observe `value` in every record, or in those that `of` accepts."""
+
+    def observe(records: Sequence[Record]) -> Iterable[Observation]:
+        return (Observation(r.id, r.unit, value(r)) for r in records if of is None or of(r))
+
+    return observe
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Metrics measured again within each group, as in `proofs.accuracy[hops=3]`.
+
+    A record whose group is None is in no group.
+    """
+
+    name: str
+    group: Callable[[Record], str | None]
+    metrics: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What is not a share: plain sentences on how the model fails, and figures as JSON values."""
+
+    sentences: tuple[str, ...] = ()
+    figures: Json = field(default_factory=dict)

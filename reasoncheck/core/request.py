@@ -1,0 +1,89 @@
+"""What a check asks of a model, and what comes back."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from reasoncheck.core.row import Json
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """One question in both of the forms that a model may take.
+
+    A model with a chat template gets `shots` as earlier user and assistant turns, then `message`.
+    Any other model, or any model under `--rc-raw`, continues `raw`, which holds the shots too.
+    """
+
+    raw: str
+    message: str
+    shots: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Generate:
+    """Continue a prompt until the end token, a stop string outside any thinking, or the limit."""
+
+    prompt: Prompt
+    max_tokens: int
+    stop: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    """Score `words`, which are character spans of `question`, by how they move the answer."""
+
+    prompt: Prompt
+    question: str
+    words: tuple[Span, ...]
+    answer: str
+    other: str
+    method: str
+    baseline: str
+    target: str
+    scope: str
+    steps: int
+    max_steps: int
+    tolerance: float
+
+
+Request = Generate | Attribute
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """A model's reply to one request.
+
+    `text` stops short of any stop string, and holds thinking inside `<think>` tags wherever the
+    back end put it. `finish` is "length" when the token limit cut it off, and None when that is
+    not known, as in a log. `prompt` is exactly what the model was given. `attribution` answers
+    an `Attribute` request, in plain JSON values.
+    """
+
+    text: str = ""
+    finish: Literal["stop", "length"] | None = None
+    prompt: str = ""
+    attribution: Json | None = None
+
+    def to_json(self) -> Json:
+        return {
+            "text": self.text,
+            "finish": self.finish,
+            "prompt": self.prompt,
+            "attribution": self.attribution,
+        }
+
+
+def request_to_json(request: Request) -> Json:
+    return {"kind": type(request).__name__, **asdict(request)}
+
+
+def request_from_json(data: Json) -> Request:
+    fields = {key: _frozen(value) for key, value in data.items() if key != "kind"}
+    fields["prompt"] = Prompt(**{key: _frozen(value) for key, value in data["prompt"].items()})
+    return Generate(**fields) if data["kind"] == "Generate" else Attribute(**fields)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

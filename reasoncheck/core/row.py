@@ -1,0 +1,34 @@
+"""One record of a file, with the place it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from reasoncheck.core.errors import UsageError
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Top-level keys are in lower case. `where` reads like "pairs.jsonl, line 3"."""
+
+    fields: Mapping[str, Any]
+    where: str
+
+    def error(self, cause: str) -> UsageError:
+        return UsageError(f"{self.where}: {cause}")
+
+    def text(self, key: str, default: str | None = None) -> str:
+        """A field as text. Numbers and booleans are spelled out; with no default it is required."""
+        value = self.fields.get(key)
+        if value is None:
+            if default is None:
+                found = ", ".join(list(self.fields)[:12]) or "no fields"
+                raise self.error(f'"{key}" is missing (found: {found}). Add it to the record.')
+            return default
+        if isinstance(value, float) and value.is_integer():
+            return str(int(value))
+        if not isinstance(value, str | int | float):
+            raise self.error(f'"{key}" is a {type(value).__name__}. Write it as text.')
+        return str(value)

@@ -1,0 +1,41 @@
+"""From `--rc-model` to a back end. Each is imported only when it is chosen."""
+
+from importlib import import_module
+
+from reasoncheck.core.errors import ModelError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.models.backend import Backend
+
+
+def open_backend(options: ModelOptions) -> Backend:
+    spec = options.model
+    if spec.startswith("openai:"):
+        from reasoncheck.models.openai_server import OpenAIBackend
+
+        return OpenAIBackend(options)
+    if spec.startswith("kobold:"):
+        from reasoncheck.models.kobold_server import KoboldBackend
+
+        return KoboldBackend(options)
+    if spec.startswith("python:"):
+        return _users_backend(options)
+    if spec.lower().endswith(".gguf"):
+        from reasoncheck.models.llama.backend import LlamaBackend
+
+        return LlamaBackend(options)
+    from reasoncheck.models.hf.backend import TransformersBackend
+
+    return TransformersBackend(options)
+
+
+def _users_backend(options: ModelOptions) -> Backend:
+    module, _, name = options.model.removeprefix("python:").partition(":")
+    try:
+        factory = getattr(import_module(module), name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ModelError(
+            f"cannot find the back end {options.model}: {error}. "
+            "Write python:MODULE:CLASS, with the module in this folder or on PYTHONPATH."
+        ) from None
+    backend: Backend = factory(options)
+    return backend

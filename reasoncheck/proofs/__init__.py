@@ -1,0 +1,1 @@
+"""The proofs check: PrOntoQA problems, graded step by step."""

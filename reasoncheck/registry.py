@@ -1,0 +1,26 @@
+"""The checks. Each package has `options.py`, which is cheap to import, and `check.py`."""
+
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reasoncheck.core.check import Check
+
+PACKAGES = (
+    "reasoncheck.comparison",
+    "reasoncheck.proofs",
+    "reasoncheck.saliency",
+)
+
+
+def option_modules() -> list[ModuleType]:
+    """Each has `FIXTURE` (its tests' argument), `OPTIONS` (a dataclass) and `PRESETS`."""
+    return [import_module(f"{package}.options") for package in PACKAGES]
+
+
+@cache
+def checks() -> "dict[str, Check[Any]]":
+    loaded = [import_module(f"{package}.check").CHECK for package in PACKAGES]
+    return {check.name: check for check in loaded}

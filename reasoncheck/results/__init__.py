@@ -1,0 +1,1 @@
+"""From records to metrics, gates and the run folder, without pytest."""

@@ -1,0 +1,1 @@
+"""The saliency check: whether the comparison term is what moves the answer."""
