@@ -1,0 +1,52 @@
+"""Keeping a server's key, and credentials in its URL, out of everything that is written down."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from urllib.parse import quote, unquote, unquote_plus
+
+HIDDEN = "[hidden]"
+# Greedy up to the last "@", since people paste passwords that hold "@" or "/" unescaped.
+_SERVER_SPEC = re.compile(
+    r"(?P<kind>(?:openai|kobold):|(?=\s*https?://))\s*(?P<scheme>[a-z][a-z0-9+.-]*://)?"
+    r"(?:(?P<user>[^/?#]*|[^/?#:\[]*:(?!\d+(?:[/?#]|$)).*)@)?"
+    r"(?P<place>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#.*)?",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+def public_spec(spec: str) -> str:
+    """`--rc-model` without a URL's user, password and query. Any other spec is unchanged."""
+    parts = _SERVER_SPEC.fullmatch(spec)
+    return spec if parts is None else f"{parts['kind']}{parts['scheme'] or ''}{parts['place']}"
+
+
+def spec_secrets(spec: str) -> list[str]:
+    """The credentials in a server's URL, as written and as they are sent."""
+    parts = _SERVER_SPEC.fullmatch(spec)
+    if parts is None:
+        return []
+    found = []
+    if parts["user"]:
+        user, _, password = parts["user"].partition(":")
+        basic = f"{unquote(user)}:{unquote(password)}".encode(errors="replace")
+        found += [password or user, unquote(password or user), b64encode(basic).decode()]
+    for pair in (parts["query"] or "").split("&"):
+        value = pair.partition("=")[2] if "=" in pair else pair
+        found += [value, unquote_plus(value)]
+    return found
+
+
+def hide(text: str, secrets: Iterable[str], *, shortest: int = 1) -> str:
+    """`text` without the secrets of at least `shortest` characters, plain or escaped."""
+    forms = {
+        form
+        for secret in secrets
+        if len(secret) >= shortest
+        for form in (secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1])
+    }
+    if not forms:
+        return text
+    longest_first = sorted(forms, key=len, reverse=True)
+    return re.sub("|".join(map(re.escape, longest_first)), HIDDEN, text)
