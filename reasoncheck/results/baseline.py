@@ -1,0 +1,87 @@
+"""An earlier run to compare with, and whether it can be compared at all."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from reasoncheck.core.errors import UsageError
+from reasoncheck.core.settings import Settings
+from reasoncheck.results import wording
+from reasoncheck.results.records import regraded
+from reasoncheck.results.run import Manifest, StoredRun
+from reasoncheck.results.stored import read_run
+
+# Each check's case ids, with the digests of their content.
+Cases = Mapping[str, Mapping[str, str]]
+
+# These change where and how fast a run is made, or how it is judged, but none of its outputs.
+LOCAL_SETTINGS = frozenset(
+    {"out", "cache", "no_cache", "label", "shard", "evals", "fixtures", "baseline", "gate"}
+    | {"partial", "max_errors", "concurrency", "timeout", "retries", "api_key_env"}
+    | {"replicas", "ray_address"}
+)
+_MODEL_FIELDS = ("backend", "revision", "dtype", "device", "chat_template")
+
+
+def load_baseline(folder: Path, settings: Settings) -> StoredRun:
+    """A complete run, graded afresh under `settings` so that both sides are scored alike."""
+    run = read_run(folder)
+    if not run.manifest.complete:
+        raise UsageError(
+            f"the run in {folder} is not complete, so nothing can be compared with it. "
+            "Run it again to its end."
+        )
+    return replace(run, records=[regraded(record, settings, str(folder)) for record in run.records])
+
+
+def cases_of(run: StoredRun) -> dict[str, dict[str, str]]:
+    cases: dict[str, dict[str, str]] = {}
+    for record in run.records:
+        cases.setdefault(record.check, {})[record.id] = record.digest
+    return cases
+
+
+def require_same_cases(baseline: StoredRun, cases: Cases, *, shard: bool = False) -> None:
+    """Refuse a baseline that shares no check with a run, or has other cases in a shared one."""
+    earlier = cases_of(baseline)
+    shared = [check for check in cases if check in earlier]
+    found = [
+        f"{check}: {difference}"
+        for check in shared
+        if (difference := _difference(earlier[check], cases[check], shard))
+    ]
+    if cases and not shared:
+        found = [f"it has {', '.join(earlier) or 'no'} cases, and this run {', '.join(cases)}"]
+    if found:
+        raise UsageError(
+            f"the run in {baseline.folder} was made on other cases ({'; '.join(found)}). "
+            "Make both runs with the same case files, --rc-suite, --rc-limit and selection."
+        )
+
+
+def _difference(before: Mapping[str, str], after: Mapping[str, str], shard: bool) -> str:
+    kinds = {
+        "only there": [] if shard else [name for name in before if name not in after],
+        "only here": [name for name in after if name not in before],
+        "with the same id but other content": [
+            name for name in after if before.get(name, after[name]) != after[name]
+        ],
+    }
+    return ", ".join(
+        f"{wording.counted(len(names), 'case')} {kind}, such as {names[0]}"
+        for kind, names in kinds.items()
+        if names
+    )
+
+
+def differences(before: Manifest, after: Manifest) -> dict[str, tuple[object, object]]:
+    """How two runs were made differently. That is allowed: it may be the very regression."""
+    found: dict[str, tuple[object, object]] = {
+        name: (before.settings[name], value)
+        for name, value in after.settings.items()
+        if name not in LOCAL_SETTINGS and before.settings.get(name, value) != value
+    }
+    for name in _MODEL_FIELDS:
+        if before.model.get(name) != after.model.get(name):
+            found[name] = (before.model.get(name), after.model.get(name))
+    return found

@@ -1,0 +1,96 @@
+"""From one check's records to its figures."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from reasoncheck import registry
+from reasoncheck.core.metric import Breakdown, Findings, Metric
+from reasoncheck.core.record import STATUSES, Record
+from reasoncheck.results.catalog import breakdowns_of, metrics_of
+from reasoncheck.results.estimate import Estimate, estimate
+from reasoncheck.results.paired import Change, compare
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`chance` maps strategies that do no reasoning to their scores on the same cases."""
+
+    metric: Metric
+    estimate: Estimate
+    chance: Mapping[str, float]
+    change: Change | None
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One check's part of a run. `breakdowns` goes by breakdown, then group, then metric."""
+
+    check: str
+    title: str
+    statuses: Mapping[str, int]
+    measures: Mapping[str, Measure]
+    breakdowns: Mapping[str, Mapping[str, Mapping[str, Estimate]]]
+    findings: Findings
+
+
+def measure(records: Sequence[Record], baseline: Sequence[Record] = ()) -> list[Figures]:
+    """Figures for each check that has a record. A metric that observed nothing is left out."""
+    return [
+        _figures(
+            check,
+            [record for record in records if record.check == check],
+            [record for record in baseline if record.check == check and record.graded],
+        )
+        for check in dict.fromkeys(record.check for record in records)
+    ]
+
+
+def change_in(metric: Metric, before: Sequence[Record], after: Sequence[Record]) -> Change | None:
+    if not before or not after or metric.better is None:
+        return None
+    higher = metric.better == "higher"
+    return compare(metric.observe(before), metric.observe(after), higher_is_better=higher)
+
+
+def _figures(name: str, records: Sequence[Record], baseline: Sequence[Record]) -> Figures:
+    check = registry.checks().get(name)
+    graded = [record for record in records if record.graded]
+    measures = {}
+    for metric in metrics_of(name) if graded else ():
+        measured = estimate(metric.observe(graded))
+        if measured.total or measured.inconclusive:
+            chance = dict(metric.chance(graded)) if metric.chance else {}
+            change = change_in(metric, baseline, graded)
+            measures[metric.name] = Measure(metric, measured, chance, change)
+    counts = Counter(record.status for record in records)
+    breakdowns = {by.name: _break_down(by, measures, graded) for by in breakdowns_of(name)}
+    return Figures(
+        check=name,
+        title=check.title if check else name,
+        statuses={status: counts[status] for status in STATUSES},
+        measures=measures,
+        breakdowns={by: groups for by, groups in breakdowns.items() if groups},
+        findings=check.findings(graded) if check and graded else Findings(),
+    )
+
+
+def _break_down(
+    by: Breakdown, measures: Mapping[str, Measure], records: Sequence[Record]
+) -> dict[str, dict[str, Estimate]]:
+    groups = defaultdict(list)
+    for record in records:
+        if (group := by.group(record)) is not None:
+            groups[group].append(record)
+    metrics = [measures[name].metric for name in by.metrics if name in measures]
+    table = {}
+    for group in sorted(groups, key=_natural_order):
+        row = {metric.name: estimate(metric.observe(groups[group])) for metric in metrics}
+        if row := {name: measured for name, measured in row.items() if measured.total}:
+            table[group] = row
+    return table
+
+
+def _natural_order(group: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), group)

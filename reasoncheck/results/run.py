@@ -1,0 +1,84 @@
+"""A finished run: what its folder and its report are written from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from reasoncheck.core.record import Record
+from reasoncheck.core.row import Json
+from reasoncheck.results.gates import Decision
+from reasoncheck.results.measure import Figures
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A reason to fail the run that no gate can excuse."""
+
+    exit_code: int
+    message: str
+
+
+@dataclass(frozen=True)
+class FailedTest:
+    """A test or a file that failed for some other reason than a miss."""
+
+    nodeid: str
+    text: str
+
+
+@dataclass
+class Manifest:
+    """What was run, and what happened to it besides its records.
+
+    `model` has the fields of `ModelInfo`, or only `name` and `backend` when none was opened.
+    `settings` has every option. `case_sets` gives each selected check's `origins` and the
+    `digest` and `count` of its cases before sharding. `selection` is what narrowed the tests.
+    `missed_tests` counts the tests that failed as misses, which only a gate can excuse.
+    """
+
+    model: Json
+    settings: Json
+    complete: bool = False
+    model_loads: int = 0
+    requests: Json = field(default_factory=lambda: {"computed": 0, "cached": 0})
+    case_sets: dict[str, Json] = field(default_factory=dict)
+    selection: Json = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    started: str = ""
+    seconds: float = 0.0
+    missed_tests: int = 0
+    faults: list[Fault] = field(default_factory=list)
+    failed_tests: list[FailedTest] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return str(self.settings.get("label") or self.model["name"])
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run folder, read back."""
+
+    folder: Path
+    manifest: Manifest
+    records: Sequence[Record]
+
+
+@dataclass(frozen=True)
+class Run:
+    """`reasons` explain the verdict in plain sentences. A shard's verdict is "deferred".
+
+    The baseline's records have been graded afresh. `differences` maps each setting in which it
+    differs to its value there and here.
+    """
+
+    manifest: Manifest
+    records: Sequence[Record]
+    figures: Sequence[Figures]
+    gates: Sequence[Decision]
+    verdict: Literal["passed", "failed", "deferred"]
+    reasons: Sequence[str]
+    exit_code: int
+    baseline: StoredRun | None = None
+    differences: Mapping[str, tuple[object, object]] = field(default_factory=dict)

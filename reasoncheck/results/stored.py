@@ -1,0 +1,68 @@
+"""Reading a run folder back."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+
+from reasoncheck.cases.files import read_rows
+from reasoncheck.cases.text import read_text
+from reasoncheck.core.errors import UsageError
+from reasoncheck.core.record import STATUSES, Record
+from reasoncheck.core.row import Json, Row
+from reasoncheck.results.run import FailedTest, Fault, Manifest, StoredRun
+
+FORMAT = 1
+SUMMARY = "summary.json"
+CASES = "cases.jsonl"
+
+
+def read_run(folder: Path) -> StoredRun:
+    """The run in a folder. One that is not complete has no records."""
+    summary = _summary(folder)
+    try:
+        manifest = Manifest(**{item.name: summary[item.name] for item in fields(Manifest)})
+        manifest.faults = [Fault(**fault) for fault in summary["faults"]]
+        manifest.failed_tests = [FailedTest(**test) for test in summary["failed_tests"]]
+        expected = sum(sum(check["statuses"].values()) for check in summary["checks"].values())
+    except (KeyError, TypeError, AttributeError) as error:
+        raise _damaged(folder, f"{SUMMARY} lacks or misspells {error}") from None
+    if manifest.complete is not True:
+        manifest.complete = False
+        return StoredRun(folder, manifest, [])
+    records = [_record(row) for row in read_rows(folder / CASES)] if expected else []
+    distinct = len({(record.check, record.id) for record in records})
+    if not len(records) == distinct == expected:
+        raise _damaged(
+            folder, f"{CASES} has {distinct} distinct cases in {len(records)} lines, not {expected}"
+        )
+    return StoredRun(folder, manifest, records)
+
+
+def _summary(folder: Path) -> Json:
+    if not (folder / SUMMARY).is_file():
+        cause = f"has no {SUMMARY}" if folder.exists() else "does not exist"
+        raise UsageError(f"the run folder {folder} {cause}. Name a folder that --rc-out wrote.")
+    try:
+        summary = json.loads(read_text(folder / SUMMARY))
+    except (ValueError, RecursionError) as error:
+        raise _damaged(folder, f"{SUMMARY} is not JSON ({error})") from None
+    if not isinstance(summary, dict) or not isinstance(summary.get("format"), int):
+        raise _damaged(folder, f"{SUMMARY} is not reasoncheck's")
+    if summary["format"] != FORMAT:
+        raise UsageError(
+            f"the run in {folder} has format {summary['format']}, and this version reads "
+            f"format {FORMAT}. Upgrade reasoncheck."
+        )
+    return summary
+
+
+def _record(row: Row) -> Record:
+    for key in ("check", "id", "explanation", "unit", "digest"):
+        row.text(key)
+    if row.text("status") not in STATUSES or not isinstance(row.fields.get("graded"), bool):
+        raise row.error('"status" or "graded" is not as reasoncheck writes it. Restore the file.')
+    return Record.from_json(row.fields)
+
+
+def _damaged(folder: Path, cause: str) -> UsageError:
+    return UsageError(f"the run in {folder} is damaged: {cause}. Restore it, or run it again.")

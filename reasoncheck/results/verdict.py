@@ -1,0 +1,99 @@
+"""Whether a run passes. Gates excuse misses and nothing else."""
+
+from collections.abc import Sequence
+
+from reasoncheck.core.record import Record
+from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.settings import Settings
+from reasoncheck.results import wording
+from reasoncheck.results.baseline import differences
+from reasoncheck.results.gate_syntax import parse_gates
+from reasoncheck.results.gates import Decision, decide, undecided
+from reasoncheck.results.measure import measure
+from reasoncheck.results.records import graded_by_check
+from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
+
+# The exit code of the most telling fault wins: interrupted, usage, model, failed, no tests.
+_PRECEDENCE = (2, 4, 3, 1, 5)
+
+
+def judge(manifest: Manifest, records: Sequence[Record], baseline: StoredRun | None) -> Run:
+    options = Settings(manifest.settings).of(RunOptions)
+    earlier = baseline.records if baseline else ()
+    decisions = _decisions(manifest, options, records, earlier)
+    faults = [*manifest.faults, *_faults(manifest, options, records, decisions)]
+    faults.sort(key=_precedence)
+    deferred = options.shard is not None and bool(decisions)
+    return Run(
+        manifest=manifest,
+        records=records,
+        figures=measure(records, earlier),
+        gates=decisions,
+        verdict="failed" if faults else "deferred" if deferred else "passed",
+        reasons=[fault.message for fault in faults] or [_why_it_passes(decisions, deferred)],
+        exit_code=faults[0].exit_code if faults else 0,
+        baseline=baseline,
+        differences=differences(baseline.manifest, manifest) if baseline else {},
+    )
+
+
+def _precedence(fault: Fault) -> int:
+    return _PRECEDENCE.index(fault.exit_code) if fault.exit_code in _PRECEDENCE else -1
+
+
+def _decisions(
+    manifest: Manifest, options: RunOptions, records: Sequence[Record], earlier: Sequence[Record]
+) -> list[Decision]:
+    gates = parse_gates(options.gate)
+    if not manifest.complete:
+        return undecided(gates, "failed", "the run is not complete")
+    if options.shard:
+        return undecided(gates, "deferred", "decided by reasoncheck merge")
+    return decide(
+        gates,
+        graded_by_check(records),
+        graded_by_check(earlier),
+        selected={record.check for record in records},
+        partial=options.partial or options.replay is not None,
+    )
+
+
+def _faults(
+    manifest: Manifest,
+    options: RunOptions,
+    records: Sequence[Record],
+    decisions: Sequence[Decision],
+) -> list[Fault]:
+    faults = []
+    errors = [record for record in records if record.status == "error"]
+    if len(errors) > options.max_errors:
+        message = (
+            f"{wording.counted(len(errors), 'case')} could not be run, and --rc-max-errors allows "
+            f"{options.max_errors}. The first is {errors[0].id}: {errors[0].explanation}"
+        )
+        faults.append(Fault(3, message))
+    if failed := manifest.failed_tests:
+        count = wording.counted(len(failed), "test")
+        faults.append(Fault(1, f"{count} failed other than by a miss, first {failed[0].nodeid}."))
+    broken = [decision for decision in decisions if decision.status == "failed"]
+    if broken and manifest.complete:
+        faults.append(
+            Fault(1, f"{len(broken)} of {wording.counted(len(decisions), 'gate')} failed.")
+        )
+    elif broken and not manifest.faults:
+        faults.append(Fault(1, "The run is not complete, so it passes no gate."))
+    if manifest.missed_tests and all(decision.status == "not_run" for decision in decisions):
+        cause = "no gate applies to this run" if decisions else "there is no gate"
+        count = wording.counted(manifest.missed_tests, "test")
+        faults.append(Fault(1, f"{count} missed and {cause}. Add one with --rc-gate."))
+    return faults
+
+
+def _why_it_passes(decisions: Sequence[Decision], deferred: bool) -> str:
+    if deferred:
+        return "This is one shard. Its gates wait for reasoncheck merge."
+    held = sum(decision.status == "passed" for decision in decisions)
+    if not held:
+        return "No test failed, and no gate was decided."
+    rest = f", and {len(decisions) - held} did not run" if held < len(decisions) else ""
+    return f"{wording.counted(held, 'gate')} held{rest}."
