@@ -1,0 +1,78 @@
+"""Where a finished pair has its term and its entities, worked out from its text alone."""
+
+import re
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from reasoncheck.comparison.words import PARTICLES, keys_of, overlap, words_of
+from reasoncheck.core.request import Span
+
+_ARTICLE = re.compile(r"an?\s+", re.IGNORECASE)
+_JOINT = re.compile(r"\b(?:or|and)\b")
+
+
+def term_spans(question: str, flipped: str, term: str) -> tuple[Span, Span]:
+    """The words in which the two questions differ, less an "a" or "an" that was mended."""
+    start = len(commonprefix([question, flipped]))
+    while start and question[start - 1].isalnum():
+        start -= 1
+    tail = len(commonprefix([question[start:][::-1], flipped[start:][::-1]]))
+    while tail and question[-tail].isalnum():
+        tail -= 1
+    for begin, end in _occurrences(question.lower(), term.lower()):
+        if overlap((begin, end), (start, len(question) - tail)):
+            start, tail = min(start, begin), min(tail, len(question) - end)
+            break
+    return _after_article(question, start, tail), _after_article(flipped, start, tail)
+
+
+def _after_article(text: str, start: int, tail: int) -> Span:
+    end = len(text) - tail
+    article = _ARTICLE.match(text, start, end)
+    return (article.end() if article else start, end)
+
+
+def entity_spans(question: str, one: str, other: str, term: Span) -> tuple[Span, Span] | None:
+    """Where the question names each, apart from each other and from the term.
+
+    A name that it spells differently is placed by the words that they share. None if either
+    cannot be placed.
+    """
+    options = [
+        (first, second)
+        for first in _places(question, one, other, term)
+        for second in _places(question, other, one, term)
+        if not overlap(first, second)
+    ]
+    if len(options) > 1:
+        options.sort(key=lambda spans: _distance(question, spans))
+    return options[0] if options else None
+
+
+def _distance(question: str, spans: tuple[Span, Span]) -> tuple[bool, int]:
+    (_, left), (right, _) = sorted(spans)
+    return _JOINT.search(question, left, right) is None, right - left
+
+
+def _places(question: str, name: str, rival: str, term: Span) -> list[Span]:
+    exact = [span for span in _occurrences(question, name) if not overlap(span, term)]
+    if exact:
+        return exact
+    own = set(keys_of(name)) - set(keys_of(rival)) - PARTICLES
+    shared = [w for w in words_of(question) if w.key in own and not overlap(w[2:], term)]
+    return [(shared[0].start, shared[-1].end)] if shared else []
+
+
+def _occurrences(text: str, phrase: str, most: int = 8) -> Iterator[Span]:
+    start = text.find(phrase) if phrase else -1
+    while start >= 0 and most:
+        end = start + len(phrase)
+        if not _joined(text, start) and not _joined(text, end):
+            yield start, end
+            most -= 1
+        start = text.find(phrase, start + 1)
+
+
+def _joined(text: str, at: int) -> bool:
+    both = text[max(at - 1, 0) : at + 1]
+    return len(both) == 2 and both.isalnum() and both.isascii()
