@@ -1,37 +1,58 @@
-"""The rows of a case file, whatever its format."""
+"""The rows of a case file. Its content tells its format, whatever its name."""
 
-import csv
-import io
-import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from reasoncheck.cases.text import is_parquet, read_text
+from reasoncheck.cases.csv_file import csv_rows
+from reasoncheck.cases.json_file import json_rows
+from reasoncheck.cases.source import first_bytes, verify_gzip
+from reasoncheck.cases.text import PARQUET, read_chunks
+from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
+
+# Comments and code fences are not JSON, but the JSON reader has the right message for them.
+# A bracket before a word, as in "[Draft] Pairs", starts the title of a table.
+_JSON = re.compile(r"(?:(?://|/\*|#|```).*+\s*+)*+(?:\{|\[\s*+(?:null\b|(?![^\W\d])))")
+_WEB_PAGE = re.compile(r"<!doctype html|<html", re.IGNORECASE)
+_LFS_POINTER = re.compile(r"version \S+git-lfs")
+_START_CHARACTERS = 4096
 
 
 def read_rows(path: Path) -> Iterator[Row]:
-    """The file's records, in order."""
-    for number, record in enumerate(_records(path), 1):
-        fields = {key.strip().lower(): value for key, value in record.items()}
-        yield Row(fields, f"{path}, record {number}")
+    """Stream the records of a JSON, JSON Lines, CSV or Parquet file, gzipped or not.
+
+    There is at least one. Values are JSON values, and in CSV always text. The records of an object
+    of objects have their key in `_key`. Any fault is a UsageError, which may come after earlier
+    rows: the file is sound only once all of it has been read.
+    """
+    rows = _rows(path)
+    first = next(rows, None)
+    if first is None:
+        raise UsageError(f"{path}: the file holds no records. Check the step that wrote it.")
+    yield first
+    yield from rows
 
 
-def _records(path: Path) -> Any:
-    if is_parquet(path):
-        import pyarrow.parquet
+def _rows(path: Path) -> Iterator[Row]:
+    if first_bytes(path, len(PARQUET)) == PARQUET:
+        from reasoncheck.cases.parquet_file import parquet_rows  # pyarrow is slow to import
 
-        return pyarrow.parquet.read_table(path).to_pylist()
-    text = read_text(path).lstrip()
-    if not text.startswith(("[", "{")):
-        return csv.DictReader(io.StringIO(text))
-    try:
-        value = json.loads(text)
-    except ValueError:
-        return [json.loads(line) for line in text.split("\n") if line.strip()]
-    if isinstance(value, list):
-        return value
-    if all(isinstance(item, dict) for item in value.values()):
-        return [{"_key": key, **item} for key, item in value.items()]
-    return [value]
+        return parquet_rows(path)
+    verify_gzip(path)
+    start = _start(path)
+    if _LFS_POINTER.match(start):
+        raise UsageError(f"{path}: this is a Git LFS pointer, not the data. Run `git lfs pull`.")
+    if _WEB_PAGE.match(start):
+        raise UsageError(f"{path}: this is a web page, not the data. Download the raw file.")
+    return json_rows(path) if _JSON.match(start) else csv_rows(path)
+
+
+def _start(path: Path) -> str:
+    """The text from its first visible character."""
+    start = ""
+    for chunk in read_chunks(path):
+        start = (start + chunk).lstrip(" \t\r\n\ufeff")
+        if len(start) >= _START_CHARACTERS:
+            break
+    return start[:_START_CHARACTERS]

@@ -1,0 +1,67 @@
+"""Field names, however they were typed."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from reasoncheck.cases.text import excerpt
+from reasoncheck.core.errors import UsageError
+from reasoncheck.core.row import Json
+
+# Names that tell a header from a title, and a record from the object that wraps the records.
+COMMON_FIELDS = frozenset(
+    {"question", "question_text", "flipped_question", "query", "context", "answer", "output"}
+)
+
+
+@lru_cache(maxsize=4096)
+def field_name(key: str) -> str:
+    """The key in lower case, with no spaces around it and underscores for those inside it."""
+    return "_".join(key.replace("\ufeff", "").lower().split())
+
+
+def field_names(keys: Iterable[str], where: str) -> list[str]:
+    """The field name of each key. Two keys for one field are refused."""
+    names: dict[str, str] = {}
+    for key in keys:
+        name = field_name(key)
+        if name in names:
+            raise UsageError(
+                f"{where}: {excerpt(names[name])} and {excerpt(key)} name the same field. "
+                "Remove or rename one of them."
+            )
+        names[name] = key
+    return list(names)
+
+
+class LooseKeys(dict[str, Any]):
+    """A nested object in which "title" also finds the key "Title ".
+
+    Nested keys may be field names or data, such as the titles of passages, and only the check
+    that reads them knows which. So they are kept as written, and looking one up is lenient.
+    A name that fits several keys finds none of them.
+    """
+
+    def __missing__(self, name: str) -> Any:
+        keys = [key for key in self if field_name(key) == name]
+        if len(keys) != 1:
+            raise KeyError(name)
+        return self[keys[0]]
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or sum(field_name(key) == name for key in self) == 1
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401 (this is `get`)
+
+
+def nested_object(value: Json) -> Json:
+    """The object itself when all its keys are field names, else a `LooseKeys`."""
+    return value if all(field_name(key) == key for key in value) else LooseKeys(value)
+
+
+def record_fields(record: Json, where: str) -> Json:
+    """The top-level fields of a record that `nested_object` gave."""
+    if type(record) is dict:
+        return record
+    return dict(zip(field_names(record, where), record.values(), strict=True))

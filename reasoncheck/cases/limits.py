@@ -1,0 +1,22 @@
+"""How large and how deep a case file may be. Each limit is far above any real data."""
+
+RECORD_CHARACTERS = 16_000_000
+NESTING = 100
+
+# For a file that is read whole, such as a log. Files of records are streamed, and may be any size.
+TEXT_CHARACTERS = 256_000_000
+
+# Text shrinks 3 to 100 times under gzip, and a run of one byte about 1,000 times.
+GZIP_RATIO = 500
+GZIP_RATIO_AFTER_BYTES = 32_000_000
+
+
+def too_large() -> str:
+    return (
+        f"the record is larger than the limit of {RECORD_CHARACTERS:,} characters. "
+        "Shorten it, or look for a quote or bracket that is never closed."
+    )
+
+
+def too_deep() -> str:
+    return f"the record is nested deeper than the limit of {NESTING} levels. Flatten it."
