@@ -1,0 +1,47 @@
+"""Templates and static files, and the policy that keeps a page from making any request."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from reasoncheck.results import wording
+
+
+def render(template: str, /, **values: object) -> Markup:
+    """One of `templates/`, in which every value is escaped."""
+    return Markup(_environment().get_template(template).render(values))
+
+
+def static(*names: str) -> Markup:
+    """Files of `static/`, joined, to go inside a `<style>` or a `<script>`."""
+    folder = files(__package__) / "static"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def security_policy(scripts: Iterable[str] = ()) -> str:
+    """A Content-Security-Policy under which only these scripts run, and nothing is fetched."""
+    digests = (hashlib.sha256(script.encode()).digest() for script in scripts)
+    allowed = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+    scripts_source = allowed or "'none'"
+    return (
+        f"default-src 'none'; script-src {scripts_source}; style-src 'unsafe-inline'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["wording"] = wording
+    return environment
