@@ -49,4 +49,9 @@ def hide(text: str, secrets: Iterable[str], *, shortest: int = 1) -> str:
     if not forms:
         return text
     longest_first = sorted(forms, key=len, reverse=True)
-    return re.sub("|".join(map(re.escape, longest_first)), HIDDEN, text)
+    return re.sub("|".join(map(_pattern, longest_first)), HIDDEN, text)
+
+
+def _pattern(secret: str) -> str:
+    # A key such as "x" would otherwise blot out a letter of every word.
+    return re.escape(secret) if len(secret) > 5 else rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])"

@@ -1,0 +1,107 @@
+"""KoboldCpp's own API, which continues raw text."""
+
+from dataclasses import replace
+
+from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.request import Generate
+from reasoncheck.core.row import Json
+from reasoncheck.models.prompting import sampling_seed
+from reasoncheck.models.servers.backend import ServerBackend
+from reasoncheck.models.servers.completion import (
+    Completion,
+    check_reply_had_room,
+    count,
+    read_finish,
+)
+from reasoncheck.models.servers.connection import FailedError, RefusedError
+
+_OFF: Json = {
+    "rep_pen": 1.0,
+    "presence_penalty": 0.0,
+    "min_p": 0.0,
+    "top_a": 0.0,
+    "tfs": 1.0,
+    "typical": 1.0,
+    "nsigma": 0.0,
+    "mirostat": 0,
+    "dynatemp_range": 0.0,
+    "smoothing_factor": 0.0,
+    "dry_multiplier": 0.0,
+    "xtc_probability": 0.0,
+    "use_default_badwordsids": False,  # true bans the end token
+    "trim_stop": False,  # the stop string is the only sign of why a reply ended
+}
+_LARGEST_SEED = 999_999
+
+
+class KoboldBackend(ServerBackend):
+    def __init__(self, options: ModelOptions) -> None:
+        # KoboldCpp writes one reply at a time, so more would only use up their time in its queue.
+        super().__init__(options, "kobold", chat=False, in_flight=1)
+        if options.template_kwargs and not options.raw:
+            raise ModelError(
+                "KoboldCpp's own API uses no chat template, so --rc-template-kwargs cannot apply. "
+                f"Leave it out, or use openai:{self._address.origin}/v1."
+            )
+        path = self._address.path
+        for ending in ("/generate", "/v1", "/api"):
+            path = path.removesuffix(ending)
+        self._api = f"{path}/api"
+        self._context = 0
+
+    async def _meet(self) -> None:
+        try:
+            model = await self._connection.send(f"{self._api}/v1/model")
+            self._context = await self._value("extra/true_max_context_length")
+        except RefusedError as error:
+            raise ModelError(
+                f"the server at {self._url} does not answer as KoboldCpp does: {error} "
+                "Check the URL, or use openai:URL."
+            ) from None
+        if model.get("result") == "inactive":
+            raise ModelError(f"KoboldCpp at {self._url} has no text model loaded. Load one.")
+        self._note(served_model=self._connection.quote(model.get("result")), context=self._context)
+
+    async def _complete(self, request: Generate, text: str) -> Completion:
+        # KoboldCpp drops the start of a prompt that does not fit, and says nothing.
+        tokens = await self._value("extra/tokencount", {"prompt": text})
+        if tokens + request.max_tokens > self._context:
+            raise RequestError(
+                f"the prompt's {tokens} tokens and a reply of {request.max_tokens} do not fit "
+                f"KoboldCpp's context of {self._context}. Start it with a larger --contextsize, "
+                "or lower --rc-max-tokens."
+            )
+        data = await self._connection.send(f"{self._api}/v1/generate", self._body(request, text))
+        match data.get("results"):
+            case [{"text": str(content)} as result, *_]:
+                reply = Completion(content, finish=read_finish(result.get("finish_reason")))
+            case _:
+                raise FailedError(
+                    f"KoboldCpp's answer has no text: {self._connection.quote(data)}."
+                )
+        if any(stop in content for stop in request.stop):
+            return replace(reply, finish="stop")
+        check_reply_had_room(reply, count(result.get("completion_tokens")), request.max_tokens)
+        return reply
+
+    def _body(self, request: Generate, text: str) -> Json:
+        options = self._options
+        return {
+            **_OFF,
+            "prompt": text,
+            "max_context_length": self._context,
+            "max_length": request.max_tokens,
+            "stop_sequence": request.stop,
+            "temperature": options.temperature,
+            "top_p": options.top_p,
+            "top_k": options.top_k if options.temperature else 1,
+            "sampler_seed": 1 + sampling_seed(text, options) % _LARGEST_SEED,
+        }
+
+    async def _value(self, path: str, body: Json | None = None) -> int:
+        data = await self._connection.send(f"{self._api}/{path}", body)
+        # It counts 0 tokens in a prompt that is too long for its counter.
+        if not (value := count(data.get("value"))):
+            raise RefusedError(f"/api/{path} gave no count: {self._connection.quote(data)}.")
+        return value

@@ -1,0 +1,58 @@
+"""Where a server is, and the credentials that it is sent."""
+
+import os
+from base64 import b64encode
+from dataclasses import dataclass, field
+
+import httpx
+
+from reasoncheck.core.errors import ModelError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.models.secrets import public_spec, spec_secrets
+
+
+@dataclass(frozen=True)
+class Address:
+    """`origin` and `path` are safe to show. The rest is not."""
+
+    origin: str
+    path: str
+    query: str = field(repr=False)
+    authorization: str | None = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+
+
+def read_address(options: ModelOptions) -> Address:
+    """From `KIND:URL` and the environment. A user and password in the URL replace the key."""
+    url = _parse(options.model)
+    key = os.environ.get(options.api_key_env, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError(
+            f"the key in {options.api_key_env} holds a line break or a character outside ASCII. "
+            "Set it again."
+        )
+    authorization = f"Bearer {key}" if key else None
+    if url.userinfo:
+        authorization = "Basic " + b64encode(f"{url.username}:{url.password}".encode()).decode()
+    return Address(
+        origin=f"{url.scheme}://{url.netloc.decode()}",
+        path=url.raw_path.decode().partition("?")[0].rstrip("/"),
+        query=url.query.decode(),
+        authorization=authorization,
+        secrets=(key, *spec_secrets(options.model)),
+    )
+
+
+def _parse(spec: str) -> httpx.URL:
+    kind, _, text = spec.partition(":")
+    text = text.strip()
+    try:
+        url = httpx.URL(text if "://" in text else f"http://{text}")
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+            return url
+    except (httpx.InvalidURL, ValueError):
+        pass  # its message may quote the password
+    raise ModelError(
+        f"{public_spec(spec)} does not name a server. Write {kind}:http://HOST:PORT, "
+        'with any "/", "?" or "#" in a password percent-encoded.'
+    )

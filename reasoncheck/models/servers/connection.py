@@ -1,0 +1,186 @@
+"""HTTP to one server: a deadline for each try, retries, and errors that hold no secret."""
+
+import asyncio
+import json
+import math
+import random
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.row import Json
+from reasoncheck.models.secrets import hide
+from reasoncheck.models.servers.address import Address
+
+FIRST_WAIT_S = 0.5
+LONGEST_WAIT_S = 60.0
+CONNECT_TIMEOUT_S = 10.0
+_DETAIL_CHARACTERS = 300
+_TRY_AGAIN = (408, 409, 425, 429)
+
+
+class RefusedError(RequestError):
+    """The server answered that it will not run this request. Asking again would not help."""
+
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class FailedError(RequestError):
+    """No answer came. The fault may be this request's, or the server's."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class TimedOutError(FailedError):
+    pass
+
+
+class UnreachableError(FailedError):
+    pass
+
+
+class Connection:
+    """Use it from one event loop."""
+
+    def __init__(self, address: Address, options: ModelOptions) -> None:
+        self._address = address
+        self._options = options
+        self._client = httpx.AsyncClient(
+            headers={"Authorization": address.authorization} if address.authorization else {},
+            timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT_S),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+        )
+
+    async def send(self, path: str, body: Json | None = None) -> Json:
+        """GET, or POST `body`, trying again after any fault but a time-out.
+
+        Raises `RefusedError`, `FailedError`, or `ModelError` if the server cannot be reached or
+        refuses the key.
+        """
+        tries = 0
+        while True:
+            try:
+                return self._read(await self._exchange(path, body))
+            except TimedOutError:
+                raise
+            except FailedError as error:
+                if tries < self._options.retries:
+                    await asyncio.sleep(wait_before_retry(tries, error.retry_after))
+                    tries += 1
+                elif isinstance(error, UnreachableError):
+                    raise ModelError(f"{error} Check the URL, and that it is running.") from None
+                else:
+                    raise
+
+    async def greeting(self, path: str) -> str:
+        """The text of a page, or "" if there is none."""
+        try:
+            response = await self._exchange(path, None)
+        except FailedError:
+            return ""
+        return response.text if response.is_success else ""
+
+    def quote(self, said: object) -> str:
+        """The server's own words, made safe and short enough for an error message."""
+        text = " ".join(hide(_message(said), self._address.secrets).split())
+        text = "".join(filter(str.isprintable, text)).rstrip(".")
+        return text if len(text) <= _DETAIL_CHARACTERS else text[:_DETAIL_CHARACTERS] + "…"
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _exchange(self, path: str, body: Json | None) -> httpx.Response:
+        origin, query = self._address.origin, self._address.query
+        request = self._client.build_request(
+            "GET" if body is None else "POST",
+            f"{origin}{path}?{query}" if query else f"{origin}{path}",
+            content=None if body is None else json.dumps(body),
+            headers={} if body is None else {"Content-Type": "application/json"},
+        )
+        try:
+            # httpx times each read, so a server that trickles bytes would never time out.
+            async with asyncio.timeout(self._options.timeout):
+                return await self._client.send(request)
+        except TimeoutError:
+            raise TimedOutError(
+                f"no reply came in {self._options.timeout:g} s. "
+                "If the server is only slow, raise --rc-timeout or lower --rc-concurrency."
+            ) from None
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            cause = self.quote(str(error) or type(error).__name__)
+            raise UnreachableError(f"cannot reach the server at {origin}: {cause}.") from None
+        except httpx.HTTPError as error:
+            cause = self.quote(str(error) or type(error).__name__)
+            raise FailedError(f"the connection to the server broke: {cause}.") from None
+
+    def _read(self, response: httpx.Response) -> Json:
+        try:
+            data = json.loads(response.text)
+        except (ValueError, RecursionError):
+            data = response.text
+        status = response.status_code
+        if response.is_success and isinstance(data, dict) and not data.get("error"):
+            return data
+        said = f"HTTP {status}: {self.quote(data) or 'no reason given'}"
+        if status in (401, 402, 403):
+            # A 401 often quotes part of the key, which no search for the whole key would find.
+            raise ModelError(self._denied("HTTP 401" if status == 401 else said))
+        if 300 <= status < 400:
+            raise ModelError(
+                f"the server at {self._address.origin} redirects (HTTP {status}), and keys are "
+                "not passed on. Give the URL that it redirects to."
+            )
+        if response.is_client_error and status not in _TRY_AGAIN:
+            raise RefusedError(f"the server refused the request ({said}).", status)
+        if response.is_success and not isinstance(data, dict):
+            raise RefusedError(f"the server's answer is not a JSON object ({said}).", status)
+        raise FailedError(f"the server failed ({said}).", retry_after(response.headers))
+
+    def _denied(self, said: str) -> str:
+        cause = "refused the key" if self._address.authorization else "wants a key"
+        return (
+            f"the server at {self._address.origin} {cause} ({said}). Put a valid key in "
+            f"{self._options.api_key_env}, or name another variable with --rc-api-key-env."
+        )
+
+
+def retry_after(headers: httpx.Headers) -> float | None:
+    """The seconds that a response asks for, as a number or as a date."""
+    text = headers.get("Retry-After", "")
+    try:
+        seconds = float(text)
+    except ValueError:
+        if (then := _date(text)) is None:
+            return None
+        now = _date(headers.get("Date", "")) or datetime.now(UTC)  # the clocks may differ
+        seconds = (then - now).total_seconds()
+    return None if math.isnan(seconds) else max(seconds, 0.0)
+
+
+def wait_before_retry(tries: int, asked: float | None) -> float:
+    if asked is not None:
+        return min(asked, LONGEST_WAIT_S)
+    return min(FIRST_WAIT_S * 2.0 ** min(tries, 16), LONGEST_WAIT_S) * random.uniform(0.75, 1)
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
+
+
+def _message(said: Any) -> str:
+    for key in ("error", "detail", "message", "msg"):
+        if isinstance(said, dict) and said.get(key):
+            said = said[key]
+    return said if isinstance(said, str) else json.dumps(said)
