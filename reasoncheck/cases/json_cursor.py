@@ -67,6 +67,15 @@ class Cursor:
         self._at = found.start()
         return found[0]
 
+    def at_list_of_objects(self) -> bool:
+        """Whether the value that `peek` found starts as a list of objects does."""
+        if not self._text.startswith("[", self._at):
+            return False
+        while not (found := _NOT_SPACE.search(self._text, self._at + 1)):
+            if len(self._text) - self._at > limits.RECORD_CHARACTERS or not self._read_more():
+                return False
+        return found[0] == "{"
+
     def value(self) -> Any:
         """Decode the value that `peek` found, and move past it. NaN is None."""
         while True:

@@ -55,12 +55,14 @@ def _survey(cursor: Cursor) -> dict[str, _Shape]:
 
 
 def _skip(cursor: Cursor) -> _Shape:
-    if cursor.peek() != "[":
-        return "object" if isinstance(cursor.value(), dict) else "scalar"
-    are_objects = {isinstance(cursor.value(), dict) for _ in cursor.items()}
-    if not are_objects:
-        return "empty list"
-    return "list of objects" if any(are_objects) else "list"
+    if cursor.at_list_of_objects():
+        for _ in cursor.items():
+            cursor.value()
+        return "list of objects"
+    value = cursor.value()
+    if isinstance(value, list):
+        return "list" if value else "empty list"
+    return "object" if isinstance(value, dict) else "scalar"
 
 
 def _key_of_records(path: Path, shapes: dict[str, _Shape]) -> str | None:
