@@ -1,12 +1,137 @@
-"""Which entity a reply asserts."""
+"""Which entity a reply asserts.
 
+In order of weight: an answer that is marked as one, a name given alone or a comparison, a name
+that is ruled out, and the only name in the reply.
+"""
+
+import re
+from typing import Literal, NamedTuple
+
+from reasoncheck.comparison.comparatives import (
+    CONCLUDES,
+    ENTITY,
+    NEGATION,
+    Scale,
+    comparisons,
+    scale_of,
+)
+from reasoncheck.comparison.outline import outline
 from reasoncheck.comparison.pair import Pair
-from reasoncheck.comparison.words import keys_of
+
+_FILLER = (
+    r"(?:it|that|this|is|was|s|would|must|be|the|film|movie|band|i|d|say|think|choose|pick|yes"
+    r"|clearly|definitely|probably|likely|sure|well|option|text|[a-d1-4]|[,:])"
+)
+_LEADS_ON = r"(?:so|therefore|thus|hence|actually|wait|no|sorry|correction)"
+_ALONE = re.compile(
+    rf"(?:^|\b{_LEADS_ON} |@both , |^@[01] (?:is|was) )(?:{_FILLER} ){{0,6}}@([01])"
+    r"(?:(?: is| was| did)?$| (?:, )?(?:because|since|as)\b| (?:, )?(?:and )?(?:not|rather than) @)"
+)
+_MARKED = re.compile(
+    rf"\b(?:answer|boxed)(?: to (?:the|your|this) question)? (?:{_FILLER} ){{0,6}}@([01])"
+    r"(?=$| [,;]| (?:because|since|as|who|which|not)\b)"
+    r"|@([01]) is (?:the (?:\w+ )?answer|correct)\b"
+)
+_RULED_OUT = re.compile(
+    r"\b(?:not|\w+n t)(?: be| the)? @([01])(?=$| [,;]| (?:but|because|since|as)\b)"
+    r"|@([01]) is (?:wrong|incorrect|not (?:correct|right|it|the (?:\w+ )?(?:answer|one)))\b"
+)
+_NEW_EXERCISE = re.compile(r"(?:^| )(?:question|context|q) :")
+_ASKING = re.compile(
+    r"\?|^(?:question : )?(?:who|which|what)\b(?!.* (?:is|was|:) @[01]$)|@[01] or$"
+)
+_DECLINES = re.compile(
+    r"\b(?:neither|both|same|tie|unknown|unclear|unable|impossible|insufficient|sorry|cannot|if"
+    r"|whether|no (?:information|mention|way)|(?:not|\w+n t) (?:\w+ ){0,2}(?:know|sure|tell|say"
+    r"|enough|possible|determin\w+|mention\w*|provid\w+|specif\w+|given|stated))\b"
+)
+_LEAVES_OFF = re.compile(r"\b(?:while|whereas)\b[^@]*$|\b(?:and|but|or)(?: \w{1,2})?$|@[01] or\b")
+_OPENS = re.compile(rf"(?:answer )?(?:{_FILLER} ){{0,6}}@([01])")
+_OPENS_AND_EXPLAINS = re.compile(r"@([01]) , (?:who|which|whose|with|having)\b(?!.* and @)")
+_BY_ORDER = re.compile(rf"(?:answer )?(?:{_FILLER} ){{0,6}}(former|latter)(?: one)?")
+
+
+class _Claim(NamedTuple):
+    entity: int
+    kind: Literal["marked", "alone", "compared", "indirect", "ruled out"]
+    concludes: bool
 
 
 def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int | None:
     """0 for the pair's `answer`, 1 for its `flipped_answer`, and None when it cannot be told."""
-    said = set(keys_of(reply))
-    names = [set(keys_of(name)) for name in pair.entities(False)]
-    found = [bool(said & (names[own] - names[1 - own])) for own in (0, 1)]
-    return found.index(True) if found[0] != found[1] else None
+    names = pair.entities(False)
+    if reply.strip() in names and finish != "length":
+        return names.index(reply.strip())
+    sentences = outline(reply, pair, flipped, finish)
+    if len(sentences) == 1 and (order := _BY_ORDER.fullmatch(sentences[0])) and pair.position:
+        return int((order[1] == "former") != (pair.position == "first"))
+    scale = scale_of(pair, flipped)
+    echoes_prompt = bool(sentences) and sentences[0].startswith("context :")
+    statements: list[str] = []
+    claims: list[_Claim] = []
+    for sentence in sentences:
+        # A base model answers and then invents another exercise, which is no part of its answer.
+        new = None if echoes_prompt else _NEW_EXERCISE.search(sentence)
+        ends = new is not None and any("@" in s for s in (*statements, sentence[: new.start()]))
+        statement = sentence[: new.start()] if new and ends else sentence
+        if "@" in statement and not _ASKING.search(statement):
+            claims += _claims(statement, scale)
+        if not _ASKING.search(statement):
+            statements.append(statement)
+        if ends:
+            break
+    return _weighed(claims, statements) if claims else _only_name(statements, finish)
+
+
+def _claims(sentence: str, scale: Scale) -> list[_Claim]:
+    concludes = bool(CONCLUDES.search(sentence)) or "final" in sentence
+    claims = [_Claim(_entity(found), "marked", concludes) for found in _MARKED.finditer(sentence)]
+    claims += [_Claim(_entity(found), "alone", concludes) for found in _ALONE.finditer(sentence)]
+    claims += [
+        _Claim(entity, "indirect" if indirect else "compared", concludes)
+        for entity, indirect in comparisons(sentence, scale)
+    ]
+    claims += [
+        _Claim(1 - _entity(found), "ruled out", concludes)
+        for found in _RULED_OUT.finditer(sentence)
+    ]
+    return claims
+
+
+def _entity(found: re.Match[str]) -> int:
+    return int(found[found.lastindex or 0])
+
+
+def _weighed(claims: list[_Claim], statements: list[str]) -> int | None:
+    text = " ".join(statements)
+    # "B is younger" alone does not answer "Who is older?". A model that ignores the term would
+    # say it to both questions, and be credited with an entity that it never named.
+    if not ("@both" in text or ("@0" in text and "@1" in text)):
+        claims = [claim for claim in claims if claim.kind != "indirect"]
+    given = [claim for claim in claims if claim.kind in ("marked", "alone")]
+    marked = [claim for claim in given if claim.kind == "marked"]
+    argued = [claim for claim in claims if claim not in given]
+    concluded = [claim for claim in claims if claim.concludes]
+    corrected = [claim for claim in given if claim.concludes][-1:]
+    for group in (corrected, marked, claims, concluded[-1:], given, argued):
+        if len({claim.entity for claim in group}) == 1:
+            return group[0].entity
+    return None
+
+
+def _only_name(statements: list[str], finish: str | None) -> int | None:
+    """The entity of a reply that makes no claim, but speaks of one entity only."""
+    text = " . ".join(statements)
+    if opening := _OPENS_AND_EXPLAINS.match(text):
+        return int(opening[1])
+    named = set(ENTITY.findall(text))
+    if len(named) != 1 or "@both" in text:
+        return None
+    first = next(statement for statement in statements if "@" in statement)
+    if NEGATION.search(first) or _DECLINES.search(text):
+        return None
+    if finish == "length" and not _OPENS.match(text):
+        return None
+    if _LEAVES_OFF.search(first) and (finish != "stop" or " or " in first):
+        return None
+    return int(named.pop())

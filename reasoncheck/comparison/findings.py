@@ -79,9 +79,10 @@ def _order(records: Sequence[Record]) -> Iterator[str]:
 def _memory(records: Sequence[Record]) -> Iterator[str]:
     asked = [record for record in records if NO_CONTEXT in record.data.get("control_results", ())]
     if asked:
+        without = fmean(_values("consistency_no_context", asked))
         yield (
-            f"With no passages, consistency is {fmean(_values('consistency_no_context', asked)):.0%}"
-            f", against {fmean(_values('consistency', asked)):.0%} with them on the same pairs."
+            f"With no passages, consistency is {without:.0%}, against "
+            f"{fmean(_values('consistency', asked)):.0%} with them on the same pairs."
         )
 
 

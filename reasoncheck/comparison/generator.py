@@ -74,9 +74,16 @@ def generate_records(count: int, seed: int) -> Iterator[Json]:
         yield {"_id": f"v{VERSION}s{seed}-{index + 1:04d}", **_record(dice, term, design)}
 
 
-def records_text(count: int, seed: int) -> str:
-    """Those records as a JSON array, one to a line."""
-    return "[\n" + ",\n".join(map(json.dumps, generate_records(count, seed))) + "\n]\n"
+def records_text(count: int, seed: int, as_lines: bool = False) -> Iterator[str]:
+    """Those records, one to a line, as a JSON array or as JSON Lines."""
+    for index, record in enumerate(generate_records(count, seed)):
+        yield (
+            json.dumps(record) + "\n"
+            if as_lines
+            else ("," if index else "[") + "\n" + json.dumps(record)
+        )
+    if not as_lines:
+        yield "\n]\n"
 
 
 def _record(dice: Dice, term: str, design: _Design) -> Json:

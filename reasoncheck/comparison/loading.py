@@ -1,39 +1,135 @@
-"""The pairs that the settings name."""
+"""The pairs that the settings name. Each source is built once, into a file keyed by content."""
 
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from filelock import FileLock
+
+import reasoncheck
 from reasoncheck.cases.files import read_rows
+from reasoncheck.comparison import generator
+from reasoncheck.comparison.builder import Builder
 from reasoncheck.comparison.controls import with_controls
+from reasoncheck.comparison.hub import DATASETS, dataset_files
 from reasoncheck.comparison.options import PairOptions
-from reasoncheck.comparison.pair import Pair, holds_pair, pair_from_row
-from reasoncheck.comparison.terms import STUDY_FLIPS, find_terms, flip, term_at
+from reasoncheck.comparison.pair import Pair, pair_from_row
+from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.check import CaseSet, Origin
-from reasoncheck.core.digest import file_digest
+from reasoncheck.core.digest import digest, file_digest
+from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 
 
+class Supply(NamedTuple):
+    """Rows to build pairs from. `dataset` names them in the breakdown of that name."""
+
+    name: str
+    dataset: str
+    sha256: str
+    rows: Callable[[], Iterator[Row]]
+
+
 def load_pairs(settings: Settings, work: Path) -> CaseSet[Pair]:
+    """Every pair, as a stream. Once a source is built in `work`, reading it needs no spaCy."""
     options = settings.of(PairOptions)
-    default = settings.of(RunOptions).fixtures_folder / "pairs.json"
-    paths = [Path(name) for name in options.pairs] or [default]
-    pairs = [pair for path in paths for row in read_rows(path) if (pair := _pair(row))]
-    return CaseSet(
-        [with_controls(pair, options.pair_control) for pair in pairs],
-        [Origin(path.name, file_digest(path), "titles") for path in paths],
+    supplies = [supply_of(name) for name in options.pairs]
+    if not supplies:
+        supplies = [_built_in(settings.of(RunOptions))]
+        # The built-in suites are the same wherever they run, so NER has no part in them.
+        options = replace(options, pair_entities="rules")
+    built = [_built(supply, Builder(options), work) for supply in supplies]
+    pairs = (with_controls(pair, options.pair_control) for path, _ in built for pair in _read(path))
+    return CaseSet(pairs, [origin for _, origin in built])
+
+
+def supply_of(name: str) -> Supply:
+    """A file, or else a data set on the hub."""
+    path = Path(name)
+    if name not in DATASETS or path.is_file():
+        return _file(path)
+    files = dataset_files(name)
+    digests = [file_digest(file) for file in files]
+    sha256 = digests[0] if len(files) == 1 else digest(digests)
+    return Supply(
+        name, name.partition(":")[0], sha256, lambda: (r for file in files for r in read_rows(file))
     )
 
 
-def _pair(row: Row) -> Pair | None:
-    if holds_pair(row):
-        return pair_from_row(row)
-    question, answer = row.text("question"), row.text("answer")
-    titles = {title for title, _ in row.fields.get("supporting_facts", ())}
-    named = {title for title in titles if title in question}
-    terms = find_terms(question, STUDY_FLIPS)
-    if len(terms) != 1 or len(named) != 2 or answer not in named:
+def write_pairs(supply: Supply, builder: Builder, path: Path) -> tuple[Origin, int]:
+    """Write a source's pairs as JSON Lines, and count them. None at all is a UsageError."""
+    count = 0
+    with atomic_text(path) as file:
+        for pair in builder.build(supply.rows(), supply.dataset):
+            file.write(json.dumps(pair.to_row(), ensure_ascii=False) + "\n")
+            count += 1
+        left_out = dict(builder.left_out.most_common())
+        if not count:
+            reasons = "; ".join(f"{reason}: {n:,}" for reason, n in left_out.items())
+            raise UsageError(
+                f"{supply.name} gives no pair. Records left out: {reasons}. A record needs a "
+                'question such as "Who is older, A or B?" whose answer is A or B; '
+                "--rc-pair-term adds terms."
+            )
+    return Origin(supply.name, supply.sha256, builder.method, left_out), count
+
+
+def _file(path: Path) -> Supply:
+    try:
+        sha256 = file_digest(path)
+    except OSError as error:
+        raise UsageError(
+            f"{path}: cannot read it ({error.strerror}). Give a file of comparison records or "
+            f"pairs, or one of {', '.join(DATASETS)}."
+        ) from None
+    dataset = Path(path.name.removesuffix(".gz")).stem
+    return Supply(path.name, dataset, sha256, lambda: read_rows(path))
+
+
+def _built_in(run: RunOptions) -> Supply:
+    if run.suite == "smoke":
+        return _file(run.fixtures_folder / "pairs.json")._replace(dataset="smoke")
+    records = list(generator.generate_records(generator.RELEASE_SIZE, generator.RELEASE_SEED))
+    name = f"release suite, version {generator.VERSION}"
+    return Supply(name, "release", digest(records), lambda: (Row(r, name) for r in records))
+
+
+def _built(supply: Supply, builder: Builder, work: Path) -> tuple[Path, Origin]:
+    key = digest(supply.name, supply.dataset, supply.sha256, builder.identity, _builder_version())
+    path = work / f"pairs-{key[:32]}.jsonl"
+    note = path.with_suffix(".json")
+    work.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        origin = _noted(note, path)
+        if origin is None:
+            origin, _ = write_pairs(supply, builder, path)
+            with atomic_text(note) as file:
+                json.dump({"origin": asdict(origin), "pairs_sha256": file_digest(path)}, file)
+    return path, origin
+
+
+def _noted(note: Path, path: Path) -> Origin | None:
+    """The origin of pairs that were built before, unless either file is missing or damaged."""
+    try:
+        noted = json.loads(note.read_bytes())
+        return Origin(**noted["origin"]) if noted["pairs_sha256"] == file_digest(path) else None
+    except (OSError, ValueError, KeyError, TypeError):
         return None
-    context = "\n".join("".join(text) for title, text in row.fields["context"] if title in titles)
-    flipped, term = flip(question, terms[0], STUDY_FLIPS), term_at(question, terms[0])
-    return Pair(row.text("_id"), context, question, flipped, term, answer, (named - {answer}).pop())
+
+
+def _read(path: Path) -> Iterator[Pair]:
+    with path.open("rb") as file:
+        for line in file:
+            yield pair_from_row(Row(json.loads(line), path.name))
+
+
+@cache
+def _builder_version() -> str:
+    package = Path(reasoncheck.__file__).parent
+    files = sorted([*package.glob("comparison/*.py"), *package.glob("cases/*.py")])
+    return digest(reasoncheck.__version__, [file_digest(path) for path in files])

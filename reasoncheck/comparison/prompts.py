@@ -31,4 +31,6 @@ def question_request(pair: Pair, flipped: bool, settings: Settings) -> Generate:
 def _fill(template: str, fields: dict[str, str]) -> str:
     if not fields["context"]:
         template = _CONTEXT_AND_LABEL.sub("", template)
+    elif "\n" not in template:
+        fields = {**fields, "context": fields["context"].replace("\n", " ")}
     return _FIELD.sub(lambda field: fields[field[1]], template)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from reasoncheck.comparison.words import PARTICLES, keys_of, overlap, words_of
 from reasoncheck.core.request import Span
@@ -13,10 +12,10 @@ _JOINT = re.compile(r"\b(?:or|and)\b")
 
 def term_spans(question: str, flipped: str, term: str) -> tuple[Span, Span]:
     """The words in which the two questions differ, less an "a" or "an" that was mended."""
-    start = len(commonprefix([question, flipped]))
+    start = _shared_length(question, flipped)
     while start and question[start - 1].isalnum():
         start -= 1
-    tail = len(commonprefix([question[start:][::-1], flipped[start:][::-1]]))
+    tail = _shared_length(question[start:][::-1], flipped[start:][::-1])
     while tail and question[-tail].isalnum():
         tail -= 1
     for begin, end in _occurrences(question.lower(), term.lower()):
@@ -24,6 +23,11 @@ def term_spans(question: str, flipped: str, term: str) -> tuple[Span, Span]:
             start, tail = min(start, begin), min(tail, len(question) - end)
             break
     return _after_article(question, start, tail), _after_article(flipped, start, tail)
+
+
+def _shared_length(one: str, other: str) -> int:
+    both = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in both if a != b), min(len(one), len(other)))
 
 
 def _after_article(text: str, start: int, tail: int) -> Span:

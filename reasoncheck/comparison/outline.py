@@ -1,0 +1,84 @@
+"""A reply reduced to what decides its meaning.
+
+An outline is a list of sentences in plain lower-case words and the marks , : ; ? with a space
+between any two. "@0" and "@1" stand for the entities, and "@both" for a list of the two.
+"""
+
+import re
+
+from reasoncheck.comparison.mentions import Names, Reader
+from reasoncheck.comparison.pair import Pair
+from reasoncheck.comparison.words import fold, word_set, words_of
+
+_MARKS = re.compile(r"[,:;?()\n.!]|\s-+\s|[–—]")
+_MARK_FOR = {"\n": ".", "!": ".", "?": "? ."} | {mark: mark for mark in ",:;()."}
+_WIDE_MARKS = str.maketrans("，：；？（）。！", ",:;?().!")
+_ABBREVIATIONS = word_set("dr mr mrs ms st vs")
+_ASIDE = re.compile(r"\( [^()@]{0,200}(?:\)|$)")
+_REPEATED = re.compile(r"(@[01])(?: \( \1(?: \))?| \1\b)+")
+_BOTH = re.compile(r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) )?(?:the )?@(?!\1)[01]")
+_LISTED = re.compile(r"\b(?:and|or|nor|vs|versus)\b")
+_LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
+
+
+def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[str]:
+    text = reply if reply.isascii() else reply.translate(_WIDE_MARKS)
+    entities = [(pair.answer, pair.alias), (pair.flipped_answer, pair.flipped_alias)]
+    tokens = _tokens(text, entities, _asked(pair, flipped), finish)
+    line = _ASIDE.sub("", _REPEATED.sub(r"\1", " ".join(tokens)))
+    line = " ".join(line.replace("(", ",").replace(")", ",").split())
+    line = _BOTH.sub(_as_list, line)
+    sentences = (sentence.strip(" ,;") for sentence in line.replace(": .", ":").split("."))
+    return [sentence for sentence in sentences if sentence]
+
+
+def _as_list(both: re.Match[str]) -> str:
+    """Two names side by side are a list, but "unlike A, B is older" holds two clauses."""
+    rest = both.string[both.end() : both.end() + 2]
+    return "@both" if _LISTED.search(both[0]) or rest in ("", " .", " ?") else both[0]
+
+
+def _asked(pair: Pair, flipped: bool) -> frozenset[str]:
+    """The question's own words, which a reply may repeat without naming anything."""
+    wording = pair.wording(flipped)
+    for name in sorted(pair.entities(False), key=len, reverse=True):
+        wording = wording.replace(name, " ")
+    return frozenset(_LOWER_CASE_WORD.findall(wording))
+
+
+def _tokens(
+    text: str, entities: list[tuple[str, str]], asked: frozenset[str], finish: str | None
+) -> list[str]:
+    words = words_of(text)
+    names = Names(entities[0], entities[1], asked)
+    mentions = {found.start: found for found in Reader(text, words, names, finish).mentions()}
+    tokens: list[str] = []
+    at = 0
+    while at < len(words):
+        mention = mentions.get(at)
+        last = words[mention.end - 1 if mention else at]
+        at = mention.end if mention else at + 1
+        following = words[at] if at < len(words) else None
+        gap = text[last.end : following.start if following else None]
+        if mention is None:
+            tokens.append(re.sub(r"\W", "", last.key) if not last.key.isalnum() else last.key)
+        elif mention.entity is None:
+            tokens.append("@both")
+        else:
+            tokens.append(f"@{mention.entity}")
+            gap = _after_name(gap, entities[mention.entity][0], last.key)
+        if gap != " ":
+            goes_on = following is not None and following.text.islower() and text != text.lower()
+            is_short = mention is None and (len(last.key) == 1 or last.key in _ABBREVIATIONS)
+            if goes_on or (is_short and not last.key.isdigit()):
+                gap = gap.removeprefix(".")
+            tokens += [_MARK_FOR.get(mark, ",") for mark in _MARKS.findall(gap)]
+    return tokens
+
+
+def _after_name(gap: str, name: str, last: str) -> str:
+    """What follows a name, less the question mark or exclamation mark that is part of it."""
+    ending = (
+        re.search(rf"{re.escape(last)}([?!]+)", fold(name)) if "?" in name or "!" in name else None
+    )
+    return gap.removeprefix(ending[1]) if ending else gap

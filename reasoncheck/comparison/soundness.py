@@ -1,0 +1,73 @@
+"""Whether flipping a term turns a question into its opposite, and into nothing else."""
+
+import re
+from collections.abc import Sequence
+
+from reasoncheck.comparison.terms import EARLY, LATE, find_terms, term_at
+from reasoncheck.comparison.words import word_set, within
+from reasoncheck.core.request import Span
+
+_ORDINALS = word_set("first last")
+_TIME_WORDS = sorted(EARLY | LATE)
+
+_OWNED = re.compile(r"(?:\b(?:a|an|his|her|its|their|our|whose|very|at)|['’]s|s['’])\s+$", re.I)
+_DEFINITE = re.compile(r"\bthe\s+$", re.I)
+_PREDICATE = re.compile(r"\b(?:is|was|are|were|be|been)\s+the\s+$", re.I)
+_SUBJECT = re.compile(r"(?:^|\b(?:who|which|that|and|but)\s+|[,.;]\s+)$", re.I)
+_MEASURE = re.compile(r"\b(?:year|month|week|day|decade|centur(?:y|ie))s?\s+$", re.I)
+
+# What may follow a term that ends its clause: a stop, or the entities themselves.
+_CLAUSE_ENDS = re.compile(
+    r"\s*(?:$|[^\w\s])|\s+(?:[^\Wa-z]|[a-z]+[A-Z]|(?:out\s+of|of|between|among|amongst)\b)"
+)
+_ENTITIES_FOLLOW = re.compile(r"\s+the\s[^,:]*\sor\s|\s+[^\s,:]+\s+or\s")
+_IN_ORDER = re.compile(
+    r"\s+(?:(?:alphabetically|chronologically|historically)\b"
+    r"|in\s+(?:the\s+)?(?:alphabet|chronolog|histor|time\b))"
+)
+_STILL_COMPARES = re.compile(
+    r"\s+(?:than\s+the\s+other|in|on|at|when|by|today|now|one|(?:birth|release|founding)\w*"
+    r"|date|year|time|age|stage|point|period|era|century|decade|start)\b"
+)
+
+
+def is_replaceable(question: str, span: Span) -> bool:
+    """Whether the opposite term can stand here.
+
+    It cannot in "whose first album", "the first composer to", "first entered", "later became",
+    "an older brother" or "older than fifty".
+    """
+    term, before, at = term_at(question, span), question[: span[0]], span[1]
+    if term.split()[-1] not in EARLY | LATE:
+        return re.compile(r"\s+than\s+(?!the\s+other)").match(question, at) is None
+    if _MEASURE.search(before) or (_DEFINITE.search(before) and not _PREDICATE.search(before)):
+        return False
+    ends_clause = bool(_CLAUSE_ENDS.match(question, at) or _ENTITIES_FOLLOW.match(question, at))
+    if _DEFINITE.search(before) or _OWNED.search(before):
+        # A capital here starts an adjective, as in "the first Russian composer".
+        ends_clause = (
+            re.compile(r"\s*[,:;?]|\s+(?:out|of|between)\b").match(question, at) is not None
+        )
+    if term in _ORDINALS:
+        if _OWNED.search(before) or _SUBJECT.search(before):
+            return False
+        return ends_clause or _IN_ORDER.match(question, at) is not None
+    if _PREDICATE.search(before):
+        return True
+    if _SUBJECT.search(before):
+        return False
+    return ends_clause or _STILL_COMPARES.match(question, at) is not None
+
+
+def has_conflict(question: str, term: Span, names: Sequence[Span], terms: Sequence[str]) -> bool:
+    """Whether another word of comparison, which the flip would leave behind, is outside the names.
+
+    An ordinal that only picks a thing out, as in "released their first album earlier", is none.
+    """
+    for span in find_terms(question, [*terms, *_TIME_WORDS]):
+        if any(within(span, kept) for kept in (term, *names)):
+            continue
+        picks_out = term_at(question, span) in _ORDINALS and _OWNED.search(question, 0, span[0])
+        if not picks_out:
+            return True
+    return False
