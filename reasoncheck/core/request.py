@@ -32,20 +32,27 @@ class Generate:
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
-    """Score `words`, which are character spans of `question`, by how they move the answer."""
+    """Score `words`, which are character spans of `question`, by how they move the answer.
+
+    `held` indexes the words that are in neither partition, such as the entities'. `passage` is
+    given only when it quotes the question, so that the quotation is not taken for the question.
+    """
 
     prompt: Prompt
     question: str
     words: tuple[Span, ...]
+    held: tuple[int, ...]
     answer: str
     other: str
     method: str
     baseline: str
     target: str
     scope: str
+    rule: str
     steps: int
     max_steps: int
     tolerance: float
+    passage: str = ""
 
 
 Request = Generate | Attribute

@@ -43,15 +43,22 @@ class SaliencyOptions:
         "or every token of the prompt",
         choices=("partitions", "prompt"),
     )
+    saliency_rule: str = option(
+        "adaptive",
+        "how the integral is taken: with more steps where the path needs them, "
+        "or by captum's default rule, as in the study",
+        choices=("adaptive", "gauss-legendre"),
+    )
     saliency_steps: int = option(
-        8,
-        "the steps of the first try at the integral; they double until it converges",
+        16,
+        "the steps that the integral starts with; they rise until it converges",
         metavar="N",
         parse=whole_number(1),
     )
     saliency_max_steps: int = option(
         256,
-        "the cap on steps; a question that has not converged by then is inconclusive",
+        "the cap on steps, unless --rc-saliency-steps is higher; a question that has not "
+        "converged by then is inconclusive",
         metavar="N",
         parse=whole_number(1),
     )
@@ -77,6 +84,7 @@ PRESETS: dict[str, dict[str, object]] = {
         "saliency_baseline": "token-0",
         "saliency_target": "answer",
         "saliency_scope": "prompt",
+        "saliency_rule": "gauss-legendre",
         "saliency_steps": 20,
         "saliency_max_steps": 20,
     }

@@ -1,0 +1,1 @@
+"""Scoring the words of a question by how they move a model's answer."""

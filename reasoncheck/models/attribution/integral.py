@@ -1,0 +1,128 @@
+"""Integrated Gradients through captum, with steps that rise until the integral is complete."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from captum.attr import IntegratedGradients
+from torch import Tensor
+
+from reasoncheck.core.request import Attribute
+from reasoncheck.models.attribution.layout import Layout
+from reasoncheck.models.attribution.scores import Scores, Target
+
+
+class _Step(NamedTuple):
+    """A stretch of the path, with the target and each feature's slope at its middle."""
+
+    middle: float
+    width: float
+    value: float
+    slopes: Tensor
+
+
+def integrate(target: Target, request: Attribute, layout: Layout, rows: int) -> Scores:
+    """The first scores that are within the tolerance or not finite, or else those at the cap.
+
+    `target` is given at most `rows` rows at once.
+    """
+    integral = _Integral(target, request, layout, rows)
+    return integral.adaptive() if request.rule == "adaptive" else integral.gauss_legendre()
+
+
+class _Integral:
+    def __init__(self, target: Target, request: Attribute, layout: Layout, rows: int) -> None:
+        self._target = target
+        self._request = request
+        self._rows = rows
+        self._cap = max(request.steps, request.max_steps)
+        self._ones = torch.ones(1, len(layout.features))
+        self._judged = [
+            feature
+            for word, feature in enumerate(layout.feature_of)
+            if feature is not None and word not in request.held
+        ]
+        with torch.no_grad():
+            ends = torch.cat([self._ones * 0, self._ones])
+            self._start, self._end = torch.cat([target(g) for g in ends.split(rows)]).tolist()
+
+    def gauss_legendre(self) -> Scores:
+        """captum's own rule over the whole path, with twice the steps at each try."""
+        count = self._request.steps
+        while True:
+            found = IntegratedGradients(self._target).attribute(
+                self._ones, baselines=0.0, n_steps=count, internal_batch_size=self._rows
+            )[0]
+            scores = self._scores(found, count, abs(self._end - self._start - found.sum().item()))
+            if self._is_settled(scores) or count >= self._cap:
+                return scores
+            count = min(2 * count, self._cap)
+
+    def adaptive(self) -> Scores:
+        """The midpoint rule, with the steps that miss most cut in three. No gradient is wasted.
+
+        Errors of opposite sign can cancel over the whole path while the scores are still far
+        off, so the error here is the largest over any stretch of the path, the whole included.
+        """
+        count = self._request.steps
+        steps = self._measure([((index + 0.5) / count, 1 / count) for index in range(count)])
+        while True:
+            shares = torch.stack([step.slopes * step.width for step in steps])
+            misses = self._misses(steps, shares)
+            running = torch.cat([torch.zeros(1), misses.cumsum(dim=0)])
+            error = (running.max() - running.min()).item()
+            scores = self._scores(shares.sum(dim=0), len(steps), error)
+            cuts = min(max(2, len(steps) // 8), (self._cap - len(steps)) // 2, len(steps))
+            if self._is_settled(scores) or not cuts:
+                return scores
+            widths = torch.tensor([step.width for step in steps])
+            blame = (misses[:-1].abs() + misses[1:].abs()) * widths
+            steps = self._cut(steps, blame.argsort(descending=True, stable=True)[:cuts].tolist())
+
+    def _misses(self, steps: Sequence[_Step], shares: Tensor) -> Tensor:
+        """From each middle to the next, the change in the target that the scores leave out."""
+        values = torch.tensor(
+            [self._start, *(step.value for step in steps), self._end], dtype=torch.float64
+        )
+        halves = torch.nn.functional.pad(shares.sum(dim=1) / 2, (1, 1))
+        return values.diff() - halves[:-1] - halves[1:]
+
+    def _cut(self, steps: Sequence[_Step], chosen: Sequence[int]) -> list[_Step]:
+        kept = list(steps)
+        sides = []
+        for index in chosen:
+            middle, third = steps[index].middle, steps[index].width / 3
+            kept[index] = steps[index]._replace(width=third)
+            sides += [(middle - third, third), (middle + third, third)]
+        return sorted(kept + self._measure(sides), key=lambda step: step.middle)
+
+    def _measure(self, stretches: Sequence[tuple[float, float]]) -> list[_Step]:
+        """Integrated Gradients adds up along a path, so each stretch is one input to captum."""
+        values: list[float] = []
+
+        def watched(gates: Tensor) -> Tensor:
+            found = self._target(gates)
+            values.extend(found.tolist())
+            return found
+
+        method = IntegratedGradients(watched, multiply_by_inputs=False)
+        slopes: list[Tensor] = []
+        for chunk in torch.tensor(stretches).split(self._rows):
+            middles, halves = chunk[:, :1] * self._ones, chunk[:, 1:] / 2
+            # With one step, captum's rule takes the gradient at the middle.
+            found = method.attribute(middles + halves, baselines=middles - halves, n_steps=1)
+            slopes.extend(found.detach().double())
+        return [
+            _Step(*stretch, value, slope)
+            for stretch, value, slope in zip(stretches, values, slopes, strict=True)
+        ]
+
+    def _scores(self, features: Tensor, steps: int, error: float) -> Scores:
+        return Scores(features.tolist(), self._end, steps, self._end - self._start, error)
+
+    def _is_settled(self, scores: Scores) -> bool:
+        if not scores.is_finite or scores.error is None:
+            return True
+        total = math.fsum(abs(scores.features[feature]) for feature in self._judged)
+        return scores.error <= self._request.tolerance * total

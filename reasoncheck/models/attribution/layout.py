@@ -1,0 +1,146 @@
+"""The tokens that an attribution runs on: which of them move, and what is read from them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from reasoncheck.core.errors import RequestError
+from reasoncheck.core.request import Attribute
+from reasoncheck.core.thinking import CLOSE, OPEN
+from reasoncheck.models.attribution.offsets import Spelling, shared_length, word_tokens
+from reasoncheck.models.backend import Prepared
+from reasoncheck.models.prompting import reply_opening
+
+
+class Reader(Protocol):
+    """A model and its tokenizer, as far as a layout needs them. No method adds a BOS token."""
+
+    def tokenize(self, text: str) -> list[int]: ...
+
+    def spell(self, text: str) -> Spelling:
+        """One span for each token of `tokenize(text)`."""
+
+    def logprob(self, tokens: Sequence[int], candidate: int) -> float:
+        """Of the token that follows `tokens`."""
+
+
+class Reading(NamedTuple):
+    """One addend of the target: `sign` times the log-probability that `token` follows `position`,
+    or with `absent`, that any other token does.
+    """
+
+    position: int
+    token: int
+    sign: int = 1
+    absent: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A feature is the positions of tokens that leave for the baseline together.
+
+    `feature_of` gives each word's feature, or None for a word that is not scored. `opening` is
+    the text that stands between the prompt and the entity.
+    """
+
+    tokens: list[int]
+    features: list[list[int]]
+    feature_of: list[int | None]
+    readings: list[Reading]
+    opening: str
+
+
+def lay_out(request: Attribute, prepared: Prepared, reader: Reader) -> Layout:
+    bare = reader.tokenize(prepared.text)
+    added = _added_tokens(prepared.tokens, bare)
+    opening = _opening(prepared, reader)
+    lead = prepared.text + opening
+    # The prompt and the entity are tokenized as one text, as they would have been in training.
+    answer = added + reader.tokenize(lead + request.answer)
+    if request.target == "contrast":
+        tokens, readings = _contrast(answer, added + reader.tokenize(lead + request.other))
+    else:
+        start = max(1, shared_length(answer, added + reader.tokenize(lead)))
+        tokens = answer[:-1]
+        readings = [Reading(at - 1, answer[at]) for at in range(start, len(answer))]
+    if not readings or not tokens:
+        raise RequestError(
+            f'the tokenizer cannot tell "{request.answer}" from "{request.other}", '
+            "so there is no choice to explain. Leave the pair out."
+        )
+
+    spelling = reader.spell(lead + request.answer)
+    prompt_length = readings[0].position + 1
+    spans = [*[(-1, -1)] * len(added), *spelling.spans][:prompt_length]
+    owned = word_tokens(request, Spelling(spelling.text, spans))
+    whole = request.scope == "prompt" and request.method != "occlusion"
+    scored = [i for i, own in enumerate(owned) if own and (whole or i not in request.held)]
+    if all(index in request.held for index in scored):
+        raise RequestError(
+            "no word of the two partitions has a token of its own in this model's vocabulary. "
+            "Leave the pair out."
+        )
+    features = [owned[index] for index in scored]
+    if whole:
+        in_words = {position for feature in features for position in feature}
+        everything = range(min(prompt_length, len(added) + len(bare)))
+        features.append([position for position in everything if position not in in_words])
+    feature_of = [scored.index(i) if i in scored else None for i in range(len(owned))]
+    return Layout(tokens, features, feature_of, readings, opening)
+
+
+def baseline_token(baseline: str, reader: Reader) -> int | None:
+    """The token that stands for an absent one, or None for a baseline that is only a vector."""
+    if baseline == "token-0":
+        return 0
+    if baseline != "placeholder":
+        return None
+    # After a word, since SentencePiece adds a space of its own to the start of a text.
+    before, after = reader.tokenize("a"), reader.tokenize("a _")
+    if len(after) <= shared_length(before, after):
+        raise RequestError('the tokenizer has no token for " _". Try --rc-saliency-baseline=mean.')
+    return after[-1]
+
+
+def _added_tokens(given: Sequence[int], bare: list[int]) -> list[int]:
+    """What the back end put before the text's own tokens: a BOS token, or nothing."""
+    count = len(given) - len(bare)
+    if count < 0 or list(given[count:]) != bare:
+        raise RequestError(
+            "the prompt's tokens are not those of its text, so words cannot be mapped to them. "
+            "Run this model with --rc-saliency-pairs=0."
+        )
+    return list(given[:count])
+
+
+def _opening(prepared: Prepared, reader: Reader) -> str:
+    if reply_opening(prepared.text):
+        return f"\n{CLOSE}\n\n"
+    if _begins_by_thinking(prepared, reader):
+        return f"{OPEN}\n\n{CLOSE}\n\n"
+    # A reply follows "Answer:" or "[/INST]" after a space, and a line break or a tag directly.
+    return "" if prepared.text[-1:].isspace() or prepared.text.endswith(">") else " "
+
+
+def _begins_by_thinking(prepared: Prepared, reader: Reader) -> bool:
+    """Some templates leave it to the model to open `<think>`, where no entity is likely."""
+    tag = reader.tokenize("a" + OPEN)[len(reader.tokenize("a")) :]
+    if len(tag) != 1 or prepared.text.rstrip().endswith(CLOSE):
+        return False
+    return reader.logprob(prepared.tokens, tag[0]) > math.log(0.5)
+
+
+def _contrast(answer: list[int], other: list[int]) -> tuple[list[int], list[Reading]]:
+    fork = shared_length(answer, other)
+    at = fork - 1
+    if answer == other:
+        readings = []
+    # Where one name is the start of the other, the choice is whether to go on.
+    elif fork == len(answer):
+        readings = [Reading(at, other[fork], absent=True), Reading(at, other[fork], -1)]
+    elif fork == len(other):
+        readings = [Reading(at, answer[fork]), Reading(at, answer[fork], -1, absent=True)]
+    else:
+        readings = [Reading(at, answer[fork]), Reading(at, other[fork], -1)]
+    return answer[:fork], readings

@@ -1,0 +1,82 @@
+"""From the words of a question to the tokens of a prompt, by character offsets."""
+
+import codecs
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from reasoncheck.core.errors import RequestError
+from reasoncheck.core.request import Attribute, Span
+
+
+class Spelling(NamedTuple):
+    """A text as its tokens spell it, and the characters that each token covers."""
+
+    text: str
+    spans: Sequence[Span]
+
+
+def shared_length(one: Sequence[Any], other: Sequence[Any]) -> int:
+    """How many items two sequences begin with in common."""
+    return sum(1 for _ in takewhile(lambda two: two[0] == two[1], zip(one, other, strict=False)))
+
+
+def spell_pieces(pieces: Sequence[bytes]) -> Spelling:
+    """For tokens given as UTF-8. Every token that holds part of a character covers it."""
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    text = ""
+    spans = []
+    for piece in pieces:
+        start = len(text)
+        text += decoder.decode(piece)
+        unfinished = bool(decoder.getstate()[0])
+        spans.append((start, len(text) + unfinished))
+    return Spelling(text, spans)
+
+
+def spell_by_decoding(tokens: Sequence[int], decode: Callable[[Sequence[int]], str]) -> Spelling:
+    """For a tokenizer that keeps no offsets: a token covers what it adds to the decoded text."""
+    text = decode(tokens)
+    spans = []
+    start = 0
+    for count in range(1, len(tokens) + 1):
+        so_far = decode(tokens[:count])
+        # Part of a character decodes to U+FFFD or to nothing, and so can a run of bytes before it.
+        end = max(start, len(so_far) if text.startswith(so_far) else shared_length(so_far, text))
+        unfinished = end == start or len(so_far) > end
+        spans.append((start, end + unfinished))
+        start = end
+    return Spelling(text, spans)
+
+
+def word_tokens(request: Attribute, spelling: Spelling) -> list[list[int]]:
+    """The positions of each word's tokens.
+
+    A token that reaches into two words belongs to the one that it shares most characters with,
+    so a word can be left with none.
+    """
+    origin = _question_origin(request, spelling.text)
+    owned: list[list[int]] = [[] for _ in request.words]
+    for position, (start, end) in enumerate(spelling.spans):
+        if end <= origin or start >= origin + len(request.question):
+            continue
+        shared = [min(end - origin, b) - max(start - origin, a) for a, b in request.words]
+        if max(shared, default=0) > 0:
+            owned[shared.index(max(shared))].append(position)
+    return owned
+
+
+def _question_origin(request: Attribute, text: str) -> int:
+    # Chat templates trim a message, and system prompts and shots come before it.
+    question = request.question.strip()
+    passage = request.passage.strip()
+    found = text.rfind(question)
+    quoted = text.find(passage) if passage else -1
+    if quoted >= 0 and quoted <= found and found + len(question) <= quoted + len(passage):
+        found = max(text.rfind(question, 0, quoted), found if passage == question else -1)
+    if found < 0:
+        raise RequestError(
+            "the question is not in the prompt as it was written, so its words cannot be scored. "
+            "The chat template or the tokenizer rewrites it: try --rc-raw, or leave the pair out."
+        )
+    return found - request.question.index(question)

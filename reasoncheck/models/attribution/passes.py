@@ -1,0 +1,111 @@
+"""Forward passes of any causal transformers model, with a shared prefix and few logits."""
+
+import copy
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
+
+from reasoncheck.models.attribution.precision import Float32Arithmetic
+
+_PREFILL_TOKENS = 1024
+_CACHE_NAMES = ("cache", "past_key_values")  # transformers renamed it within version 5
+
+
+class Prefix(NamedTuple):
+    """Keys and values of the first tokens, and the argument by which the model takes them."""
+
+    argument: str
+    cache: Any
+
+    def for_rows(self, rows: int) -> "Prefix":
+        """A view that a forward pass may extend, leaving this one as it is."""
+        view = copy.copy(self.cache)
+        view.layers = [copy.copy(layer) for layer in self.cache.layers]
+        for layer in view.layers:
+            if layer.is_initialized:
+                layer.keys = layer.keys.expand(rows, *layer.keys.shape[1:])
+                layer.values = layer.values.expand(rows, *layer.values.shape[1:])
+        return Prefix(self.argument, view)
+
+
+class Passes:
+    """With `widen`, a half-precision model is computed in float32."""
+
+    def __init__(self, model: Any, *, widen: bool) -> None:
+        self._model = model
+        self._widen = widen
+        # Weights that are offloaded have no device until they run, and take inputs from any.
+        device = model.get_input_embeddings().weight.device
+        self.device = torch.device("cpu") if device.type == "meta" else device
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        embedded: Tensor = self._model.get_input_embeddings()(tokens.to(self.device))
+        return embedded.float()
+
+    def last_logits(
+        self,
+        tokens: Tensor,
+        count: int,
+        prefix: Prefix | None = None,
+        edit: Callable[[Tensor], Tensor] | None = None,
+    ) -> Tensor:
+        """The float32 logits of the last `count` positions. `edit` changes the embeddings."""
+        view = prefix and prefix.for_rows(len(tokens))
+        output = self._run(tokens, count, view, edit, use_cache=prefix is not None)
+        logits: Tensor = output.logits[:, -count:]
+        return logits.float()
+
+    def prefill(self, tokens: Sequence[int]) -> Prefix | None:
+        """None where keys and values cannot stand for running the tokens again."""
+        rope = str(getattr(self._model.config.get_text_config(), "rope_parameters", ""))
+        if "longrope" in rope or "dynamic" in rope:  # positions then depend on the whole length
+            return None
+        prefix = None
+        for start in range(0, len(tokens), _PREFILL_TOKENS):
+            piece = torch.tensor([tokens[start : start + _PREFILL_TOKENS]])
+            with torch.no_grad():
+                output = dict(self._run(piece, 1, prefix, None, use_cache=True).items())
+            prefix = next((Prefix(n, output[n]) for n in _CACHE_NAMES if n in output), None)
+            if prefix is None or not _is_keys_and_values(prefix.cache):
+                return None
+        return prefix
+
+    def _run(
+        self,
+        tokens: Tensor,
+        count: int,
+        prefix: Prefix | None,
+        edit: Callable[[Tensor], Tensor] | None,
+        *,
+        use_cache: bool,
+    ) -> Any:
+        def embeddings(module: Any, inputs: Any, embedded: Tensor) -> Tensor:
+            wide = edit(embedded.float()) if edit else embedded.float()
+            return wide if self._widen else wide.to(embedded.dtype)
+
+        def last_states(module: Any, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+            whole = not inputs or inputs[0].ndim != 3
+            return inputs if whole else (inputs[0][:, -count:], *inputs[1:])
+
+        # Hooks, because some models skip their scaling of embeddings when given `inputs_embeds`,
+        # and some have no `logits_to_keep`.
+        model = self._model
+        with ExitStack() as stack:
+            stack.enter_context(model.get_input_embeddings().register_forward_hook(embeddings))
+            if (head := model.get_output_embeddings()) is not None:
+                stack.enter_context(head.register_forward_pre_hook(last_states))
+            if self._widen:
+                stack.enter_context(Float32Arithmetic())
+            past = {prefix.argument: prefix.cache} if prefix else {}
+            return model(input_ids=tokens.to(self.device), use_cache=use_cache, **past)
+
+
+def _is_keys_and_values(cache: Any) -> bool:
+    """Recurrent states are updated in place, so rows cannot share them."""
+    return type(cache) is DynamicCache and all(
+        type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in cache.layers
+    )

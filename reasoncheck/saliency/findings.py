@@ -1,0 +1,107 @@
+"""What a run's saliency records show: alignment against chance, and against correctness."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import fmean, median
+
+from reasoncheck.core.metric import Findings
+from reasoncheck.core.record import Record
+from reasoncheck.core.row import Json
+from reasoncheck.saliency.alignment import weigh
+from reasoncheck.saliency.metrics import OVERLAPS, PREFIXES, chance_level, independence, prefix_of
+from reasoncheck.saliency.significance import p_value
+
+LEVEL = 0.05
+_CELLS = (
+    "correct_aligned",
+    "correct_misaligned",
+    "wrong_aligned",
+    "wrong_misaligned",
+    "inconclusive",
+)
+
+
+def findings_of(records: Sequence[Record]) -> Findings:
+    """A replayed file may hold both methods. Occlusion's figures then go under its own name."""
+    groups = ([record for record in records if prefix_of(record) == name] for name in PREFIXES)
+    found = [_figures(group) for group in groups if group]
+    sentences = tuple(sentence for figures in found for sentence in _sentences(figures))
+    return Findings(sentences, {**found[0], **({"occlusion": found[1]} if found[1:] else {})})
+
+
+def _figures(records: Sequence[Record]) -> Json:
+    conclusive = [record for record in records if record["converged"]]
+    cells = Counter(map(_cell, records))
+    figures: Json = {
+        **{name: _setting(records, name) for name in ("method", "baseline", "target")},
+        "questions": len(records),
+        "templates": len({record["template"] for record in conclusive}),
+        "table": {cell: cells[cell] for cell in _CELLS},
+        "independence": {name: independence(records, sides) for name, sides in OVERLAPS.items()},
+        "floor": max(record["floor"] for record in records),
+        "chance": chance_level(records),
+        **dict.fromkeys(("alignment", "p_value", "median_term_score")),
+    }
+    if conclusive:
+        figures["alignment"] = fmean(record["aligned"] for record in conclusive)
+        figures["median_term_score"] = median(record["term_score"] for record in conclusive)
+        figures["p_value"] = p_value(
+            (record["template"], weights)
+            for record in conclusive
+            if (weights := weigh((word["partition"], word["score"]) for word in record["words"]))
+        )
+    return {**figures, "above_chance": bool(conclusive) and not _objection(figures)}
+
+
+def _cell(record: Record) -> str:
+    if not record["converged"]:
+        return "inconclusive"
+    reply = "correct" if record["correct"] else "wrong"
+    return f"{reply}_{'aligned' if record['aligned'] else 'misaligned'}"
+
+
+def _setting(records: Sequence[Record], name: str) -> str:
+    return ", ".join(sorted({str(record["attribution"].get(name)) for record in records}))
+
+
+def _objection(figures: Json) -> str:
+    """Why alignment is not called above chance, or "" if it is."""
+    if figures["alignment"] <= figures["chance"]:
+        return "no better than chance"
+    if figures["p_value"] > LEVEL:
+        return "not distinguishable from chance"
+    if figures["median_term_score"] < figures["floor"]:
+        return "too faint to mean anything, since the term hardly moves the answer"
+    if 2 * figures["table"]["inconclusive"] > figures["questions"]:
+        return "no ground for a claim, since most questions are inconclusive"
+    return ""
+
+
+def _sentences(figures: Json) -> Iterator[str]:
+    table, questions = figures["table"], figures["questions"]
+    method = "occlusion" if figures["method"] == "occlusion" else "Integrated Gradients"
+    how = f"{method} from the {figures['baseline']} baseline"
+    if table["inconclusive"]:
+        yield (
+            f"By {how}, {table['inconclusive']:,} of {questions:,} questions are inconclusive. "
+            "They are left out of alignment and overlap, and gates count them against the model."
+        )
+    if figures["alignment"] is None:
+        return
+    templates = f"{figures['templates']:,} template{'' if figures['templates'] == 1 else 's'}"
+    yield (
+        f"By {how}, the term outweighs the other words in {figures['alignment']:.0%} of "
+        f"{questions - table['inconclusive']:,} questions, where another word would in "
+        f"{figures['chance']:.0%} (p = {figures['p_value']:.2g} over {templates}). Its median "
+        f"score is {figures['median_term_score']:.3g} nat, and the floor is {figures['floor']:g}. "
+        f"That is {_objection(figures) or 'above chance'}."
+    )
+    right = table["correct_aligned"] + table["correct_misaligned"]
+    wrong = table["wrong_aligned"] + table["wrong_misaligned"]
+    expected = right * figures["alignment"]
+    if right and wrong:
+        yield (
+            f"{table['correct_aligned']:,} of the {right:,} right answers are aligned, and "
+            f"{table['wrong_aligned']:,} of the {wrong:,} wrong ones. If being right and being "
+            f"aligned were independent, {expected:,.1f} of the right answers would be."
+        )
