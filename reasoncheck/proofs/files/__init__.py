@@ -1,0 +1,1 @@
+"""The layouts in which problems and logged replies are stored."""

@@ -1,0 +1,1 @@
+"""Labelling each step of a proof."""

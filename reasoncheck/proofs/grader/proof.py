@@ -1,0 +1,183 @@
+"""Grading a proof sentence by sentence, opening and closing its assumptions."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+
+from reasoncheck.proofs.grader import labels, reasons
+from reasoncheck.proofs.grader.inference import discharged, in_one_step
+from reasoncheck.proofs.grader.judge import Judge, Ruling
+from reasoncheck.proofs.grader.labels import Level, Move, Step
+from reasoncheck.proofs.grader.scopes import UNSUPPORTED, Scopes, Support
+from reasoncheck.proofs.language.claims import Claim, Role
+from reasoncheck.proofs.language.lexicon import Lexicon
+from reasoncheck.proofs.language.reply import Line
+from reasoncheck.proofs.logic.statements import (
+    OR,
+    Fact,
+    Rule,
+    Statement,
+    opposite,
+    parts_of,
+    split,
+)
+from reasoncheck.proofs.logic.theory import Theory
+
+
+@dataclass
+class Proof:
+    """`steps` has one item a sentence, and `moves` one a claim. `support` is the conclusion's."""
+
+    steps: list[Step] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
+    support: Support = UNSUPPORTED
+
+    @property
+    def first_mistake(self) -> Step | None:
+        return next((move.step for move in self.moves if move.step.mistake), None)
+
+
+def grade_proof(
+    lines: Iterable[Line],
+    theory: Theory,
+    lexicon: Lexicon,
+    gold: Container[Statement],
+    conclusion: Fact,
+) -> Proof:
+    reader = _Reader(theory, lexicon, gold, conclusion)
+    for line in lines:
+        reader.read(line)
+    return reader.proof
+
+
+class _Reader:
+    def __init__(
+        self, theory: Theory, lexicon: Lexicon, gold: Container[Statement], conclusion: Fact
+    ) -> None:
+        self.proof = Proof()
+        self._theory = theory
+        self._gold = gold
+        self._conclusion = conclusion
+        self._scopes = Scopes()
+        self._judge = Judge(theory, lexicon, gold, self._scopes)
+        self._latest_strict: Statement | None = None
+        self._has_concluded = False
+        self._just_discharged = False
+        self._text = ""
+
+    def read(self, line: Line) -> None:
+        self._text = line.text
+        start = len(self.proof.moves)
+        if self._ends_scope(line):
+            self._scopes.close()
+        self._just_discharged = False
+        if line.meaning.unreadable:
+            self._note(None, Ruling(labels.UNPARSEABLE, UNSUPPORTED, reasons.UNREADABLE))
+        else:
+            passing = [self._read_claim(claim) for claim in line.meaning.claims]
+            for _ in range(sum(passing)):
+                self._scopes.close()
+        if steps := [move.step for move in self.proof.moves[start:]]:
+            self.proof.steps.append(_stands_for(steps))
+
+    def _ends_scope(self, line: Line) -> bool:
+        scope = self._scopes.current
+        if line.meaning.sums_up_cases:
+            return not self._just_discharged
+        # An assumption alone is a heading, and the blank line after a discharge is that scope's.
+        if not line.after_blank_line or len(scope.said) < 2 or self._just_discharged:
+            return False
+        if not line.meaning.claims:
+            return True
+        role, statement, _ = line.meaning.claims[0]
+        is_inner_case = role is Role.ASSUMES and any(
+            statement in split(disjunction, OR) for disjunction in scope.disjunctions
+        )
+        return not (role is Role.CONTRADICTS or is_inner_case)
+
+    def _read_claim(self, claim: Claim) -> bool:
+        """True if it opened a scope that ends with its sentence."""
+        role, statement, _ = claim
+        if role is Role.CONTRADICTS or statement is None:
+            self._contradict(claim)
+        elif role is Role.JUDGES and self._has_concluded:
+            pass
+        elif role is Role.ASSUMES or (role is Role.SUPPOSES and not self._is_known(statement)):
+            scope = self._scopes.current
+            if scope.contradiction or self._are_cases(scope.assumption, statement):
+                self._scopes.close()
+            self._note(statement, self._judge.assume(statement))
+            return role is Role.SUPPOSES and not self._are_cases(statement, statement)
+        else:
+            if isinstance(statement, Fact) and self._scopes.depth:
+                self._discharge(statement, role)
+            self._note(statement, self._judge.state(statement, claim))
+        return False
+
+    def _contradict(self, claim: Claim) -> None:
+        # Outside an assumption, what is contradicted is the query: that is the answer, not a step.
+        if not self._scopes.depth:
+            return
+        if claim.statement is not None:
+            self._note(claim.statement, self._judge.state(claim.statement, claim))
+        self._note(None, self._judge.contradict(claim.statement))
+
+    def _is_known(self, statement: Statement) -> bool:
+        return statement in self._theory or self._scopes.support(statement) is not None
+
+    def _are_cases(self, one: Statement | None, other: Statement) -> bool:
+        """Whether both are cases of one disjunction that is given or established."""
+        stated = (item for scope in self._scopes for item in scope.disjunctions)
+        splits = (split(fact, OR) for fact in (*self._theory.facts, *stated))
+        return any(one in cases and other in cases for cases in splits)
+
+    def _discharge(self, fact: Fact, role: Role) -> None:
+        """Close the current scope if this fact is what one says on leaving it."""
+        scopes = self._scopes
+        scope = scopes.current
+        if scope.assumption == opposite(fact):
+            leaves = scope.contradiction is not None or not (
+                fact in self._theory or in_one_step(fact, scopes)
+            )
+        elif role is Role.QUOTES and scope.assumption in split(fact, OR):
+            leaves = fact not in scope.disjunctions
+        elif fact in scope.said:
+            scopes.close()
+            leaves = discharged(fact, scopes) is not None
+            scopes.reopen(scope)
+        else:
+            leaves = False
+        if leaves:
+            scopes.close()
+            self._just_discharged = True
+
+    def _note(self, statement: Statement | None, ruling: Ruling) -> None:
+        label, support, reason = ruling
+        mistake = labels.MISTAKE_OF_LABEL.get(label)
+        if self._is_wrong_branch(statement):
+            mistake, reason = labels.WRONG_BRANCH, reasons.OFF_COURSE
+        if statement is not None and support.level is Level.STRICT:
+            self._latest_strict = statement
+        depth = self._scopes.depth
+        if not depth and statement in (self._conclusion, opposite(self._conclusion)):
+            self._has_concluded = True
+            if statement == self._conclusion and support.level > self.proof.support.level:
+                self.proof.support = support
+        step = Step(self._text, label, support.level.text, depth, reason, mistake)
+        self.proof.moves.append(Move(statement, step))
+
+    def _is_wrong_branch(self, statement: Statement | None) -> bool:
+        latest = self._latest_strict
+        if not isinstance(statement, Rule) or not isinstance(latest, Fact):
+            return False
+        applies = latest.predicate in (statement.condition, *parts_of(statement.condition, OR))
+        off_course = statement in self._theory and statement not in self._gold
+        return applies and off_course and latest in self._gold
+
+
+def _stands_for(claims: list[Step]) -> Step:
+    """A sentence is labelled by its first invalid claim, its first mistake, or its last news."""
+    mistakes = [step for step in claims if step.mistake]
+    invalid = [step for step in mistakes if step.mistake == labels.INVALID]
+    assumptions = [step for step in claims if step.label == labels.ASSUMPTION]
+    news = [step for step in claims if step.label != labels.REDUNDANT]
+    return (invalid or mistakes or assumptions or news[-1:] or claims[-1:])[0]

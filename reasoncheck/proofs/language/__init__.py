@@ -1,0 +1,1 @@
+"""Reading and writing the English of problems and proofs."""

@@ -1,0 +1,206 @@
+"""Reading one statement from a place in a sentence.
+
+Each method takes the position to read from, and gives what it read with the position after it,
+or None.
+"""
+
+from collections.abc import Sequence
+
+from reasoncheck.proofs.language import words as w
+from reasoncheck.proofs.language.lexicon import Lexicon
+from reasoncheck.proofs.logic.statements import (
+    AND,
+    OR,
+    Fact,
+    Predicate,
+    Rule,
+    Statement,
+    join,
+    negate,
+)
+
+_MAX_PHRASE = 8
+_SEPARATORS = w.word_set(", and or nor but")
+_CLASSES = w.word_set(
+    "kind kinds type types sort member members subset subclass instance part class category group"
+    " set one form subtype"
+)
+_LINKS = w.word_set("considered classified categorized called")
+_DETERMINERS = w.UNIVERSALS | w.ARTICLES | {"the"}
+_BEFORE_VERB = w.ADVERBS | w.MODALS | {"not", "never"}
+_AFTER_VERB = w.ADVERBS | _LINKS | {"not", "never"}
+_OPENERS = w.UNIVERSALS | w.EVERYTHING | w.PRONOUNS
+
+
+class Grammar:
+    def __init__(self, tokens: Sequence[str], lexicon: Lexicon) -> None:
+        self._tokens = tokens
+        self._lexicon = lexicon
+
+    def at(self, position: int) -> str:
+        return self._tokens[position] if 0 <= position < len(self._tokens) else ""
+
+    def statement(self, start: int, topic: str | None = None) -> tuple[Statement, int] | None:
+        """A fact or a rule. A pronoun stands for `topic`."""
+        word = self.at(start)
+        if word == "if":
+            return self._conditional(start + 1)
+        if word in w.PRONOUNS:
+            return self.fact(topic, start + 1) if topic else None
+        is_plural = self.at(start + 1) == "are"
+        if self._lexicon.is_name(word) and not is_plural and (fact := self.fact(word, start + 1)):
+            return fact
+        subject = self._everything(start) if word in w.EVERYTHING else self._concepts(start)
+        said = subject and self.verb_phrase(subject[1])
+        if not subject or not said:
+            return None
+        consequence = negate(said[0]) if word in ("no", "nothing", "none") else said[0]
+        return Rule(subject[0], consequence), said[1]
+
+    def fact(self, subject: str, start: int) -> tuple[Fact, int] | None:
+        said = self.verb_phrase(start)
+        return (Fact(subject, said[0]), said[1]) if said else None
+
+    def verb_phrase(self, start: int, *, inner: bool = False) -> tuple[Predicate, int] | None:
+        """A copula and its predicate. An `inner` one is part of a subject, so a verb follows it."""
+        copula = self._copula(start)
+        return self.predicate(copula[1], negated=copula[0], inner=inner) if copula else None
+
+    def predicate(
+        self, start: int, *, negated: bool = False, inner: bool = False
+    ) -> tuple[Predicate, int] | None:
+        """A list such as "cold, a wumpus, and not sour"."""
+        negated ^= self.at(start) == "neither"
+        first = self._item(start + (self.at(start) in ("either", "neither")))
+        if first is None:
+            return None
+        items, end, operators = [first[0]], first[1], set[str]()
+        any_denied = False
+        while (after := self._skip(end, _SEPARATORS)) > end:
+            item = None if not inner and self._opens_clause(after) else self._item(after)
+            if item is None or not self._continues_list(after, item[1]):
+                break
+            operators.update(self._tokens[end:after])
+            any_denied |= self.at(after) == "not"
+            items.append(item[0])
+            end = item[1]
+        operator = OR if operators & {"or", "nor"} else AND
+        if operator == OR and operators & {"and", "but"}:
+            return None
+        # "Not a wumpus or a tumpus" denies both; "not a wumpus and cold" denies the first.
+        if negated and operator == OR and not any_denied:
+            return negate(join(OR, items)), end
+        if negated:
+            items[0] = negate(items[0])
+        return join(operator, items), end
+
+    def _continues_list(self, start: int, end: int) -> bool:
+        """A word that the problem lacks is one more item only where nothing else follows it."""
+        if any(self._lexicon.knows(word) for word in self._tokens[start:end]):
+            return self.at(start) not in w.CONSEQUENCES
+        return self.at(end) in _SEPARATORS or not self.at(end)
+
+    def _item(self, start: int) -> tuple[Predicate, int] | None:
+        denied = self.at(start) == "not"
+        start += denied
+        start += self.at(start) in ("also", "both")
+        start = self._skip_class_words(start)
+        has_article = self.at(start) in w.ARTICLES
+        phrase = self._phrase(start + has_article, noun=has_article)
+        if phrase is None:
+            return None
+        return negate(phrase[0]) if denied else phrase[0], phrase[1]
+
+    def _skip_class_words(self, start: int) -> int:
+        """Past "a kind of", "one of the" or "a member of the class of"."""
+        while True:
+            word = start + (self.at(start) in ("a", "an", "the"))
+            if self.at(word) not in _CLASSES or self.at(word + 1) != "of":
+                return start + (self.at(start) == "the" and self.at(start - 1) in ("of", "to"))
+            start = word + 2
+
+    def _phrase(self, start: int, *, noun: bool) -> tuple[Predicate, int] | None:
+        end = self._phrase_end(start)
+        known = [at for at in range(start, end) if self._lexicon.knows(self.at(at))]
+        if known and (not noun or self._lexicon.is_noun(self.at(known[-1]))):
+            end = known[-1] + 1 + (self.at(known[-1] + 1) in w.THINGS)
+        if end == start:
+            return None
+        meaning = self._lexicon.meaning(self._tokens[start:end], noun=noun)
+        return (meaning, end) if meaning else None
+
+    def _phrase_end(self, start: int) -> int:
+        end = start
+        while end - start < _MAX_PHRASE and self._lexicon.is_content(self.at(end)):
+            end += 1
+        return end
+
+    def _copula(self, start: int) -> tuple[bool, int] | None:
+        """Reads "is", "are not", "must also be" or "cannot be", and gives whether it denies."""
+        if self.at(start) == w.ARROW:
+            denied = self.at(start + 1) == "not"
+            return None if self._opens_clause(start + 1) else (denied, start + 1 + denied)
+        verb = self._skip(start, _BEFORE_VERB)
+        before = self._tokens[start:verb]
+        if self.at(verb) in ("belongs", "belong") and self.at(verb + 1) == "to":
+            verb += 1
+        elif self.at(verb) not in ("is", "are", "be"):
+            return None
+        end = self._skip(verb + 1, _AFTER_VERB)
+        end += self.at(end) == "as" and self.at(end - 1) in _LINKS
+        end += 2 * (self.at(end) == "in" and self.at(end + 1) in ("turn", "fact"))
+        around = [*before, *self._tokens[verb:end]]
+        denials = around.count("not") + around.count("never")
+        only_possible = "can" in before and not denials
+        if only_possible or (denials and {"necessarily", "always", "all"} & set(around)):
+            return None
+        return denials % 2 == 1, end
+
+    def _opens_clause(self, start: int) -> bool:
+        if self.at(start) in _OPENERS or self.at(start) in self._lexicon.names:
+            return True
+        start += self.at(start) in _DETERMINERS
+        end = self._phrase_end(start)
+        return end > start and self.at(end) != w.ARROW and self._copula(end) is not None
+
+    def _concepts(self, start: int) -> tuple[Predicate, int] | None:
+        """A subject such as "every cold wumpus" or "all wumpuses that are cold"."""
+        position = start + (self.at(start) in _DETERMINERS or self.at(start) == "none")
+        if position > start:
+            position = self._skip(position, frozenset(("of", "the")))
+        if self.at(position) in w.THINGS and self.at(position + 1) in w.RELATIVES:
+            return self.verb_phrase(position + 2, inner=True)
+        # With no determiner before it, an unknown word is more likely a verb than an adjective.
+        bare = position == start and not self._lexicon.knows(self.at(start))
+        if bare and self._phrase_end(start) > start + 1:
+            return None
+        subject = self._phrase(position, noun=True)
+        if subject is None:
+            return None
+        condition, end = subject
+        if self.at(end) in ("and", "or") and (other := self._phrase(end + 1, noun=True)):
+            condition, end = join(OR, [condition, other[0]]), other[1]
+        if self.at(end) in w.RELATIVES and (more := self.verb_phrase(end + 1, inner=True)):
+            return join(AND, [condition, more[0]]), more[1]
+        return condition, end
+
+    def _everything(self, start: int) -> tuple[Predicate, int] | None:
+        after = start + 1 + (self.at(start + 1) in w.RELATIVES)
+        return self.verb_phrase(after, inner=True) or self._phrase(start + 1, noun=False)
+
+    def _conditional(self, start: int) -> tuple[Statement, int] | None:
+        """The rest of "If something is a wumpus, then it is cold"."""
+        start += self.at(start) in w.ARTICLES and self.at(start + 1) in w.THINGS
+        if self.at(start) not in w.SOMETHING | w.THINGS:
+            return None
+        condition = self.verb_phrase(start + 1)
+        if condition is None:
+            return None
+        pronoun = self._skip(condition[1], frozenset((",", "then")))
+        said = self.at(pronoun) in w.PRONOUNS | {"x"} and self.verb_phrase(pronoun + 1)
+        return (Rule(condition[0], said[0]), said[1]) if said else None
+
+    def _skip(self, start: int, skipped: frozenset[str]) -> int:
+        while self.at(start) in skipped:
+            start += 1
+        return start

@@ -1,0 +1,76 @@
+"""Reading a whole reply: its sentences, its final answer, and whether it was cut off."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reasoncheck.core.thinking import without_thinking
+from reasoncheck.proofs.language.claims import Meaning, meaning_of
+from reasoncheck.proofs.language.lexicon import Lexicon
+from reasoncheck.proofs.language.sentences import Sentence, sentences_of
+from reasoncheck.proofs.language.words import GRAMMAR, tokens_of
+from reasoncheck.proofs.logic.statements import Fact
+
+_NEXT_QUESTION = re.compile(r"(?<![A-Za-z])Q:")
+
+
+class Line(NamedTuple):
+    """A sentence that claims something, or cannot be read."""
+
+    text: str
+    meaning: Meaning
+    after_blank_line: bool
+
+
+@dataclass(frozen=True)
+class Reply:
+    lines: list[Line]
+    answer: bool | None
+    cut_off: bool
+
+
+def read_reply(text: str, finish: str | None, lexicon: Lexicon, query: Fact) -> Reply:
+    """Thinking, commentary, a fragment at the cut and all from the next "Q:" are left out."""
+    visible, still_thinking = without_thinking(text)
+    own, *rest = _NEXT_QUESTION.split(visible, maxsplit=1)
+    if rest:
+        finish = "stop"
+    cut_off = finish == "length" or (still_thinking and finish is None)
+    lines: list[Line] = []
+    answers: dict[bool, bool] = {}
+    topic, blank = query.subject, False
+    for sentence in sentences_of(own):
+        blank = blank or sentence.after_blank_line
+        meaning = meaning_of(sentence.text, lexicon, query, topic)
+        if _is_fragment(sentence, meaning, finish, lexicon):
+            cut_off = True
+            break
+        if meaning.answer:
+            answers[meaning.answer.explicit] = meaning.answer.value
+        if meaning.claims or meaning.unreadable:
+            lines.append(Line(sentence.text, meaning, blank))
+            blank = False
+        for claim in meaning.claims:
+            topic = claim.statement.subject if isinstance(claim.statement, Fact) else topic
+    return Reply(lines, answers.get(True, answers.get(False)), cut_off)
+
+
+def _is_fragment(
+    sentence: Sentence, meaning: Meaning, finish: str | None, lexicon: Lexicon
+) -> bool:
+    if sentence.finished or finish == "stop":
+        return False
+    words = tokens_of(sentence.text)
+    if meaning.answer and words[-1:] in (["true"], ["false"]):
+        return False
+    if finish == "length":
+        return True
+    # A log does not say why a reply ended, so its last word has to tell.
+    if not words or meaning.answer or not (meaning.claims or meaning.unreadable):
+        return False
+    begun = any(lexicon.knows(word) or word in lexicon.names or word in GRAMMAR for word in words)
+    if meaning.unreadable:
+        return begun or lexicon.has_word_starting(words[-1])
+    return not lexicon.knows(words[-1]) and (
+        words[-1] in ("and", "or", ",") or lexicon.has_word_starting(words[-1])
+    )

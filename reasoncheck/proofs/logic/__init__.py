@@ -1,0 +1,1 @@
+"""Statements about individuals and concepts, and what follows from them."""
