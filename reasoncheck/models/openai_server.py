@@ -71,10 +71,12 @@ class OpenAIBackend(ServerBackend):
             self._send_stops = False  # it calls a reply that one of them ended "length"
         elif isinstance(entry.get("meta"), dict):
             self._context = count(entry["meta"].get("n_ctx"))
-        elif ":" in str(entry.get("id")):  # Ollama's names always end in a tag
-            if await self._connection.greeting(f"{root}/") == ollama.GREETING:
-                self._ollama = ollama.Ollama(self._connection, root, self._options)
-                self._note(server="Ollama")
+        elif (
+            ":" in str(entry.get("id"))  # Ollama's names always end in a tag
+            and await self._connection.greeting(f"{root}/") == ollama.GREETING
+        ):
+            self._ollama = ollama.Ollama(self._connection, root, self._options)
+            self._note(server="Ollama")
 
     async def _complete(self, request: Generate, text: str) -> Completion:
         try:

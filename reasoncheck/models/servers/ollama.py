@@ -67,4 +67,5 @@ def _think(arguments: Json) -> Json:
             f"Ollama cannot pass {', '.join(unknown)} to its template. "
             "In --rc-template-kwargs, give it only enable_thinking or reasoning_effort."
         )
-    return {"think": arguments[name] for name in _THINKING_ARGUMENTS if name in arguments}
+    given = [arguments[name] for name in _THINKING_ARGUMENTS if name in arguments]
+    return {"think": all(given) and given[-1]} if given else {}
