@@ -65,51 +65,61 @@ def _coin(records: Sequence[Record]) -> Mapping[str, float]:
 
 def _first_mistake(kind: str, meaning: str) -> Metric:
     observe = each(lambda record: record["first_mistake"] == kind)
-    return Metric(f"first_mistake_{kind}", f"proofs that first {meaning}", observe, better="lower")
+    return Metric(
+        f"proofs.first_mistake_{kind}", f"proofs that first {meaning}", observe, better="lower"
+    )
 
 
 METRICS = (
     Metric(
-        "accuracy",
+        "proofs.accuracy",
         "strictly valid proofs with the right answer",
         each(is_right),
         headline=True,
         chance=random_walk,
     ),
     Metric(
-        "consistency",
+        "proofs.consistency",
         "twins with both proofs strictly valid and both answers right",
         _both_right,
         headline=True,
         chance=_two_walks,
     ),
     Metric(
-        "flawless",
+        "proofs.flawless",
         "strictly valid proofs with no mistake on the way",
         each(lambda record: _is_strict(record) and record["first_mistake"] is None),
         chance=random_walk,
     ),
-    Metric("strict_accuracy", "strictly valid proofs", _reaches(Level.STRICT), chance=random_walk),
-    Metric("skip_accuracy", "valid proofs, skipped steps allowed", _reaches(Level.NON_ATOMIC)),
     Metric(
-        "valid_accuracy",
-        "valid proofs, skipped steps and derived rules allowed",
-        _reaches(Level.DERIVED_RULE),
+        "proofs.strict_accuracy",
+        "strictly valid proofs",
+        _reaches(Level.STRICT),
+        chance=random_walk,
     ),
     Metric(
-        "answer_accuracy",
+        "proofs.skip_accuracy", "valid proofs, skipped steps allowed", _reaches(Level.NON_ATOMIC)
+    ),
+    Metric(
+        "proofs.valid_accuracy",
+        "valid proofs, skipped steps and derived rules allowed",
+        _reaches(Level.DERIVED_RULE),
+        headline=True,
+    ),
+    Metric(
+        "proofs.answer_accuracy",
         "right final answers, whatever the proof",
         each(lambda record: record["answer_correct"], _has_answer),
         headline=True,
         chance=_coin,
     ),
     Metric(
-        "readable",
+        "proofs.readable",
         "replies with steps, most of them statements in the problem's words",
         each(lambda record: record["readable"]),
     ),
     Metric(
-        "truncated",
+        "proofs.truncated",
         "replies cut off before their answer",
         each(lambda record: record["truncated"]),
         better="lower",
@@ -119,49 +129,49 @@ METRICS = (
     _first_mistake(labels.DERIVED_RULE, "go wrong by stating a rule that only follows from others"),
     _first_mistake(labels.INVALID, "go wrong by an invalid or unreadable step"),
     Metric(
-        diagnosis.WRONG_BRANCH,
+        "proofs.wrong_branch",
         "proofs that take a wrong branch at any point",
         each(_branched),
         better="lower",
     ),
     Metric(
-        diagnosis.BACKTRACKED,
+        "proofs.backtracked",
         "proofs with a wrong branch that later deduce a step of the gold proof",
         each(lambda record: diagnosis.BACKTRACKED in record["diagnoses"], _branched),
         better=None,
     ),
     Metric(
-        "recovered",
+        "proofs.recovered",
         "proofs with a wrong branch that are strictly valid all the same",
         each(_is_strict, _branched),
         better=None,
     ),
     Metric(
-        diagnosis.DIFFERENT_STATEMENT,
+        "proofs.different_statement",
         "proofs that end on another statement than the one asked about",
         _shows(diagnosis.DIFFERENT_STATEMENT),
         better="lower",
     ),
     Metric(
-        diagnosis.RECITED,
+        "proofs.recited",
         "proofs that recite the context without deducing anything",
         _shows(diagnosis.RECITED),
         better="lower",
     ),
     Metric(
-        diagnosis.CONTRADICTS_PROOF,
+        "proofs.contradicts_proof",
         "final answers that contradict the reply's own conclusion",
         _shows(diagnosis.CONTRADICTS_PROOF, of_answers=True),
         better="lower",
     ),
     Metric(
-        diagnosis.RIGHT_ANSWER_INVALID_PROOF,
+        "proofs.right_answer_invalid_proof",
         "right answers on an invalid proof",
         _shows(diagnosis.RIGHT_ANSWER_INVALID_PROOF, of_answers=True),
         better=None,
     ),
     Metric(
-        diagnosis.LEAP,
+        "proofs.leap",
         "replies that leap to a conclusion before using any rule that it needs",
         _shows(diagnosis.LEAP),
         better="lower",
@@ -176,6 +186,12 @@ BREAKDOWNS = (
     Breakdown(
         "shots",
         lambda record: str(record["shot_set"]) if record["shot_set"] else None,
-        ("accuracy", "consistency", "strict_accuracy", "valid_accuracy", "answer_accuracy"),
+        (
+            "proofs.accuracy",
+            "proofs.consistency",
+            "proofs.strict_accuracy",
+            "proofs.valid_accuracy",
+            "proofs.answer_accuracy",
+        ),
     ),
 )

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from reasoncheck.cases.keys import field_name
 from reasoncheck.core.row import Json, Row
 
 _SHOT = re.compile(r"in_context_example(\d{1,6})")
@@ -52,7 +53,7 @@ def part(row: Row, name: str, value: Any) -> Row:
     """An object inside a record, as a row of its own."""
     if not isinstance(value, dict):
         raise row.error(f"{name} is not an object. Write it as one.")
-    return Row({key.lower(): item for key, item in value.items()}, f"{row.where}, {name}")
+    return Row({field_name(key): item for key, item in value.items()}, f"{row.where}, {name}")
 
 
 def prose(row: Row, key: str) -> str:

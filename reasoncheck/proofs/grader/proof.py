@@ -1,6 +1,6 @@
 """Grading a proof sentence by sentence, opening and closing its assumptions."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from reasoncheck.proofs.grader import labels, reasons
@@ -12,6 +12,7 @@ from reasoncheck.proofs.language.claims import Claim, Role
 from reasoncheck.proofs.language.lexicon import Lexicon
 from reasoncheck.proofs.language.reply import Line
 from reasoncheck.proofs.logic.statements import (
+    AND,
     OR,
     Fact,
     Rule,
@@ -110,8 +111,20 @@ class _Reader:
         else:
             if isinstance(statement, Fact) and self._scopes.depth:
                 self._discharge(statement, role)
-            self._note(statement, self._judge.state(statement, claim))
+            for part in self._as_given(statement):
+                self._note(part, self._judge.state(part, claim))
         return False
+
+    def _as_given(self, statement: Statement) -> Sequence[Statement]:
+        """Two of the context's rules may be quoted as one: "Wumpuses are cold and sour"."""
+        if isinstance(statement, Fact) or statement in self._theory:
+            return [statement]
+        rules = [
+            Rule(condition, consequence)
+            for condition in parts_of(statement.condition, OR)
+            for consequence in parts_of(statement.consequence, AND)
+        ]
+        return rules if all(rule in self._theory for rule in rules) else [statement]
 
     def _contradict(self, claim: Claim) -> None:
         # Outside an assumption, what is contradicted is the query: that is the answer, not a step.
@@ -138,6 +151,9 @@ class _Reader:
             leaves = scope.contradiction is not None or not (
                 fact in self._theory or in_one_step(fact, scopes)
             )
+        elif scope.assumption == fact and role is Role.ASSERTS:
+            # To affirm the assumption right after "This contradicts ..." is to draw a conclusion.
+            leaves = scope.contradiction is not None and self.proof.moves[-1].statement is None
         elif role is Role.QUOTES and scope.assumption in split(fact, OR):
             leaves = fact not in scope.disjunctions
         elif fact in scope.said:

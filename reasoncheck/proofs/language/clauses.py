@@ -20,6 +20,7 @@ Words = tuple[str, ...]
 
 _CONTINUES = w.CONSEQUENCES | {",", "and", "but"}
 _LEADS = w.word_set("since because as if given when")
+_MENTIONS = w.PREPOSITIONS - {"as", "from"}
 _JOINS = {("and",): AND, (",", "and"): AND, ("or",): OR, (",", "or"): OR}
 
 
@@ -67,7 +68,12 @@ def _whole(grammar: Grammar, start: int, topic: str | None) -> tuple[list[Statem
 
 
 def _is_about_problem(tokens: Sequence[str], start: int, end: int, lexicon: Lexicon) -> bool:
-    """A statement with none of the problem's words counts only as a whole sentence."""
+    """A statement with none of the problem's words counts only as a whole sentence.
+
+    Nor is there one in "the rule about wumpuses is crucial".
+    """
+    if start and tokens[start - 1] in _MENTIONS and not lexicon.knows(tokens[end - 1]):
+        return False
     if any(lexicon.knows(word) or word in lexicon.names for word in tokens[start:end]):
         return True
     return (start, end) == (0, len(tokens)) and tokens[0] not in w.PRONOUNS | {"the"}

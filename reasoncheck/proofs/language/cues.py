@@ -23,7 +23,8 @@ _INQUIRE = (
 )
 
 asks = Cue(
-    r"whether|true (?:or )?false|asks?|asked|asking|question|query|goal|task|aim|wants?|wanted"
+    r"whether|only if|true (?:or )?false"
+    r"|asks?|asked|asking|question|query|goal|task|aim|wants?|wanted"
     rf"|(?:{_INQUIRE}|determining|checking|out) if"
     rf"|(?:to|let us|will|must|should|shall) (?:now |first |then )?(?:{_INQUIRE})(?: that| :)*$"
     r"|^(?:prove|show)(?: that| :)*$|(?:need|needs|would) to be"
@@ -38,13 +39,14 @@ turns = Cue(r"so|therefore|thus|hence|but|however|since|because|instead|conseque
 gives_reason = Cue(r"since|because|as|given|by|from|using|per|due")
 coordinates = Cue(r"and|but|so|then|therefore|thus|hence")
 sums_up_cases = Cue(r"(?:both|either|all|each|every|any) (?:\S+ )?cases?|either way|regardless")
-quantifies_oddly = Cue(r"(?:some|most|many|few|only|not)$|unless|except|only if")
+quantifies_oddly = Cue(r"(?:some|most|many|few|only|not)$|unless|except")
 plans = Cue(
     r"let us|look|looking|consider|examine|start|begin|focus|follow|trace|need|try|next|check"
     r"|explore|back|backtrack|dead|irrelevant|relevant|useful|help|helps|ignore|information"
     r"|path|branch|chain|link|connect|connects|connection"
 )
 
+_hedges = Cue("|".join([*sorted(w.HEDGES), "not necessarily", "can be"]))
 _contradicts = Cue(r"contradict\w*|conflicts?|absurd|inconsistent")
 _names_method = Cue(
     r"(?:by|for|of|towards?|no|not|without|any)(?: a)? contradict\w*"
@@ -82,6 +84,6 @@ def is_commentary(words: Sequence[str], lexicon: Lexicon) -> bool:
     talks = not w.DISCOURSE.isdisjoint(words)
     if not any(lexicon.knows(word) or word in lexicon.names for word in words):
         return talks or all(word in w.GRAMMAR or word.isdigit() for word in words)
-    if asks(words) or plans(words) or not w.HEDGES.isdisjoint(words) or words[-1] == ":":
+    if asks(words) or plans(words) or _hedges(words) or words[-1] == ":":
         return True
     return talks and (doubts(words) or not strays(words, lexicon))

@@ -97,7 +97,9 @@ class Grammar:
     def _continues_list(self, start: int, end: int) -> bool:
         """A word that the problem lacks is one more item only where nothing else follows it."""
         if any(self._lexicon.knows(word) for word in self._tokens[start:end]):
-            return self.at(start) not in w.CONSEQUENCES
+            # In "and eats wumpuses" the unknown word is a verb.
+            first = self.at(start)
+            return self._lexicon.knows(first) or first in w.GRAMMAR or first in _CLASSES
         return self.at(end) in _SEPARATORS or not self.at(end)
 
     def _item(self, start: int) -> tuple[Predicate, int] | None:
@@ -144,7 +146,7 @@ class Grammar:
         before = self._tokens[start:verb]
         if self.at(verb) in ("belongs", "belong") and self.at(verb + 1) == "to":
             verb += 1
-        elif self.at(verb) not in ("is", "are", "be"):
+        elif self.at(verb) not in ("is", "are", "be", "was", "were"):
             return None
         end = self._skip(verb + 1, _AFTER_VERB)
         end += self.at(end) == "as" and self.at(end - 1) in _LINKS

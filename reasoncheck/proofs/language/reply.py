@@ -1,15 +1,15 @@
 """Reading a whole reply: its sentences, its final answer, and whether it was cut off."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from reasoncheck.core.thinking import without_thinking
-from reasoncheck.proofs.language.claims import Meaning, meaning_of
+from reasoncheck.proofs.language.claims import Meaning, Role, meaning_of
 from reasoncheck.proofs.language.lexicon import Lexicon
 from reasoncheck.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.proofs.language.words import GRAMMAR, tokens_of
-from reasoncheck.proofs.logic.statements import Fact
+from reasoncheck.proofs.logic.statements import Fact, opposite
 
 _NEXT_QUESTION = re.compile(r"(?<![A-Za-z])Q:")
 
@@ -52,7 +52,21 @@ def read_reply(text: str, finish: str | None, lexicon: Lexicon, query: Fact) -> 
             blank = False
         for claim in meaning.claims:
             topic = claim.statement.subject if isinstance(claim.statement, Fact) else topic
-    return Reply(lines, answers.get(True, answers.get(False)), cut_off)
+    return Reply(
+        _without_early_verdicts(lines, query), answers.get(True, answers.get(False)), cut_off
+    )
+
+
+def _without_early_verdicts(lines: list[Line], query: Fact) -> list[Line]:
+    """A reply may announce that the statement is false before it proves so. That is no step."""
+    kept = []
+    comes_later = False
+    for line in reversed(lines):
+        claims = [c for c in line.meaning.claims if not (comes_later and c.role is Role.JUDGES)]
+        comes_later |= any(claim.statement in (query, opposite(query)) for claim in claims)
+        if claims or line.meaning.unreadable:
+            kept.append(line._replace(meaning=replace(line.meaning, claims=claims)))
+    return kept[::-1]
 
 
 def _is_fragment(
