@@ -109,7 +109,7 @@ def _stated(pair: Pair, flipped: bool, entities: Sequence[Span]) -> dict[str, li
             isinstance(phrase, str) and phrase.strip() for phrase in phrases
         ):
             raise _fault(pair, f'need a list of words or phrases for "{key}", as in ["born"].')
-    stated = {}
+    stated: dict[str, list[Span]] = {}
     for side in JUDGED:
         if flipped and f"flipped_{side}" in given:
             phrases = given[f"flipped_{side}"]

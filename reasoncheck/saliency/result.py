@@ -89,17 +89,17 @@ class SaliencyResult:
 def grade_attribution(
     case: Expectation, reply: Score, attribution: Json | None, options: SaliencyOptions
 ) -> SaliencyResult:
-    """Whatever is missing from `attribution`, or is no finite number, leaves it inconclusive."""
+    """An attribution that lacks a part, or holds a score that is no number, is inconclusive."""
     found = {"method": options.saliency_method, "baseline": options.saliency_baseline}
     stored: Json = {**found, **_plain(attribution or {})}
-    scores = stored.get("scores")
+    scores = (attribution or {}).get("scores")
     if not isinstance(scores, list) or len(scores) != len(case.words):
         scores = [None] * len(case.words)
+    if any(score is not None and _number(score) is None for score in scores):
+        stored["finite"] = False
     words = tuple(
         ScoredWord(*word, _number(score)) for word, score in zip(case.words, scores, strict=True)
     )
-    if _plain(attribution) != attribution:
-        stored["finite"] = False
     weights = weigh((word.partition, word.score) for word in words)
     doubt = _doubt(stored, weights, options.saliency_tolerance)
     return SaliencyResult(
@@ -114,7 +114,8 @@ def _doubt(attribution: Json, weights: Weights | None, tolerance: float) -> str:
         return "one of the partitions has no word with a score"
     if attribution["method"] == OCCLUSION:
         return ""
-    error, total = _number(attribution.get("error")), math.fsum([*weights[0], *weights[1]])
+    error = _number(attribution.get("error"))
+    total = math.fsum([*weights.positive, *weights.negative])
     if error is None:
         return "the attribution has no completeness error"
     if abs(error) <= tolerance * total:
@@ -127,14 +128,16 @@ def _doubt(attribution: Json, weights: Weights | None, tolerance: float) -> str:
 
 
 def _number(value: object) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number else None  # type: ignore[arg-type]
+    """None for all but a finite number, and for one so large that a sum of them could overflow."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if abs(value) < 1e100 else None
 
 
 def _plain(value: Any) -> Any:
-    """With null for each number that JSON cannot hold, or that would overflow a sum."""
+    """With null for each number that JSON cannot hold."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_plain(item) for item in value]
-    return None if isinstance(value, int | float) and not abs(value) < 1e100 else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

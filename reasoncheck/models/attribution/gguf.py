@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from reasoncheck.core.errors import UnsupportedError
-from reasoncheck.core.request import Attribute, Output
+from reasoncheck.core.request import Attribute, Output, Span
 from reasoncheck.models.attribution.layout import Layout, baseline_token, lay_out
 from reasoncheck.models.attribution.occlusion import occlude
 from reasoncheck.models.attribution.offsets import Spelling, spell_pieces
@@ -60,7 +60,7 @@ class _Reader:
     def tokenize(self, text: str) -> list[int]:
         return list(self._scorer.tokenize(text))
 
-    def spell(self, text: str) -> Spelling:
+    def spell(self, text: str, part: Span) -> Spelling:
         return spell_pieces([self._scorer.piece(token) for token in self.tokenize(text)])
 
     def logprob(self, tokens: Sequence[int], candidate: int) -> float:

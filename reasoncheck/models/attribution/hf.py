@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 
 from reasoncheck.core.errors import RequestError
-from reasoncheck.core.request import Attribute, Output
+from reasoncheck.core.request import Attribute, Output, Span
 from reasoncheck.core.row import Json
 from reasoncheck.models.attribution.gated import GatedModel
 from reasoncheck.models.attribution.integral import integrate
 from reasoncheck.models.attribution.layout import baseline_token, lay_out
 from reasoncheck.models.attribution.occlusion import occlude
-from reasoncheck.models.attribution.offsets import Spelling, spell_by_decoding
+from reasoncheck.models.attribution.offsets import Spelling, spell_by_cutting
 from reasoncheck.models.attribution.passes import Passes
 from reasoncheck.models.attribution.precision import HALF
 from reasoncheck.models.backend import Prepared
@@ -76,13 +76,10 @@ class _Reader:
     def tokenize(self, text: str) -> list[int]:
         return list(self._encode(text)["input_ids"])
 
-    def spell(self, text: str) -> Spelling:
+    def spell(self, text: str, part: Span) -> Spelling:
         if getattr(self._tokenizer, "is_fast", False):
             return Spelling(text, self._encode(text, return_offsets_mapping=True)["offset_mapping"])
-        return spell_by_decoding(
-            self.tokenize(text),
-            lambda tokens: self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False),
-        )
+        return spell_by_cutting(text, part, self.tokenize)
 
     def logprob(self, tokens: Sequence[int], candidate: int) -> float:
         with torch.no_grad():
@@ -98,7 +95,7 @@ class _Reader:
 def _baseline_vector(passes: Passes, name: str, token: int | None, vocabulary: int) -> Tensor:
     with torch.no_grad():
         if name == "mean":
-            chunks = torch.arange(vocabulary).split(_VOCABULARY_CHUNK)
+            chunks = torch.split(torch.arange(vocabulary), _VOCABULARY_CHUNK)
             sums = [passes.embed(chunk[None])[0].sum(dim=0) for chunk in chunks]
             return torch.stack(sums).sum(dim=0) / vocabulary
         embedded = passes.embed(torch.tensor([[token or 0]]))[0, 0]

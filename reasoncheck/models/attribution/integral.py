@@ -45,7 +45,8 @@ class _Integral:
         ]
         with torch.no_grad():
             ends = torch.cat([self._ones * 0, self._ones])
-            self._start, self._end = torch.cat([target(g) for g in ends.split(rows)]).tolist()
+            values = [target(gates) for gates in torch.split(ends, rows)]
+        self._start, self._end = torch.cat(values).tolist()
 
     def gauss_legendre(self) -> Scores:
         """captum's own rule over the whole path, with twice the steps at each try."""
@@ -108,7 +109,7 @@ class _Integral:
 
         method = IntegratedGradients(watched, multiply_by_inputs=False)
         slopes: list[Tensor] = []
-        for chunk in torch.tensor(stretches).split(self._rows):
+        for chunk in torch.split(torch.tensor(stretches), self._rows):
             middles, halves = chunk[:, :1] * self._ones, chunk[:, 1:] / 2
             # With one step, captum's rule takes the gradient at the middle.
             found = method.attribute(middles + halves, baselines=middles - halves, n_steps=1)

@@ -6,9 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from reasoncheck.core.errors import RequestError
-from reasoncheck.core.request import Attribute
+from reasoncheck.core.request import Attribute, Span
 from reasoncheck.core.thinking import CLOSE, OPEN
-from reasoncheck.models.attribution.offsets import Spelling, shared_length, word_tokens
+from reasoncheck.models.attribution.offsets import (
+    Spelling,
+    question_span,
+    shared_length,
+    word_tokens,
+)
 from reasoncheck.models.backend import Prepared
 from reasoncheck.models.prompting import reply_opening
 
@@ -18,8 +23,8 @@ class Reader(Protocol):
 
     def tokenize(self, text: str) -> list[int]: ...
 
-    def spell(self, text: str) -> Spelling:
-        """One span for each token of `tokenize(text)`."""
+    def spell(self, text: str, part: Span) -> Spelling:
+        """One span for each token of `tokenize(text)`, exact at least within `part`."""
 
     def logprob(self, tokens: Sequence[int], candidate: int) -> float:
         """Of the token that follows `tokens`."""
@@ -70,7 +75,7 @@ def lay_out(request: Attribute, prepared: Prepared, reader: Reader) -> Layout:
             "so there is no choice to explain. Leave the pair out."
         )
 
-    spelling = reader.spell(lead + request.answer)
+    spelling = reader.spell(lead + request.answer, question_span(request, prepared.text))
     prompt_length = readings[0].position + 1
     spans = [*[(-1, -1)] * len(added), *spelling.spans][:prompt_length]
     owned = word_tokens(request, Spelling(spelling.text, spans))

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.request import Attribute, Span
 
+_LONGEST_TOKEN = 16  # characters
+
 
 class Spelling(NamedTuple):
     """A text as its tokens spell it, and the characters that each token covers."""
@@ -34,19 +36,20 @@ def spell_pieces(pieces: Sequence[bytes]) -> Spelling:
     return Spelling(text, spans)
 
 
-def spell_by_decoding(tokens: Sequence[int], decode: Callable[[Sequence[int]], str]) -> Spelling:
-    """For a tokenizer that keeps no offsets: a token covers what it adds to the decoded text."""
-    text = decode(tokens)
-    spans = []
+def spell_by_cutting(text: str, part: Span, tokenize: Callable[[str], list[int]]) -> Spelling:
+    """For a tokenizer that keeps no offsets. Only tokens in or near `part` get their own span.
+
+    Tokens end wherever the text can be cut without changing the tokens before the cut.
+    """
+    tokens = tokenize(text)
+    spans: list[Span] = []
     start = 0
-    for count in range(1, len(tokens) + 1):
-        so_far = decode(tokens[:count])
-        # Part of a character decodes to U+FFFD or to nothing, and so can a run of bytes before it.
-        end = max(start, len(so_far) if text.startswith(so_far) else shared_length(so_far, text))
-        unfinished = end == start or len(so_far) > end
-        spans.append((start, end + unfinished))
-        start = end
-    return Spelling(text, spans)
+    for cut in range(max(part[0] - _LONGEST_TOKEN, 0), min(part[1] + _LONGEST_TOKEN, len(text))):
+        before = tokenize(text[:cut])
+        if len(before) > len(spans) and before == tokens[: len(before)]:
+            spans += [(start, cut)] * (len(before) - len(spans))
+            start = cut
+    return Spelling(text, spans + [(start, len(text))] * (len(tokens) - len(spans)))
 
 
 def word_tokens(request: Attribute, spelling: Spelling) -> list[list[int]]:
@@ -55,10 +58,10 @@ def word_tokens(request: Attribute, spelling: Spelling) -> list[list[int]]:
     A token that reaches into two words belongs to the one that it shares most characters with,
     so a word can be left with none.
     """
-    origin = _question_origin(request, spelling.text)
+    origin, question_end = question_span(request, spelling.text)
     owned: list[list[int]] = [[] for _ in request.words]
     for position, (start, end) in enumerate(spelling.spans):
-        if end <= origin or start >= origin + len(request.question):
+        if end <= origin or start >= question_end:
             continue
         shared = [min(end - origin, b) - max(start - origin, a) for a, b in request.words]
         if max(shared, default=0) > 0:
@@ -66,7 +69,8 @@ def word_tokens(request: Attribute, spelling: Spelling) -> list[list[int]]:
     return owned
 
 
-def _question_origin(request: Attribute, text: str) -> int:
+def question_span(request: Attribute, text: str) -> Span:
+    """Where a prompt asks the question: its last occurrence outside the passage."""
     # Chat templates trim a message, and system prompts and shots come before it.
     question = request.question.strip()
     passage = request.passage.strip()
@@ -79,4 +83,5 @@ def _question_origin(request: Attribute, text: str) -> int:
             "the question is not in the prompt as it was written, so its words cannot be scored. "
             "The chat template or the tokenizer rewrites it: try --rc-raw, or leave the pair out."
         )
-    return found - request.question.index(question)
+    origin = found - request.question.index(question)
+    return origin, origin + len(request.question)

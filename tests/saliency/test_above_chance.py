@@ -1,0 +1,79 @@
+"""The test against chance, and what else the claim "above chance" needs."""
+
+import random
+from itertools import product
+from statistics import fmean
+
+import pytest
+
+from reasoncheck.saliency.alignment import Weights
+from reasoncheck.saliency.check import CHECK
+from reasoncheck.saliency.significance import p_value
+from tests.saliency.cases import expectation, record
+
+VERBS = ["born", "wed", "hired", "seen", "paid", "named"]
+
+
+def figures(scores, verbs=VERBS, copies=2, inconclusive=0):
+    cases = [
+        expectation(f"Who was {verb} {{}}, Ada Rook or Bo Finch?", id=f"{verb}{copy}")
+        for verb, copy in product(verbs, range(copies))
+    ]
+    doubtful = [record(expectation(id=f"n{n}"), scores, error=99.0) for n in range(inconclusive)]
+    return CHECK.findings([record(case, scores) for case in cases] + doubtful).figures
+
+
+def test_a_heavy_term_across_templates_is_above_chance():
+    found = figures([0, 0, 0, 4, 0])
+    assert found["p_value"] == pytest.approx(5**-6)
+    assert (found["above_chance"], found["median_term_score"], found["templates"]) == (True, 4, 6)
+
+
+def test_a_term_under_the_floor_is_not_however_significant():
+    found = figures([0, 0, 0, 0.4, 0])
+    assert found["p_value"] < 0.001
+    assert not found["above_chance"]
+
+
+def test_many_questions_of_one_template_count_once():
+    found = figures([0, 0, 0, 4, 0], VERBS[:1], copies=50)
+    assert found["p_value"] == pytest.approx(1 / 5)
+    assert not found["above_chance"]
+
+
+def test_the_few_that_converged_support_no_claim():
+    assert not figures([0, 0, 0, 4, 0], inconclusive=13)["above_chance"]
+
+
+def test_the_p_value_is_the_share_of_all_resamples_that_do_as_well():
+    rng = random.Random(0)
+    templates = [
+        [Weights([2 * rng.random()], [rng.random() for _ in range(size)]) for _ in range(3)]
+        for size in (2, 3, 4)
+    ]
+    places = [[[w.aligned, *w.stand_ins] for w in members] for members in templates]
+    counts = [[sum(column) for column in zip(*rows, strict=True)] for rows in places]
+    observed = sum(count[0] for count in counts)
+    expected = fmean(sum(draw) >= observed for draw in product(*counts))
+    assert 0 < expected < 1
+    questions = [(str(at), w) for at, members in enumerate(templates) for w in members]
+    assert p_value(questions) == pytest.approx(expected)
+
+
+def test_partitions_of_different_sizes_may_share_a_template():
+    questions = [("t", Weights([9], [0])), ("t", Weights([9], [0, 0]))]
+    assert p_value(questions) == pytest.approx(1 / 3)
+
+
+def test_scores_that_follow_the_template_and_not_the_term_pass_at_most_one_run_in_twenty():
+    rng = random.Random(0)
+
+    def run():
+        for template in range(8):
+            habits = [rng.expovariate(1) for _ in range(6)]
+            for _ in range(6):
+                scores = [habit * rng.uniform(0.9, 1.1) for habit in habits]
+                yield str(template), Weights(scores[:1], scores[1:])
+
+    p_values = [p_value(run()) for _ in range(400)]
+    assert 0.01 < fmean(p <= 0.05 for p in p_values) <= 0.065

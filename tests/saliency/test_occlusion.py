@@ -1,0 +1,57 @@
+"""Occlusion, on transformers and on a model that gives only log-probabilities."""
+
+import pytest
+import torch
+
+from reasoncheck.core.errors import UnsupportedError
+from reasoncheck.models.attribution import gguf
+from tests.saliency.cases import expectation
+from tests.saliency.models import TOKENIZER, Scorer, attribute, gap, prepare, scored, shared_model
+
+OCCLUSION = {"saliency_method": "occlusion"}
+
+
+def test_a_words_score_is_the_fall_in_the_log_odds_when_it_is_blanked():
+    model, case = shared_model(), expectation()
+    text = prepare(case, raw=True).text
+    right, other = TOKENIZER.convert_tokens_to_ids(["ĠAda", "ĠBo"])
+
+    def odds(question):
+        logits = model(torch.tensor([TOKENIZER.encode(text.replace(case.question, question))]))[0]
+        return logits[0, -1, right] - logits[0, -1, other]
+
+    words = ["Who", "was", "born", "earlier", " or"]
+    blanked = [case.question.replace(word, " _" if word[0] == " " else "_") for word in words]
+    expected = torch.stack([odds(case.question) - odds(question) for question in blanked])
+    assert gap(attribute(model, case, raw=True, **OCCLUSION), expected) < 1e-3
+
+
+@pytest.mark.parametrize("target", ["contrast", "answer"])
+@pytest.mark.parametrize("flipped", [False, True])
+@pytest.mark.parametrize(
+    ("question", "entities"),
+    [
+        ("Who was born {}, Ada Rook or Bo Finch?", ("Ada Rook", "Bo Finch")),
+        ("Which café opened {}, Rocky or Rocky II?", ("Rocky", "Rocky II")),
+    ],
+)
+def test_log_probabilities_alone_give_the_same_scores(question, entities, flipped, target):
+    model, case = shared_model(), expectation(question, entities=entities, flipped=flipped)
+    prepared = prepare(case, saliency_target=target, **OCCLUSION)
+    output = gguf.attribute(Scorer(model), prepared)
+    expected = attribute(model, case, saliency_target=target, **OCCLUSION)
+    assert output.prompt == prepared.text
+    assert output.attribution["value"] == pytest.approx(expected["value"], abs=1e-3)
+    assert gap(output.attribution, scored(expected)) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy"),
+    [
+        ({}, "--rc-saliency-method=occlusion"),
+        ({"saliency_baseline": "mean", **OCCLUSION}, "--rc-saliency-baseline=placeholder"),
+    ],
+)
+def test_what_needs_gradients_or_embeddings_is_unsupported(settings, remedy):
+    with pytest.raises(UnsupportedError, match=remedy):
+        gguf.attribute(Scorer(shared_model()), prepare(expectation(), **settings))
