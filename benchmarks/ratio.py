@@ -1,0 +1,35 @@
+"""One row of the benchmark's table."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """`target` is the least speed-up wanted: 8 for eight times as fast, 1 / 3 for "within 3×"."""
+
+    work: str
+    against: str
+    ours_seconds: float
+    theirs_seconds: float
+    target: float
+    note: str = ""
+
+    @property
+    def speedup(self) -> float:
+        return self.theirs_seconds / self.ours_seconds
+
+    @property
+    def holds(self) -> bool:
+        return self.speedup >= self.target
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """What `work` returns, and the wall-clock seconds that it took."""
+    start = time.perf_counter()
+    result = work()
+    return result, time.perf_counter() - start

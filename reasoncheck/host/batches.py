@@ -1,0 +1,116 @@
+"""Cutting a plan into batches whose prompts share as much as they can."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reasoncheck.core.request import Generate
+from reasoncheck.models.backend import BatchLimits, Prepared
+from reasoncheck.models.prefix import shared_length
+
+_CHARACTERS_A_TOKEN = 3  # a low estimate, for prompts that a server tokenizes
+_LARGE_FAMILY = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    index: int
+    prepared: Prepared
+    max_tokens: int
+
+    @property
+    def length(self) -> int:
+        return len(self.prepared.tokens) or len(self.prepared.text) // _CHARACTERS_A_TOKEN
+
+    def shared_with(self, other: "_Row") -> int:
+        if self.prepared.tokens:
+            return shared_length(self.prepared.tokens, other.prepared.tokens)
+        return shared_length(self.prepared.text, other.prepared.text) // _CHARACTERS_A_TOKEN
+
+
+def form_batches(prepared: Sequence[Prepared], limits: BatchLimits) -> list[list[int]]:
+    """Indexes into `prepared`, each in exactly one batch. The order of `prepared` does not matter.
+
+    A batch costs its prompts and their token limits, with the prefix that all its rows share
+    counted once. Only a request that is alone can exceed `limits`. Attribution runs alone.
+    """
+    rows, alone = [], []
+    for index, item in enumerate(prepared):
+        if isinstance(item.request, Generate):
+            rows.append(_Row(index, item, item.request.max_tokens))
+        else:
+            alone.append(index)
+    rows.sort(key=_order)
+    alone.sort(key=lambda index: (prepared[index].text, repr(prepared[index].request)))
+
+    small, batches = [], []
+    for family in _families(rows):
+        if len(family) < _LARGE_FAMILY:
+            small.append(family)
+        else:  # a stranger in the batch would cost every row its shared prefix
+            batches += _even_batches([[row] for row in family], limits)
+    small.sort(key=lambda family: (family[0].max_tokens, family[0].length))
+    batches = _even_batches(small, limits) + batches
+    return [[row.index for row in batch] for batch in batches] + [[index] for index in alone]
+
+
+def _order(row: _Row) -> tuple[str, int, tuple[str, ...]]:
+    request = row.prepared.request
+    return row.prepared.text, row.max_tokens, request.stop if isinstance(request, Generate) else ()
+
+
+def _families(rows: Sequence[_Row]) -> Iterator[list[_Row]]:
+    """Runs of sorted prompts that each share half of their text with the one before."""
+    family: list[_Row] = []
+    for row in rows:
+        if family and 2 * row.shared_with(family[-1]) < min(row.length, family[-1].length):
+            yield family
+            family = []
+        family.append(row)
+    if family:
+        yield family
+
+
+def _even_batches(groups: Sequence[list[_Row]], limits: BatchLimits) -> list[list[_Row]]:
+    """The fewest batches, of like size if that takes no more: 20 + 20 rows, not 32 + 8."""
+    full = _fill(groups, limits)
+    if len(full) < 2:
+        return full
+    rows = math.ceil(sum(map(len, groups)) / len(full)) + max(map(len, groups)) - 1
+    if rows >= max(map(len, full)):
+        return full
+    even = _fill(groups, BatchLimits(rows, limits.tokens))
+    return even if len(even) == len(full) else full
+
+
+def _fill(groups: Sequence[list[_Row]], limits: BatchLimits) -> list[list[_Row]]:
+    """Fill batches in order, splitting only a group that is too large for any batch."""
+    batches: list[_Batch] = []
+    for group in groups:
+        if batches and batches[-1].take(group, limits):
+            continue
+        batches.append(_Batch(group[0]))
+        for row in group[1:]:
+            if not batches[-1].take([row], limits):
+                batches.append(_Batch(row))
+    return [batch.rows for batch in batches]
+
+
+class _Batch:
+    def __init__(self, first: _Row) -> None:
+        self.rows = [first]
+        self._shared = first.length
+        self._total = first.length + first.max_tokens
+
+    def take(self, group: Sequence[_Row], limits: BatchLimits) -> bool:
+        """Add the whole group if it fits."""
+        count = len(self.rows) + len(group)
+        if count > limits.rows:
+            return False
+        shared = min(self._shared, *(row.shared_with(self.rows[0]) for row in group))
+        total = self._total + sum(row.length + row.max_tokens for row in group)
+        if total - shared * (count - 1) > limits.tokens:
+            return False
+        self.rows += group
+        self._shared, self._total = shared, total
+        return True

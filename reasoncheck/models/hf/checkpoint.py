@@ -1,0 +1,174 @@
+"""A model on disk: what can be known of it without its weights, and loading them."""
+
+import warnings
+from typing import Any
+
+import torch
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_MASKED_LM_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    GenerationConfig,
+)
+from transformers.models.auto.configuration_auto import CONFIG_MAPPING
+
+from reasoncheck.core.errors import ModelError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.models.hf.files import first_line, locate, locate_base
+from reasoncheck.models.hf.placement import Placement, is_out_of_memory
+
+_CONTEXT_FIELDS = ("max_position_embeddings", "max_seq_len", "seq_length", "n_ctx")
+
+
+class Checkpoint:
+    """A causal model, and perhaps a PEFT adapter over it. Every fault is a `ModelError`."""
+
+    def __init__(self, options: ModelOptions) -> None:
+        self._name = options.model
+        self._trusted = options.trust_remote_code
+        self.source = locate(options.model, options.revision, with_code=self._trusted)
+        self.adapter = self.source if self.source.is_adapter else None
+        self.base = (
+            locate_base(self.source, with_code=self._trusted) if self.adapter else self.source
+        )
+        self.sources = [self.base, self.adapter] if self.adapter else [self.base]
+        self.config = self._read_config()
+        self.text_config = self.config.get_text_config()
+        self.tokenizer = self._read_tokenizer()
+        adapter = self.source.read("adapter_config.json")
+        self.virtual_tokens = int(adapter.get("num_virtual_tokens") or 0)
+        # Such an adapter works through PEFT's wrapper, not through layers put into the model.
+        self.is_wrapped = bool(self.virtual_tokens or adapter.get("alora_invocation_tokens"))
+
+    @property
+    def context(self) -> int | None:
+        """The most tokens of prompt and reply together, or None for a model with no limit."""
+        sizes = (getattr(self.text_config, name, None) for name in _CONTEXT_FIELDS)
+        size = next((size for size in sizes if isinstance(size, int) and size > 0), None)
+        if size is None:
+            return None
+        rope = getattr(self.text_config, "rope_parameters", None) or {}
+        if rope.get("rope_type") == "yarn":
+            trained = rope.get("original_max_position_embeddings") or size
+            size = max(size, int(trained * (rope.get("factor") or 1)))
+        return size - self.virtual_tokens
+
+    @property
+    def end_tokens(self) -> set[int]:
+        named = [self.tokenizer.eos_token_id, getattr(self.text_config, "eos_token_id", None)]
+        named += [item.read("generation_config.json").get("eos_token_id") for item in self.sources]
+        groups = (group if isinstance(group, list | tuple) else [group] for group in named)
+        return {token for group in groups for token in group if token is not None}
+
+    @property
+    def runs_remote_code(self) -> bool:
+        return self._trusted and "AutoModelForCausalLM" in getattr(self.config, "auto_map", {})
+
+    @property
+    def borrows_code(self) -> bool:
+        """Whether its code comes from another repository, which can change unseen."""
+        return self._trusted and "--" in str(getattr(self.config, "auto_map", ""))
+
+    def load(self, placement: Placement) -> Any:
+        """The model in eval mode, with no gradients and none of its own decoding defaults."""
+        try:
+            model = self._load_base(placement)
+            model.generation_config = GenerationConfig()  # type: ignore[no-untyped-call]
+            if self.adapter:
+                model = self._adapt(model)
+        except ModelError:
+            raise
+        except Exception as error:
+            remedy = "Check its files, and that the packages it needs are installed."
+            if is_out_of_memory(error):
+                remedy = "Try --rc-dtype=bfloat16, --rc-device-map=auto or a quantized model."
+            raise ModelError(f"cannot load {self._name}: {first_line(error)}. {remedy}") from error
+        return model.eval().requires_grad_(False)
+
+    def _load_base(self, placement: Placement) -> Any:
+        on_cpu = placement.device.type == "cpu"
+        # torch's fused attention leaves out soft-capping.
+        capped = getattr(self.text_config, "attn_logit_softcapping", None)
+        model, report = AutoModelForCausalLM.from_pretrained(
+            self.base.folder,
+            dtype=placement.dtype,
+            device_map=placement.device_map or (None if on_cpu else {"": placement.device}),
+            trust_remote_code=self._trusted,
+            output_loading_info=True,
+            **({"attn_implementation": "eager"} if capped else {}),
+        )
+        if missing := sorted(report["missing_keys"]):
+            raise ModelError(
+                f"{self.base.name} lacks {len(missing)} of its model's weights, such as "
+                f"{missing[0]}, which would be left random. Save the whole causal model again."
+            )
+        return model
+
+    def _adapt(self, model: Any) -> Any:
+        from peft import PeftModel
+
+        if len(self.tokenizer) > model.get_input_embeddings().num_embeddings:
+            with torch.random.fork_rng(devices=[]):
+                torch.manual_seed(0)  # for any new rows that the adapter does not bring
+                model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", message=".*missing adapter keys")
+            wrapped = PeftModel.from_pretrained(model, str(self.source.folder))
+        # Left unmerged, since merging in half precision rounds small updates away.
+        return wrapped if self.is_wrapped else wrapped.get_base_model()
+
+    def _read_config(self) -> Any:
+        saved = self.base.read("config.json")
+        kind = str(saved.get("model_type"))
+        if kind not in CONFIG_MAPPING and not (self._trusted and "auto_map" in saved):
+            if "auto_map" in saved:
+                raise ModelError(
+                    f"{self.base.name} needs the code in its repository. "
+                    "If you trust that code, add --rc-trust-remote-code."
+                )
+            raise ModelError(
+                f"transformers does not know {self.base.name}'s model type, {kind}. "
+                "Check its config.json, or upgrade transformers."
+            )
+        try:
+            config = AutoConfig.from_pretrained(self.base.folder, trust_remote_code=self._trusted)
+        except Exception as error:
+            raise ModelError(
+                f"cannot read the config of {self.base.name}: {first_line(error)}. "
+                "Check its config.json."
+            ) from error
+        if fault := self._why_not_causal(config):
+            raise ModelError(
+                f"{self.base.name} is {fault}. Give --rc-model a causal language model, "
+                "or serve this one and give openai:URL."
+            )
+        return config
+
+    def _why_not_causal(self, config: Any) -> str | None:
+        if getattr(config, "is_encoder_decoder", False):
+            return "an encoder-decoder model"
+        if self._trusted and "AutoModelForCausalLM" in getattr(config, "auto_map", {}):
+            return None
+        if type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False):
+            return "an encoder"
+        if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
+            return f"a {config.model_type} model, which does not continue text"
+        return None
+
+    def _read_tokenizer(self) -> Any:
+        source = self.source if self.source.has_tokenizer else self.base
+        remedy = "Save the tokenizer beside the model, with tokenizer.save_pretrained."
+        if not source.has_tokenizer:
+            raise ModelError(f"{source.name} has no tokenizer. {remedy}")
+        try:
+            return AutoTokenizer.from_pretrained(
+                source.folder, config=self.config, trust_remote_code=self._trusted
+            )
+        except Exception as error:
+            if "trust_remote_code" in str(error):
+                remedy = "If you trust its code, add --rc-trust-remote-code."
+            raise ModelError(
+                f"cannot load the tokenizer of {source.name}: {first_line(error)}. {remedy}"
+            ) from error

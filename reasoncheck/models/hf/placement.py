@@ -1,0 +1,104 @@
+"""Where a model runs, in which dtype, and how large a batch that allows."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from reasoncheck.core.errors import ModelError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.models.backend import BatchLimits
+
+_DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
+_CACHE_BYTES = 2 * 2**30  # of keys and values, where the model shares the machine's memory
+
+
+@dataclass(frozen=True)
+class Placement:
+    device: torch.device
+    dtype: torch.dtype
+    device_map: str | dict[str, Any] | None
+
+    @property
+    def dtype_name(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
+
+
+def place(options: ModelOptions, saved_dtype: object) -> Placement:
+    if options.device_map and options.device != "auto":
+        raise ModelError("--rc-device and --rc-device-map both place the model. Give one of them.")
+    device = _device(options.device)
+    named = options.dtype != "auto"
+    dtype = getattr(torch, options.dtype) if named else _fast_dtype(device, saved_dtype)
+    return Placement(device, dtype, _device_map(options.device_map))
+
+
+def batch_limits(options: ModelOptions, placement: Placement, config: Any) -> BatchLimits:
+    """These follow the hardware and not its load, so that batches are the same in every run."""
+    on_cuda = placement.device.type == "cuda"
+    memory = _CACHE_BYTES
+    if on_cuda:
+        memory = torch.cuda.get_device_properties(placement.device).total_memory // 4
+    tokens = min(max(memory // (_cache_width(config) * placement.dtype.itemsize), 2048), 2**17)
+    rows = 1 if options.reference else 256 if on_cuda else 64
+    return BatchLimits(rows, options.batch_tokens or tokens)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return True
+    signs = "out of memory|can't allocate memory|not enough memory|ALLOC_FAILED|bad_alloc"
+    return isinstance(error, RuntimeError) and re.search(signs, str(error)) is not None
+
+
+def release_memory(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+    elif device.type == "mps":
+        torch.mps.empty_cache()
+
+
+def _device(name: str) -> torch.device:
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    usable = ["cuda"] * bool(gpus) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    usable += [f"cuda:{index}" for index in range(gpus)]
+    if name != "auto" and name not in usable:
+        raise ModelError(
+            f"--rc-device={name} is not a device that torch {torch.__version__} can use here. "
+            f"Choose one of auto, {', '.join(usable)}."
+        )
+    return torch.device(usable[0] if name == "auto" else name)
+
+
+def _fast_dtype(device: torch.device, saved_dtype: object) -> torch.dtype:
+    if device.type == "cpu":
+        return torch.float32  # half precision is slow on most CPUs, and rounds differently on each
+    has_bfloat16 = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    return torch.bfloat16 if has_bfloat16 and saved_dtype != torch.float16 else torch.float16
+
+
+def _device_map(text: str | None) -> str | dict[str, Any] | None:
+    if text is None or text in _DEVICE_MAPS:
+        return text
+    try:
+        value = json.loads(text)
+    except ValueError:
+        value = None
+    if not isinstance(value, dict) or not value:
+        raise ModelError(
+            f"--rc-device-map={text} is not valid. Choose one of {', '.join(_DEVICE_MAPS)}, "
+            "or give a JSON object from module names to devices."
+        )
+    return value
+
+
+def _cache_width(config: Any) -> int:
+    """The numbers cached for one token, or a 7B model's where the config does not say."""
+    try:
+        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+        size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        return int(2 * config.num_hidden_layers * heads * size)
+    except (AttributeError, TypeError):
+        return 2 * 32 * 4096

@@ -1,0 +1,118 @@
+"""From a prompt to exactly the text and tokens that the model is given."""
+
+import inspect
+import re
+from array import array
+from datetime import datetime
+from typing import Any
+
+from reasoncheck.core.digest import digest
+from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.request import Prompt
+from reasoncheck.models.hf.files import first_line
+from reasoncheck.models.prompting import chat_messages, raw_text
+
+# Some templates print today's date, which would change every prompt overnight.
+_TEMPLATE_DATE = datetime(2024, 7, 26)
+_SAMPLE = Prompt("Question", "Question", (("Example", "An example reply"),))
+_ALLOWED_ARGUMENTS = {"tools", "documents"}
+
+
+class Renderer:
+    """A bad template or template argument is a `ModelError` from the constructor."""
+
+    def __init__(self, tokenizer: Any, options: ModelOptions) -> None:
+        self._tokenizer = tokenizer
+        self._options = options
+        self._arguments = {"strftime_now": _TEMPLATE_DATE.strftime}
+        self._arguments |= options.template_kwargs or {}
+        self._template: str | None = None
+        try:
+            if tokenizer.chat_template and not options.raw:
+                self._template = tokenizer.get_chat_template()
+            self._check_arguments()
+            sample = self._text(_SAMPLE)
+        except ModelError:
+            raise
+        except Exception as error:  # a template is a program, and can raise anything
+            raise self._bad_template(f"fails: {first_line(error)}") from error
+        if _SAMPLE.message not in sample:
+            raise self._bad_template("leaves out the user's message")
+        if options.system and options.system.strip() not in sample:
+            raise self._bad_template("leaves out the system prompt")
+        self._opening = [] if self._template else self._added_at_start()
+
+    @property
+    def template_hash(self) -> str | None:
+        return digest(self._template)[:12] if self._template else None
+
+    def render(self, prompt: Prompt) -> tuple[str, "array[int]"]:
+        """A chat template writes its own BOS. Raw text gets one if the tokenizer adds one."""
+        try:
+            text = self._text(prompt)
+            text.encode()
+            tokens = self._encode(text)
+        except Exception as error:
+            raise RequestError(
+                f"cannot render the prompt: {first_line(error)}. Check the case's text."
+            ) from error
+        if tokens[: len(self._opening)] != self._opening:
+            tokens = self._opening + tokens
+        if not tokens:
+            raise RequestError("the prompt is empty. Give the model some text to continue.")
+        return text, array("i", tokens)
+
+    def turn_end(self) -> set[int]:
+        """The special token that closes a reply in the template; fine-tunes often omit it."""
+        if not self._template:
+            return set()
+        try:
+            closed = self._chat(chat_messages(_SAMPLE, self._options)[:-1], open_reply=False)
+        except Exception:  # some templates insist that the user speaks last
+            return set()
+        after = closed.partition(_SAMPLE.shots[0][1])[2]
+        added = self._tokenizer.added_tokens_decoder
+        first = self._encode(after.strip())[:1]
+        return {token for token in first if token in added and added[token].special}
+
+    def _text(self, prompt: Prompt) -> str:
+        if not self._template:
+            return raw_text(prompt, self._options)
+        return self._chat(chat_messages(prompt, self._options), open_reply=True)
+
+    def _chat(self, messages: list[dict[str, str]], *, open_reply: bool) -> str:
+        text: str = self._tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=open_reply, **self._arguments
+        )
+        return text
+
+    def _encode(self, text: str, *, special: bool = False) -> list[int]:
+        encoded = self._tokenizer(text, add_special_tokens=special, truncation=False, verbose=False)
+        return list(encoded["input_ids"])
+
+    def _added_at_start(self) -> list[int]:
+        """Only the start: a tokenizer saved for training may also add an end token."""
+        bare, full = self._encode("a"), self._encode("a", special=True)
+        return full[: full.index(bare[0])] if bare and bare[0] in full else []
+
+    def _check_arguments(self) -> None:
+        if self._options.raw:
+            return
+        reserved = {"messages", *inspect.signature(self._tokenizer.apply_chat_template).parameters}
+        for name in self._options.template_kwargs or {}:
+            if not self._template:
+                fault = f"{self._options.model} has no chat template"
+            elif name in reserved - _ALLOWED_ARGUMENTS:
+                fault = "reasoncheck sets that itself"
+            elif not re.search(rf"\b{re.escape(name)}\b", self._template):
+                fault = f"the chat template of {self._options.model} never reads it"
+            else:
+                continue
+            raise ModelError(f"--rc-template-kwargs sets {name}, but {fault}. Leave it out.")
+
+    def _bad_template(self, fault: str) -> ModelError:
+        return ModelError(
+            f"the chat template of {self._options.model} {fault}. "
+            "Check --rc-system and --rc-template-kwargs, or prompt without it: --rc-raw."
+        )

@@ -1,0 +1,118 @@
+"""One reply as it grows: choosing each token, and knowing when it is finished."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
+
+import torch
+
+from reasoncheck.core.errors import RequestError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.request import Generate, Output
+from reasoncheck.core.thinking import CLOSE, OPEN
+from reasoncheck.models.backend import Prepared
+from reasoncheck.models.prompting import reply_opening, sampling_seed
+from reasoncheck.models.stops import find_stop
+
+_INVALID = -1
+
+
+class Vocabulary:
+    """Turns a reply's tokens into text, without special tokens other than thinking tags."""
+
+    def __init__(self, tokenizer: Any, ends: Collection[int]) -> None:
+        self.ends = frozenset(ends)
+        self._tokenizer = tokenizer
+        self._size = len(tokenizer)
+        self._hidden = {
+            token
+            for token, added in tokenizer.added_tokens_decoder.items()
+            if added.special and added.content not in (OPEN, CLOSE)
+        }
+        # SentencePiece drops a space at the start of a text, so a reply is decoded after a word.
+        self._lead = tokenizer.encode("a", add_special_tokens=False)
+        self._lead_length = len(self._decode(self._lead))
+
+    def shows(self, token: int) -> bool:
+        return token < self._size and token not in self._hidden
+
+    def text(self, shown: Sequence[int]) -> str:
+        return self._decode([*self._lead, *shown])[self._lead_length :]
+
+    def _decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+
+
+def best_tokens(logits: torch.Tensor) -> list[int]:
+    """Each row's greedy choice, to give to `Reply.advance`, which refuses a row with a NaN."""
+    peaks, tokens = logits.max(dim=-1)
+    return tokens.masked_fill(~peaks.isfinite(), _INVALID).tolist()
+
+
+class Reply:
+    def __init__(self, prepared: Prepared, vocabulary: Vocabulary, options: ModelOptions) -> None:
+        assert isinstance(prepared.request, Generate)
+        self.prompt = prepared.tokens
+        self.max_tokens = prepared.request.max_tokens
+        self.tokens: list[int] = []
+        self.finish: Literal["stop", "length", "invalid"] | None = None
+        self._rendered = prepared.text
+        self._opening = reply_opening(prepared.text)
+        self._stops = [stop for stop in prepared.request.stop if stop]
+        # A token is at least a byte, and the margin covers a character that the window cuts.
+        self._window = 4 + max((len(stop.encode()) for stop in self._stops), default=0)
+        self._shown: list[int] = []
+        self._vocabulary = vocabulary
+        self._options = options
+        self._generator: torch.Generator | None = None
+
+    def advance(self, logits: torch.Tensor, best: int) -> int:
+        """Add the token that follows from these logits, and return it."""
+        if best == _INVALID:
+            self.finish = "invalid"
+            return 0
+        token = self._sample(logits) if self._options.temperature else best
+        self.tokens.append(token)
+        if token in self._vocabulary.ends or self._completes_stop(token):
+            self.finish = "stop"
+        elif len(self.tokens) >= self.max_tokens:
+            self.finish = "length"
+        return token
+
+    def outcome(self) -> Output | RequestError:
+        if self.finish == "invalid":
+            return RequestError(
+                "the model's logits are NaN or infinite. Try --rc-dtype=float32; "
+                "if that does not help, the weights are damaged."
+            )
+        text = self._text()
+        return Output(text[: find_stop(text, self._stops)], self.finish, self._rendered)
+
+    def _text(self) -> str:
+        return self._opening + self._vocabulary.text(self._shown)
+
+    def _completes_stop(self, token: int) -> bool:
+        if not self._vocabulary.shows(token):
+            return False
+        self._shown.append(token)
+        if not self._stops:
+            return False
+        tail = self._vocabulary.text(self._shown[-self._window :])
+        if not any(stop in tail for stop in self._stops):
+            return False
+        return find_stop(self._text(), self._stops) is not None
+
+    def _sample(self, logits: torch.Tensor) -> int:
+        """An exponential race, whose winner rarely changes when a batch rounds differently."""
+        scores = (logits if logits.is_cuda else logits.cpu()).double()
+        scores = (scores - scores.max()) / self._options.temperature
+        if 0 < self._options.top_k < len(scores):
+            scores[scores < scores.topk(self._options.top_k).values[-1]] = -torch.inf
+        chances = scores.softmax(dim=-1)
+        if self._options.top_p < 1:
+            ranked, order = chances.sort(descending=True, stable=True)
+            chances[order[1:][ranked.cumsum(dim=-1)[:-1] >= self._options.top_p]] = 0
+        if self._generator is None:
+            self._generator = torch.Generator(chances.device)
+            self._generator.manual_seed(sampling_seed(self._rendered, self._options))
+        waits = torch.empty_like(chances).exponential_(generator=self._generator)
+        return int((chances / waits.clamp_min(1e-300)).argmax())
