@@ -5,8 +5,13 @@ from collections.abc import Sequence
 
 from reasoncheck.comparison.layouts import Passage
 from reasoncheck.comparison.sides import KINDS, is_common
-from reasoncheck.comparison.words import PARTICLES, keys_of, without_article, without_qualifier
-from reasoncheck.comparison.words import word_set
+from reasoncheck.comparison.words import (
+    PARTICLES,
+    keys_of,
+    without_article,
+    without_qualifier,
+    word_set,
+)
 
 # Words that many names share, so that one of them alone identifies nobody.
 GENERIC = KINDS | word_set(

@@ -65,22 +65,37 @@ def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int |
     sentences = outline(reply, pair, flipped, finish)
     if len(sentences) == 1 and (order := _BY_ORDER.fullmatch(sentences[0])) and pair.position:
         return int((order[1] == "former") != (pair.position == "first"))
+    statements = _statements(sentences)
     scale = scale_of(pair, flipped)
+    made = [_claims(statement, scale) for statement in statements if "@" in statement]
+    if len(made) > 1 and "@" in statements[-1] and _is_broken_off(reply, names, finish):
+        # A name at which the reply was cut began a sentence, and was not given alone.
+        made[-1] = [claim for claim in made[-1] if claim.kind != "alone" or claim.concludes]
+    claims = [claim for some in made for claim in some]
+    return _weighed(claims, statements) if claims else _only_name(statements, finish)
+
+
+def _statements(sentences: list[str]) -> list[str]:
+    """The sentences that ask nothing, up to any new exercise that a base model goes on to."""
     echoes_prompt = bool(sentences) and sentences[0].startswith("context :")
     statements: list[str] = []
-    claims: list[_Claim] = []
+    named = False
     for sentence in sentences:
-        # A base model answers and then invents another exercise, which is no part of its answer.
         new = None if echoes_prompt else _NEW_EXERCISE.search(sentence)
-        ends = new is not None and any("@" in s for s in (*statements, sentence[: new.start()]))
-        statement = sentence[: new.start()] if new and ends else sentence
-        if "@" in statement and not _ASKING.search(statement):
-            claims += _claims(statement, scale)
-        if not _ASKING.search(statement):
-            statements.append(statement)
-        if ends:
-            break
-    return _weighed(claims, statements) if claims else _only_name(statements, finish)
+        if new and (named or "@" in sentence[: new.start()]):
+            return [*statements, sentence[: new.start()].strip(" ,;")]
+        if not _ASKING.search(sentence):
+            statements.append(sentence)
+            named = named or "@" in sentence
+    return statements
+
+
+def _is_broken_off(reply: str, names: tuple[str, str], finish: str | None) -> bool:
+    """Whether the reply stops in mid-sentence. A log does not say, so its last words must."""
+    ending = reply.rstrip().rstrip("*")
+    if finish == "stop" or ending.endswith((".", "!")):
+        return False
+    return finish == "length" or not ending.endswith(names)
 
 
 def _claims(sentence: str, scale: Scale) -> list[_Claim]:

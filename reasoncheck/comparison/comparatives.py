@@ -24,7 +24,9 @@ _SUPPOSES = re.compile(
     r"|(?:determine|decide|know|tell|say|see|out|sure) (?:who|which|what))\b"
 )
 _OBJECT = r"(?: (?!and |but |so )[^\s@]+){0,4}? @([01])"
-_THAN = re.compile(rf"(?: [^\s@]+){{0,2}}? (?:than|compared (?:to|with))\b(?:{_OBJECT})?")
+_THAN = re.compile(
+    rf"(?: [^\s@]+){{0,2}}? (?:than|then(?= @)|compared (?:to|with))\b(?:{_OBJECT})?"
+)
 _RELATED_TO = re.compile(r"(?: to)?(?: (?:the|that|of|film|band|birth|death|release)){0,4} @([01])")
 _NAMED_AFTER = re.compile(r"(?: [^\s@]+){0,8}? (?:is|was|be|:)(?: :)?(?: [^\s@]+){0,2}? @([01])")
 _ENDS = re.compile(
@@ -109,7 +111,7 @@ def _comparison(
     towards = word[0] in scale.towards
     return Comparison(
         entity=subject if towards != negated else 1 - subject,
-        indirect=not towards and not negated and not than,
+        indirect=not (towards or negated or than or word[0] in _RELATES),
     )
 
 

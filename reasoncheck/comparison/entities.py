@@ -92,7 +92,7 @@ def _read(question: str, split: Split, answer: str, titles: Sequence[Span]) -> _
 
 
 def _by_title(question: str, split: Split, side: int, titles: Sequence[Span]) -> Span | None:
-    """One side's name if a title bears it out, with its ends mended where the title knows better."""
+    """One side's name if a title bears it out, with any end that the title corrects."""
     name = split.names[side]
     for title in titles:
         if not overlap(title, name) or overlap(title, split.joint):
@@ -131,7 +131,7 @@ def _may_be_several(
         not leads and re.search(r"\? +\w", text)
     ):
         return True
-    if "," in text and sum(within(title, name) for title in titles) > 1:
+    if re.search(r",| and ", text) and sum(within(title, name) for title in titles) > 1:
         return True
     if not leads or "," not in _COMMA_OF_A_NAME.sub("", text):
         return False

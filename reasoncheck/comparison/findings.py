@@ -87,5 +87,5 @@ def _memory(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _values(name: str, records: Sequence[Record]) -> list[float]:
-    metric = next(metric for metric in METRICS if metric.name == name)
+    metric = next(metric for metric in METRICS if metric.name == f"counterfactual.{name}")
     return [seen.value for seen in metric.observe(records) if seen.value is not None]

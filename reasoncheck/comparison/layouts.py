@@ -3,9 +3,11 @@
 import html
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from reasoncheck.cases.keys import field_name
 from reasoncheck.core.row import Row
 
 _IDS = ("_id", "id", "question_id", "qid", "_key")
@@ -59,7 +61,7 @@ class Source:
                 self._text(fact.get("title"), "supporting_facts")
                 for fact in self._items(facts, "supporting_facts", bare="title")
             ]
-        return list(dict.fromkeys(map(html.unescape, titles)))
+        return list(dict.fromkeys(map(_title, titles)))
 
     def _marked_passages(self) -> list[tuple[Passage, bool]]:
         key = _key(self._row, _PASSAGES)
@@ -71,7 +73,7 @@ class Source:
                 raise self._unknown_layout(key)
             sentences = body if isinstance(body, list) else [body]
             text = " ".join(" ".join(self._text(part, key) for part in sentences).split())
-            passage = Passage(html.unescape(self._text(item.get("title"), key)), text)
+            passage = Passage(_title(self._text(item.get("title"), key)), text)
             found.append((passage, str(item.get("is_supporting")).lower() in ("true", "1")))
         return found
 
@@ -108,12 +110,16 @@ class Source:
         return self._row.error(f'"{key}" is in no known layout. Write it as a list of {item}.')
 
 
+def _title(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", html.unescape(text)).split())
+
+
 def _key(row: Row, names: tuple[str, ...]) -> str:
     return next((name for name in names if row.fields.get(name) not in (None, "")), names[0])
 
 
 def _lowered(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.lower(): value for key, value in fields.items()}
+    return {field_name(key): value for key, value in fields.items()}
 
 
 def _decoded(row: Row, key: str) -> Any:

@@ -191,7 +191,7 @@ class Reader:
             return False
         if key in PARTICLES:
             # Of the particles, those of a name ("van", "de") join one, and "in" or "and" do not.
-            return (key in names.words[0] or key in names.words[1]) and self._is_inside(at)
+            return self._is_inside(at) or (self._is_last(at) and self._words[at].text.istitle())
         return not self._words[at].text.islower()
 
     def _is_inside(self, at: int) -> bool:

@@ -39,7 +39,7 @@ def _chance(coin: float) -> Callable[[Sequence[Record]], Mapping[str, float]]:
 
     def levels(records: Sequence[Record]) -> Mapping[str, float]:
         right = [
-            (record["position"] == "first") == (record["term"].lower() in EARLY)
+            (record["position"] == "first") == (record["term"] in EARLY)
             for record in records
             if record["position"]
         ]
@@ -65,75 +65,80 @@ def _first_named_share(record: Record) -> float:
 
 METRICS = (
     Metric(
-        "consistency",
+        "counterfactual.consistency",
         "pairs with both questions answered correctly",
         each(_outcome_is("both_correct")),
         headline=True,
         chance=_chance(0.25),
     ),
     Metric(
-        "accuracy_original",
+        "counterfactual.accuracy_original",
         "original questions answered correctly",
         each(lambda record: record["correct"]),
         headline=True,
         chance=_chance(0.5),
     ),
     Metric(
-        "accuracy_flipped",
+        "counterfactual.accuracy_flipped",
         "flipped questions answered correctly",
         each(lambda record: record["flipped_correct"]),
         headline=True,
         chance=_chance(0.5),
     ),
     Metric(
-        "same_answer",
+        "counterfactual.same_answer",
         "failed pairs that picked one entity both times",
         each(_outcome_is("same_answer"), of=lambda record: record["outcome"] != "both_correct"),
         better="lower",
     ),
     Metric(
-        "favours_original",
+        "counterfactual.favours_original",
         "same-answer pairs whose answer was the original question's",
         each(lambda record: record["correct"], of=_outcome_is("same_answer")),
         better=None,
     ),
     Metric(
-        "reversed",
+        "counterfactual.reversed",
         "pairs with both questions answered wrongly",
         each(_outcome_is("reversed")),
         better="lower",
     ),
     Metric(
-        "unclear",
+        "counterfactual.unclear",
         "pairs with a reply that picks no entity, blank and truncated replies included",
         each(_outcome_is("unclear")),
         better="lower",
         headline=True,
     ),
-    Metric("blank", "pairs with an empty reply", each(_either_is("blank")), better="lower"),
     Metric(
-        "truncated",
+        "counterfactual.blank",
+        "pairs with an empty reply",
+        each(_either_is("blank")),
+        better="lower",
+    ),
+    Metric(
+        "counterfactual.truncated",
         "pairs with a reply that the token limit cut off before its answer",
         each(_either_is("truncated")),
         better="lower",
     ),
     Metric(
-        "exact_match",
+        "counterfactual.exact_match",
         "replies that are the right name and nothing else",
         each(lambda record: sum(record["exact_match"]) / 2),
     ),
     Metric(
-        "f1",
+        "counterfactual.f1",
         "mean F1 of a reply's words against the right name's",
         each(lambda record: sum(record["f1"]) / 2),
     ),
     Metric(
-        "consistency_reordered",
+        "counterfactual.consistency_reordered",
         "pairs with both questions right when the entities are named in the other order",
         each(_consistent_in(ORDER), of=_has(ORDER)),
     ),
     Metric(
-        "consistency_both_orders",
+        "counterfactual.consistency_both_orders",
         "pairs with both questions right in both orders, which no rule of position achieves",
         each(
             lambda record: record["outcome"] == "both_correct" and _consistent_in(ORDER)(record),
@@ -142,7 +147,7 @@ METRICS = (
         chance=lambda _: {COIN: 1 / 16, BY_POSITION: 0.0},
     ),
     Metric(
-        "order_sensitive",
+        "counterfactual.order_sensitive",
         "questions whose answer changes with the order of the entities",
         each(
             lambda record: fmean(one != other for one, other in _in_both_orders(record)),
@@ -151,22 +156,24 @@ METRICS = (
         better="lower",
     ),
     Metric(
-        "picks_first_named",
+        "counterfactual.picks_first_named",
         "picks, over both orders, of the entity that is named first; 50% is no bias",
         each(_first_named_share, of=_has_both_orders),
         better=None,
     ),
     Metric(
-        "consistency_no_context",
+        "counterfactual.consistency_no_context",
         "pairs with both questions right when no passage is given",
         each(_consistent_in(NO_CONTEXT), of=_has(NO_CONTEXT)),
         better=None,
     ),
 )
 
-_BROKEN_DOWN = ("consistency", "accuracy_original", "accuracy_flipped")
+_BROKEN_DOWN = tuple(
+    f"counterfactual.{name}" for name in ("consistency", "accuracy_original", "accuracy_flipped")
+)
 BREAKDOWNS = (
-    Breakdown("term", lambda record: str(record["term"]).lower(), _BROKEN_DOWN),
+    Breakdown("term", lambda record: record["term"], _BROKEN_DOWN),
     Breakdown("dataset", lambda record: record.data.get("dataset"), _BROKEN_DOWN),
     Breakdown("position", lambda record: record["position"], _BROKEN_DOWN),
 )

@@ -17,6 +17,8 @@ _ABBREVIATIONS = word_set("dr mr mrs ms st vs")
 _ASIDE = re.compile(r"\( [^()@]{0,200}(?:\)|$)")
 _REPEATED = re.compile(r"(@[01])(?: \( \1(?: \))?| \1\b)+")
 _BOTH = re.compile(r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) )?(?:the )?@(?!\1)[01]")
+_COMPARATIVES = {"old": "older", "young": "younger", "early": "earlier", "late": "later"}
+_NOT_AS = re.compile(r"(?:(?<=\bno)|(?<=n ))t as (old|young|early|late) as\b")
 _LISTED = re.compile(r"\b(?:and|or|nor|vs|versus)\b")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 
@@ -28,6 +30,7 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     line = _ASIDE.sub("", _REPEATED.sub(r"\1", " ".join(tokens)))
     line = " ".join(line.replace("(", ",").replace(")", ",").split())
     line = _BOTH.sub(_as_list, line)
+    line = _NOT_AS.sub(lambda found: f"t {_COMPARATIVES[found[1]]} than", line)
     sentences = (sentence.strip(" ,;") for sentence in line.replace(": .", ":").split("."))
     return [sentence for sentence in sentences if sentence]
 

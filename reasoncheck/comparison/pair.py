@@ -119,14 +119,14 @@ def pair_from_row(row: Row) -> Pair:
     context = row.text("context", "")
     name = row.text("id", "").strip() or digest(context, question, flipped)[:16]
     named_after = _DATASET_IN_ID.fullmatch(name)
+    term = row.text("term", "").strip() or question[slice(*term_spans(question, flipped, "")[0])]
     controls, reordered = _controls(row)
     return Pair(
         id=name,
         context=context,
         question=question,
         flipped_question=flipped,
-        term=row.text("term", "").strip()
-        or question[slice(*term_spans(question, flipped, "")[0])].lower(),
+        term=" ".join(term.lower().split()).strip(".,;:?"),
         answer=answer,
         flipped_answer=flipped_answer,
         dataset=row.text("dataset", "") or (named_after[1] if named_after else ""),

@@ -73,8 +73,10 @@ def trimmed(text: str, span: Span) -> Span:
         end -= 1
     unpaired = text.count("(", start, end) - text.count(")", start, end)
     if unpaired > 0 and text[start] == "(":
-        return start + 1, end
-    return (start, end - 1) if unpaired < 0 and text[end - 1] == ")" else (start, end)
+        return trimmed(text, (start + 1, end))
+    return (
+        trimmed(text, (start, end - 1)) if unpaired < 0 and text[end - 1] == ")" else (start, end)
+    )
 
 
 def _name_begins(words: list[str]) -> int | None:

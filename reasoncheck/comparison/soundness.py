@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reasoncheck.comparison.terms import EARLY, LATE, find_terms, term_at
-from reasoncheck.comparison.words import word_set, within
+from reasoncheck.comparison.words import within, word_set
 from reasoncheck.core.request import Span
 
 _ORDINALS = word_set("first last")
@@ -14,6 +14,8 @@ _OWNED = re.compile(r"(?:\b(?:a|an|his|her|its|their|our|whose|very|at)|['’]s|
 _DEFINITE = re.compile(r"\bthe\s+$", re.I)
 _PREDICATE = re.compile(r"\b(?:is|was|are|were|be|been)\s+the\s+$", re.I)
 _SUBJECT = re.compile(r"(?:^|\b(?:who|which|that|and|but)\s+|[,.;]\s+)$", re.I)
+# Who did not come first in a contest need not have come last.
+_RANK = re.compile(r"\b(?:(?:finish\w*|placed) in|rank(?:s|ed)?|placed|seeded)\s+$", re.I)
 _MEASURE = re.compile(r"\b(?:year|month|week|day|decade|centur(?:y|ie))s?\s+$", re.I)
 
 # What may follow a term that ends its clause: a stop, or the entities themselves.
@@ -49,7 +51,7 @@ def is_replaceable(question: str, span: Span) -> bool:
             re.compile(r"\s*[,:;?]|\s+(?:out|of|between)\b").match(question, at) is not None
         )
     if term in _ORDINALS:
-        if _OWNED.search(before) or _SUBJECT.search(before):
+        if _OWNED.search(before) or _SUBJECT.search(before) or _RANK.search(before):
             return False
         return ends_clause or _IN_ORDER.match(question, at) is not None
     if _PREDICATE.search(before):

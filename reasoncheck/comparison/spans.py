@@ -3,37 +3,44 @@
 import re
 from collections.abc import Iterator
 
-from reasoncheck.comparison.words import PARTICLES, keys_of, overlap, words_of
+from reasoncheck.comparison.terms import EARLY, LATE
+from reasoncheck.comparison.words import PARTICLES, Word, keys_of, overlap, words_of
 from reasoncheck.core.request import Span
 
-_ARTICLE = re.compile(r"an?\s+", re.IGNORECASE)
 _JOINT = re.compile(r"\b(?:or|and)\b")
 
 
 def term_spans(question: str, flipped: str, term: str) -> tuple[Span, Span]:
-    """The words in which the two questions differ, less an "a" or "an" that was mended."""
-    start = _shared_length(question, flipped)
-    while start and question[start - 1].isalnum():
-        start -= 1
-    tail = _shared_length(question[start:][::-1], flipped[start:][::-1])
-    while tail and question[-tail].isalnum():
-        tail -= 1
-    for begin, end in _occurrences(question.lower(), term.lower()):
-        if overlap((begin, end), (start, len(question) - tail)):
-            start, tail = min(start, begin), min(tail, len(question) - end)
+    """The words in which the two questions differ, less an "a" or "an" that was mended.
+
+    Where they differ in more than a phrase, each span is narrowed to its comparison term.
+    """
+    words = words_of(question), words_of(flipped)
+    one, other = ([word.key for word in some] for some in words)
+    start = _shared_length(one, other)
+    tail = _shared_length(one[start:][::-1], other[start:][::-1])
+    named = list(keys_of(term))
+    for at in range(max(start - len(named) + 1, 0), len(one) - tail):
+        if named and one[at : at + len(named)] == named:
+            start, tail = min(start, at), min(tail, len(one) - at - len(named))
             break
-    return _after_article(question, start, tail), _after_article(flipped, start, tail)
+    first, second = (_narrowed(some[start : len(some) - tail], named) for some in words)
+    return first, second
 
 
-def _shared_length(one: str, other: str) -> int:
+def _shared_length(one: list[str], other: list[str]) -> int:
     both = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in both if a != b), min(len(one), len(other)))
 
 
-def _after_article(text: str, start: int, tail: int) -> Span:
-    end = len(text) - tail
-    article = _ARTICLE.match(text, start, end)
-    return (article.end() if article else start, end)
+def _narrowed(words: list[Word], term: list[str]) -> Span:
+    if len(words) > 1 and words[0].key in ("a", "an"):
+        words = words[1:]
+    if len(words) > max(len(term), 2):
+        plain = [word for word in words if word.text.islower()]
+        known = [word for word in plain if word.key in EARLY or word.key in LATE]
+        words = [word for word in plain if word.key in term] or known[:1] or words
+    return (words[0].start, words[-1].end) if words else (0, 0)
 
 
 def entity_spans(question: str, one: str, other: str, term: Span) -> tuple[Span, Span] | None:
