@@ -1,9 +1,83 @@
-"""`report.html`."""
+"""`report.html`: the verdict, the figures behind it, and every case's evidence."""
 
-from reasoncheck.report.render import render
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reasoncheck.report import provenance
+from reasoncheck.report.adapter import pytest_html_page
+from reasoncheck.report.changes import case_changes, leading, metric_changes
+from reasoncheck.report.charts import Chart, Grid, breakdowns_of, charts_of
+from reasoncheck.report.payload import payload
+from reasoncheck.report.render import render, static
+from reasoncheck.results.measure import Figures, Measure
+from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import Run
+
+_STYLES = ("base.css", "verdict.css", "charts.css", "cases.css", "evidence.css")
+_SCRIPTS = (
+    "elements.js",
+    "store.js",
+    "pair.js",
+    "proof.js",
+    "saliency.js",
+    "evidence.js",
+    "filters.js",
+    "list.js",
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    """One check's part of the page. `ungraded` counts its most common reasons for no grade."""
+
+    figures: Figures
+    leading: Sequence[Measure]
+    charts: Sequence[Chart]
+    breakdowns: Sequence[Grid]
+    ungraded: Sequence[tuple[tuple[str, str], int]]
 
 
 def report_page(run: Run) -> str:
-    """The whole report of a run, as one file that needs no other."""
-    return str(render("report.html", run=run))
+    """The whole report of any run, finished or not, as one file that needs no other."""
+    metrics = metric_changes(run)
+    cases = case_changes(run, metrics)
+    body = render(
+        "report.html",
+        run=run,
+        sections=_sections(run),
+        changes=metrics,
+        moved=Counter(change.kind for change in cases.values()),
+        payload=payload(run, cases),
+        command=provenance.command(run.manifest),
+        model=provenance.model_facts(run.manifest.model),
+        size=provenance.model_size(run.manifest.model),
+    )
+    page = pytest_html_page(
+        title=f"{run.verdict.capitalize()}: {run.manifest.label} · reasoncheck",
+        body=body,
+        styles=static(*_STYLES),
+        script=static(*_SCRIPTS),
+        versions=run.manifest.versions,
+        failed_tests=run.manifest.failed_tests,
+    )
+    return str(page)
+
+
+def _sections(run: Run) -> list[Section]:
+    now = graded_by_check(run.records)
+    before = graded_by_check(run.baseline.records if run.baseline else ())
+    return [
+        Section(
+            figures,
+            leading(run, figures),
+            charts_of(figures, now.get(figures.check, ()), before.get(figures.check, ())),
+            list(breakdowns_of(figures)),
+            Counter(
+                (record.status, record.explanation)
+                for record in run.records
+                if record.check == figures.check and not record.graded
+            ).most_common(3),
+        )
+        for figures in run.figures
+    ]

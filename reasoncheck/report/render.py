@@ -2,9 +2,11 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -43,5 +45,25 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["wording"] = wording
+    environment.globals.update(wording=wording, cases_link=_cases_link)
+    environment.filters.update(shown=_shown, css=_css_share, signed=signed_points)
     return environment
+
+
+def signed_points(share: float) -> str:
+    return f"{share * 100:+.1f}" if share else "0.0"
+
+
+def _cases_link(**filters: str) -> str:
+    return f"#cases?{urlencode(filters, errors='replace')}"
+
+
+def _css_share(share: float) -> str:
+    return f"{min(max(share, 0), 1):.2%}"
+
+
+def _shown(value: object) -> str:
+    """A setting's value."""
+    if value is None or value == [] or value == ():
+        return "none"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,124 @@
+"""What became of each metric and each case since the baseline."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from reasoncheck.core.record import Record
+from reasoncheck.results import catalog
+from reasoncheck.results.measure import Figures, Measure
+from reasoncheck.results.paired import Change
+from reasoncheck.results.run import Run
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class MetricChange:
+    check: str
+    metric: str
+    change: Change
+    gated: bool
+    failed: bool
+
+
+@dataclass(frozen=True)
+class CaseChange:
+    """`kind` is "regressed", "improved", "changed" or "same". `lost` and `gained` name metrics."""
+
+    before: Record
+    kind: str
+    lost: tuple[str, ...]
+    gained: tuple[str, ...]
+    fails_a_gate: bool
+
+
+def leading(run: Run, figures: Figures) -> list[Measure]:
+    """A check's headline metrics, and any other that a gate names."""
+    gated = {gate.metric for gate in run.gates}
+    return [m for name, m in figures.measures.items() if m.metric.headline or name in gated]
+
+
+def metric_changes(run: Run) -> list[MetricChange]:
+    """The leading metrics that both runs measured: failed gates first, then the largest drops."""
+    found = {
+        measure.metric.name: (figures.check, measure.change)
+        for figures in run.figures
+        for measure in leading(run, figures)
+        if measure.change
+    }
+    # A gate may name one group of a metric, and its sensitivity allows for Holm's correction.
+    gates = [gate for gate in run.gates if gate.change]
+    for gate in sorted(gates, key=lambda gate: gate.gate.startswith("no_regression")):
+        if gate.change:
+            found[gate.metric] = (catalog.find(gate.metric).check, gate.change)
+    gated = {gate.metric for gate in run.gates}
+    failed = {gate.metric for gate in run.gates if gate.status == "failed"}
+    changes = [
+        MetricChange(check, name, change, name in gated, name in failed)
+        for name, (check, change) in found.items()
+    ]
+    return sorted(changes, key=lambda item: (not item.failed, -item.change.drop))
+
+
+def case_changes(run: Run, metrics: Sequence[MetricChange]) -> dict[Key, CaseChange]:
+    """A case has regressed when it passed and now misses, or is lost to a gated metric."""
+    if run.baseline is None:
+        return {}
+    earlier = {(record.check, record.id): record for record in run.baseline.records}
+    lost = _by_case((item, item.change.lost) for item in metrics)
+    gained = _by_case((item, item.change.gained) for item in metrics)
+    changes = {}
+    for record in run.records:
+        if (before := earlier.get((record.check, record.id))) is None:
+            continue
+        down, up = _of(record, lost), _of(record, gained)
+        changes[record.check, record.id] = CaseChange(
+            before,
+            _kind(before, record, down, up),
+            tuple(item.metric for item in down),
+            tuple(item.metric for item in up),
+            any(item.failed for item in down),
+        )
+    return changes
+
+
+def _by_case(
+    listed: Iterable[tuple[MetricChange, Sequence[str]]],
+) -> dict[Key, list[MetricChange]]:
+    found = defaultdict(list)
+    for item, names in listed:
+        for name in names:
+            found[item.check, name].append(item)
+    return found
+
+
+def _of(record: Record, found: Mapping[Key, list[MetricChange]]) -> list[MetricChange]:
+    """A metric of whole units names each by the unit, or by one of its two twins."""
+    own = found.get((record.check, record.id), [])
+    if record.unit == record.id and "twin" not in record.data:
+        return own
+    names = {record.unit, str(record.data.get("twin"))} - {record.id}
+    shared = (item for name in sorted(names) for item in found.get((record.check, name), ()))
+    return own + [item for item in shared if _counts_units(item) and item not in own]
+
+
+def _counts_units(item: MetricChange) -> bool:
+    return item.change.cases == item.change.units
+
+
+def _kind(
+    before: Record, now: Record, lost: Sequence[MetricChange], gained: Sequence[MetricChange]
+) -> str:
+    if (before.status, before.data) == (now.status, now.data):
+        return "same"
+    moved = (before.status, now.status)
+    # A twin that was right both times is not to blame for what its pair lost.
+    blameless = bool(now.data.get("twin")) and moved == ("passed", "passed")
+    lost, gained = (
+        [item for item in items if item.gated and not (blameless and _counts_units(item))]
+        for items in (lost, gained)
+    )
+    if moved == ("passed", "missed") or lost:
+        return "regressed"
+    return "improved" if moved == ("missed", "passed") or gained else "changed"

@@ -1,0 +1,76 @@
+"""What is needed to repeat a run."""
+
+import json
+import shlex
+from collections.abc import Iterator
+
+from reasoncheck import registry
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.options import Option, options_of
+from reasoncheck.core.row import Json
+from reasoncheck.core.run_options import RunOptions
+from reasoncheck.results.run import Manifest
+
+# These say where one machine keeps its files, and a repeat should not overwrite the run.
+_NOT_REPEATED = frozenset({"out", "cache", "evals", "fixtures"})
+
+
+def command(manifest: Manifest) -> list[str]:
+    """The words of a pytest command with the run's settings, each quoted for a shell."""
+    settings = dict(manifest.settings)
+    if manifest.model.get("revision") and not settings.get("replay"):
+        settings["revision"] = manifest.model["revision"]
+    modules = registry.option_modules()
+    preset: Json = {}
+    for module in modules:
+        preset.update(module.PRESETS.get(settings.get("preset"), {}))
+    words = ["pytest evals/", "-o rc_gate="]
+    for group in (ModelOptions, RunOptions, *(module.OPTIONS for module in modules)):
+        for option in options_of(group):
+            usual = preset.get(option.name, option.default)
+            value = settings.get(option.name, usual)
+            if option.name not in _NOT_REPEATED and json.dumps(value) != json.dumps(usual):
+                words += map(shlex.quote, _flags(option, value))
+    return words
+
+
+def _flags(option: Option, value: object) -> Iterator[str]:
+    if option.is_switch:
+        yield option.flag if value else f"-orc_{option.name}=false"
+    elif isinstance(value, list | tuple):
+        parts = value if option.is_repeatable else ["/".join(map(str, value))]
+        yield from (f"{option.flag}={part}" for part in parts)
+    elif value is not None:
+        yield f"{option.flag}={json.dumps(value) if isinstance(value, dict) else value}"
+
+
+def model_facts(model: Json) -> dict[str, object]:
+    """What is known of a model, by the name that the report gives it."""
+    facts = {
+        "Model": model.get("name"),
+        "Revision": model.get("revision"),
+        "Back end": model.get("backend"),
+        "Size": model_size(model),
+        "dtype": model.get("dtype"),
+        "Device": model.get("device"),
+        "Chat template": model.get("chat_template"),
+        "Identity": model.get("identity"),
+        **(model.get("details") or {}),
+    }
+    return {name: value for name, value in facts.items() if value not in (None, "")}
+
+
+def model_size(model: Json) -> str:
+    """Such as "135M, 269 MB": parameters, and bytes of weights. Empty when neither is known."""
+    sizes = (
+        _scaled(model.get("parameters"), ("", "K", "M", "B", "T")),
+        _scaled(model.get("size_bytes"), (" bytes", " kB", " MB", " GB", " TB")),
+    )
+    return ", ".join(filter(None, sizes))
+
+
+def _scaled(number: object, units: tuple[str, ...]) -> str:
+    if not isinstance(number, int | float) or number <= 0:
+        return ""
+    power = next((n for n in range(len(units)) if number < 999.5 * 1000**n), len(units) - 1)
+    return f"{number / 1000**power:.3g}{units[power]}"
