@@ -29,18 +29,15 @@ VARIANTS = {
     "default": ({}, None),
     "occlusion": ({"saliency_method": "occlusion"}, None),
     "mean": ({"saliency_baseline": "mean"}, None),
-    "occlusion, mean": ({"saliency_method": "occlusion", "saliency_baseline": "mean"}, None),
-    "96 steps": ({"saliency_steps": 96, "saliency_max_steps": 96}, 8),
+    "64 steps": ({"saliency_steps": 64, "saliency_max_steps": 64}, 8),
     "gauss-legendre from 8": ({"saliency_rule": "gauss-legendre", "saliency_steps": 8}, 8),
-    "study": (PRESETS["comparison-study"], 4),
+    "study": (PRESETS["comparison-study"], 3),
 }
 COMPARED = (
     ("default", "occlusion"),
     ("default", "mean"),
-    ("mean", "occlusion, mean"),
-    ("occlusion", "occlusion, mean"),
-    ("default", "96 steps"),
-    ("gauss-legendre from 8", "96 steps"),
+    ("default", "64 steps"),
+    ("gauss-legendre from 8", "64 steps"),
 )
 
 

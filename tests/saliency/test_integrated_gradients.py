@@ -118,3 +118,23 @@ def test_an_answer_that_outgrows_the_context_is_an_error():
     assert attribute(model, CASE)["finite"]
     with pytest.raises(RequestError, match="do not fit the model's context"):
         attribute(model, CASE, saliency_target="answer")
+
+
+def test_an_adapter_is_explained_with_the_model_it_adapts():
+    from peft import LoraConfig, get_peft_model
+
+    torch.manual_seed(0)
+    lora = LoraConfig(r=4, target_modules=["q_proj", "v_proj"], init_lora_weights=False)
+    adapted = get_peft_model(build(), lora).eval().requires_grad_(False)
+    found = attribute(adapted, CASE)
+    assert gap(found, scored(attribute(shared_model(), CASE))) > 0.05
+    assert gap(found, scored(attribute(adapted.merge_and_unload(), CASE))) < 1e-3
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_model_whose_weights_are_offloaded_scores_the_same(tmp_path, dtype):
+    from accelerate import disk_offload
+
+    expected = attribute(build().to(dtype), CASE, saliency_baseline="mean")
+    offloaded = disk_offload(build().to(dtype), tmp_path, execution_device=torch.device("cpu"))
+    assert gap(attribute(offloaded, CASE, saliency_baseline="mean"), scored(expected)) < 1e-3

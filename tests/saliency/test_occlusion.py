@@ -1,12 +1,21 @@
 """Occlusion, on transformers and on a model that gives only log-probabilities."""
 
+from contextlib import closing
+
 import pytest
 import torch
 
 from reasoncheck.core.errors import UnsupportedError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.settings import Settings
 from reasoncheck.models.attribution import gguf
+from reasoncheck.models.spec import open_backend
+from reasoncheck.saliency.check import CHECK
 from tests.saliency.cases import expectation
 from tests.saliency.models import TOKENIZER, Scorer, attribute, gap, prepare, scored, shared_model
+from tests.support import needs
+from tests.support.gguf_export import export_gguf
+from tests.support.tiny_models import LLAMA_SHAPE, save_model
 
 OCCLUSION = {"saliency_method": "occlusion"}
 
@@ -55,3 +64,20 @@ def test_log_probabilities_alone_give_the_same_scores(question, entities, flippe
 def test_what_needs_gradients_or_embeddings_is_unsupported(settings, remedy):
     with pytest.raises(UnsupportedError, match=remedy):
         gguf.attribute(Scorer(shared_model()), prepare(expectation(), **settings))
+
+
+def test_a_gguf_file_scores_as_the_model_that_it_was_made_from(tmp_path):
+    needs.module("llama_cpp")
+    folder = save_model(tmp_path / "model", "llama", tokenizer=TOKENIZER, **LLAMA_SHAPE)
+    # No digits, which the exported tokenizer cuts differently.
+    case = expectation("Which café opened {}, Ada Rook or Bo Finch?", context="Ada Rook is old.")
+    request = CHECK.requests(case, Settings(OCCLUSION))[1]
+
+    def attribution(spec):
+        with closing(open_backend(ModelOptions(model=str(spec)))) as backend:
+            batch = [backend.prepare(request)]
+            backend.load(batch)
+            return backend.run(batch)[0].attribution
+
+    exported = export_gguf(folder, tmp_path / "model.gguf")
+    assert gap(attribution(exported), scored(attribution(folder))) < 0.02
