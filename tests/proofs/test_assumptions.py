@@ -89,6 +89,18 @@ def test_a_case_split_may_stand_inside_a_proof_by_contradiction():
     assert max(step.depth for step in result.steps) == 2
 
 
+def test_one_proof_by_contradiction_may_stand_inside_another():
+    case = problem(
+        "Every varpus is not a felpus. Dimpuses are felpuses. "
+        "Everything that is not a dimpus is tall. Kit is not tall.",
+        "Prove: Kit is not a varpus.",
+        "Assume Kit is a varpus. Every varpus is not a felpus. Kit is not a felpus."
+        f"\n\n{REFUTATION.gold_proof}\n\nEverything that is not a dimpus is tall. Kit is tall. "
+        "This contradicts with Kit is not tall. Kit is not a varpus.",
+    )
+    assert grade(case, case.gold_proof).passed
+
+
 def test_nothing_is_derived_from_an_inconsistent_context():
     case = problem(f"{REFUTATION.context} Kit is calm. Kit is not calm.", *REFUTATION.content[1:])
     assert case.flags == ("inconsistent_context",)

@@ -83,6 +83,7 @@ def test_a_repeated_problem_with_no_id_is_numbered_and_is_no_twin(tmp_path):
         ({"context": f"{CHAIN.context} Kit likes Bob."}, '"Kit likes Bob." cannot be read'),
         ({"context": f"{CHAIN.context} Most gompuses are tall."}, "cannot be read"),
         ({"context": f"{CHAIN.context} Kit is probably tall."}, "cannot be read"),
+        ({"context": f"{CHAIN.context} Bob and Kit are tall."}, "both as an individual"),
         ({"context": " "}, "the context has 0 sentences"),
         ({"query": "Is Kit salty?"}, "no known form"),
         ({"query": "True or false: Dimpuses are salty."}, "is a rule"),

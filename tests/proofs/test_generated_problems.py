@@ -66,7 +66,19 @@ def test_twins_hold_the_same_words_and_have_opposite_answers(recipe):
     assert one.query == other.query
     assert Counter(one.context.split()) == Counter(other.context.split())
     assert {oracle.answer(one), oracle.answer(other)} == {"True", "False"}
+
+
+@given(recipes(style=st.just("mirrored"), hops=FEW_HOPS))
+@settings(max_examples=40)
+def test_a_proof_is_invalid_for_its_twin(recipe):
+    one, other = generate(recipe)
     assert grade(other, one.as_shot().reply).verdict == "invalid"
+
+
+def test_a_fact_that_takes_many_case_splits_to_reach_is_still_entailed():
+    case = first(Recipe(rule=("or-elim",), hops=(12,), width=4))
+    conclusion = case.gold_proof.rsplit(", ", 1)[1]
+    assert labels(grade(case, conclusion)) == ["non_atomic"]
 
 
 def pieces(case):

@@ -106,6 +106,21 @@ def test_assumptions_are_read_in_prose(case, reply):
     assert (result.passed, result.first_mistake) == (True, None), result.explanation
 
 
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Every single dimpus is a gompus, and so is Kit.",
+        "Being a dimpus implies being a gompus. Kit is, therefore, a gompus.",
+        "If you are a dimpus, you are a gompus. This allows us to determine that Kit is a gompus.",
+        "Dimpuses, in turn, are gompuses. Kit, who is a dimpus, falls under the class of gompuses.",
+        "The question states that dimpuses are gompuses. Kit, a dimpus, is known to be a gompus.",
+    ],
+)
+def test_one_hop_in_other_words(wording):
+    result = grade(CHAIN, CHAIN.gold_proof.replace(OPENING, f"Kit is a dimpus. {wording} "))
+    assert (result.verdict, result.first_mistake) == ("strict", None), result.explanation
+
+
 def test_two_given_rules_may_be_quoted_as_one():
     assert labels(grade(CHAIN, "Gompuses are felpuses and mean.")) == ["irrelevant"]
     assert labels(grade(CHAIN, "Gompuses are felpuses and salty.")) == ["unsubstantiated"]
@@ -128,6 +143,9 @@ def test_two_given_rules_may_be_quoted_as_one():
         "Here is what we know about Kit:",
         "I cannot say if it is true or false.",
         "Assuming all the statements are true, we can begin.",
+        "Kit is not known to be salty.",
+        "Question: Kit is salty.",
+        "This is straightforward.",
         "---",
     ],
 )
@@ -142,6 +160,7 @@ def test_commentary_is_neither_a_step_nor_an_answer(sentence):
         "Blorp zing fnord.",
         "Some dimpuses are gompuses.",
         "Not all dimpuses are gompuses.",
+        "They are kind.",
         "Only dimpuses are gompuses.",
         "Kit is a dimpus and eats gompuses.",
         "Kit is a dimpus and kind or mean.",
@@ -163,6 +182,9 @@ def test_a_claim_outside_the_language_is_unparseable(sentence):
         ("The claim that Kit is salty is incorrect.", "False"),
         ("Kit is not salty, so False", "False"),
         ("True or false: Kit is salty. False", "False"),
+        ('"Kit is salty": False', "False"),
+        ("It would be false to say that Kit is salty.", "False"),
+        ("So Kit is not salty: False", "False"),
         ("True/False", None),
         ("It is true that Kit is a dimpus.", None),
         ("<think>False</think>", None),

@@ -1,6 +1,7 @@
 """Grading a proof sentence by sentence, opening and closing its assumptions."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from reasoncheck.proofs.grader import labels, reasons
@@ -38,15 +39,17 @@ class Proof:
 
 
 def grade_proof(
-    lines: Iterable[Line],
+    lines: Sequence[Line],
     theory: Theory,
     lexicon: Lexicon,
     gold: Container[Statement],
     conclusion: Fact,
 ) -> Proof:
     reader = _Reader(theory, lexicon, gold, conclusion)
+    to_come = Counter(claim.statement for line in lines for claim in line.meaning.claims)
     for line in lines:
-        reader.read(line)
+        reader.read(line, to_come)
+        to_come.subtract(claim.statement for claim in line.meaning.claims)
     return reader.proof
 
 
@@ -65,10 +68,10 @@ class _Reader:
         self._just_discharged = False
         self._text = ""
 
-    def read(self, line: Line) -> None:
+    def read(self, line: Line, to_come: Counter[Statement | None]) -> None:
         self._text = line.text
         start = len(self.proof.moves)
-        if self._ends_scope(line):
+        if self._ends_scope(line, to_come):
             self._scopes.close()
         self._just_discharged = False
         if line.meaning.unreadable:
@@ -80,7 +83,7 @@ class _Reader:
         if steps := [move.step for move in self.proof.moves[start:]]:
             self.proof.steps.append(_stands_for(steps))
 
-    def _ends_scope(self, line: Line) -> bool:
+    def _ends_scope(self, line: Line, to_come: Counter[Statement | None]) -> bool:
         scope = self._scopes.current
         if line.meaning.sums_up_cases:
             return not self._just_discharged
@@ -90,10 +93,16 @@ class _Reader:
         if not line.meaning.claims:
             return True
         role, statement, _ = line.meaning.claims[0]
-        is_inner_case = role is Role.ASSUMES and any(
-            statement in split(disjunction, OR) for disjunction in scope.disjunctions
+        if role is not Role.ASSUMES:
+            return role is not Role.CONTRADICTS
+        # An inner assumption is set off by a blank line too.
+        is_inner_case = any(statement in split(item, OR) for item in scope.disjunctions)
+        awaits_refutation = (
+            isinstance(scope.assumption, Fact)
+            and scope.contradiction is None
+            and to_come[opposite(scope.assumption)] > 0
         )
-        return not (role is Role.CONTRADICTS or is_inner_case)
+        return not (is_inner_case or awaits_refutation)
 
     def _read_claim(self, claim: Claim) -> bool:
         """True if it opened a scope that ends with its sentence."""

@@ -9,7 +9,7 @@ from reasoncheck.proofs.language import cues
 from reasoncheck.proofs.language.answers import Answer, answer_in
 from reasoncheck.proofs.language.clauses import Clause, Words, clauses_of
 from reasoncheck.proofs.language.lexicon import Lexicon
-from reasoncheck.proofs.language.words import tokens_of
+from reasoncheck.proofs.language.words import ARROW, tokens_of
 from reasoncheck.proofs.logic.statements import Fact, Statement, opposite
 
 # No sentence of a proof is this long, and the limit keeps the cost of reading one bounded.
@@ -84,7 +84,7 @@ def _read(text: str, lexicon: Lexicon, query: Fact, topic: str) -> Meaning:
             reason_at += 1
         elif claim:
             meaning.claims.append(claim)
-    if not clauses or cues.truth_value(tail) is None:
+    if not clauses or _judged(clauses[-1].statement, tail, query) is None:
         hedged = bool(clauses) and not asserted and "answer" not in tail and "is" in tail[:1]
         meaning.answer = (None if hedged else answer_in(tail)) or meaning.answer
     if cues.contradicts(tail):
@@ -107,11 +107,20 @@ def _is_asserted(clause: Clause, after: Words, query: Fact) -> bool:
     lead = _last_turn(clause.lead)
     if cues.contradicts(lead) or cues.denies(lead) or cues.assumes(lead):
         return True
-    if cues.truth_value(after) is not None:
+    if _judged(clause.statement, after, query) is not None:
         return not (cues.supposes(lead) or "if" in lead or "whether" in lead)
     if cues.asks(lead) or cues.doubts(lead) or (cues.asks(after[:4]) and "is" in after[:1]):
         return False
+    if cues.poses(lead) and clause.statement in (query, opposite(query)) and "answer" not in lead:
+        return False
     return not (cues.restates(lead) and clause.statement == query and "," not in lead[-1:])
+
+
+def _judged(statement: Statement, after: Words, query: Fact) -> bool | None:
+    """In "Max is not cold: False" the last word judges the statement only if that is the query."""
+    if statement != query and after[:1] in ((":",), (ARROW,)):
+        return None
+    return cues.truth_value(after)
 
 
 def _last_turn(lead: Words) -> Words:
@@ -135,7 +144,7 @@ def _claim(clause: Clause, after: Words, query: Fact, meaning: Meaning) -> Claim
     lead, statement, compound = clause
     if cues.contradicts(lead):
         return Claim(Role.CONTRADICTS, statement, compound)
-    value = cues.truth_value(after)
+    value = _judged(clause.statement, after, query)
     if value is None and (cues.denies(lead) or cues.affirms(lead)):
         value = not cues.denies(lead)
     if value is False:

@@ -43,11 +43,15 @@ def clauses_of(
     while position < len(tokens):
         lead = tuple(tokens[lead_start:position])
         last = clauses[-1].statement if clauses else None
-        found, end = _whole(grammar, position, named or topic)
+        # "They" is an individual only straight after one; elsewhere it is some concept.
+        is_vague = tokens[position] == "they" and (not named or isinstance(last, Rule))
+        found, end = _whole(grammar, position, None if is_vague else named or topic)
         if found and not _is_about_problem(tokens, position, end, lexicon):
             found = []
         if not found and last:
             found, end = _relative(grammar, position, lead, last)
+        if not found and isinstance(last, Rule):
+            found, end = _likewise(grammar, position, last, lexicon)
         if not found and named:
             found, end = _elided(grammar, position, lead, named)
         if not found:
@@ -100,11 +104,27 @@ def _relative(
     return found, said[1]
 
 
+def _likewise(
+    grammar: Grammar, start: int, last: Rule, lexicon: Lexicon
+) -> tuple[list[Statement], int]:
+    """Reads "so is Max" or "neither is Max" as the rule before it, applied to Max."""
+    link, verb, name, after = (grammar.at(start + offset) for offset in range(4))
+    denies = isinstance(last.consequence, Atom) and not last.consequence.positive
+    fits = link in ("neither", "nor") if denies else link == "so"
+    if fits and verb == "is" and name in lexicon.names and after in ("", ","):
+        return [Fact(name, last.consequence)], start + 3
+    return [], start
+
+
 def _elided(grammar: Grammar, start: int, lead: Words, subject: str) -> tuple[list[Statement], int]:
-    """Reads "and is cold", "and therefore cold" or "making Max cold" as a fact."""
+    """Reads "and is cold", "Max, a wumpus,", "and thus cold" or "making Max cold" as a fact."""
     said = None
     if lead and lead[-1] in _CONTINUES:
         said = grammar.verb_phrase(start)
+    if said is None and lead[-2:] == (subject, ","):
+        is_relative = grammar.at(start) in w.RELATIVES
+        said = grammar.verb_phrase(start + 1) if is_relative else grammar.predicate(start)
+        said = said if said and grammar.at(said[1]) == "," else None
     follows = lead[-1:] and lead[-1] in w.CONSEQUENCES and lead[-2:-1] in ((",",), ("and",))
     makes = lead[-2:-1] in (("makes",), ("making",)) and lead[-1] in w.PRONOUNS | {subject}
     if said is None and (follows or makes):

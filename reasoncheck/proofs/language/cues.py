@@ -24,15 +24,17 @@ _INQUIRE = (
 
 asks = Cue(
     r"whether|only if|true (?:or )?false"
-    r"|asks?|asked|asking|question|query|goal|task|aim|wants?|wanted"
+    r"|asks?|asked|asking|wants?|wanted"
     rf"|(?:{_INQUIRE}|determining|checking|out) if"
-    rf"|(?:to|let us|will|must|should|shall) (?:now |first |then )?(?:{_INQUIRE})(?: that| :)*$"
+    rf"|(?:(?<!us )(?<!this )(?<!enough )to|let us|will|must|should|shall)"
+    rf" (?:now |first |then )?(?:{_INQUIRE})(?: that| :)*$"
     r"|^(?:prove|show)(?: that| :)*$|(?:need|needs|would) to be"
 )
 doubts = Cue("|".join(sorted(w.HEDGES | w.NEGATIONS - {"no"})) + r"|no (?!,|:)\S+")
-denies = Cue(r"(?:false|not true|not the case|untrue|impossible) that$")
+denies = Cue(r"(?:false|not true|not the case|untrue|impossible)(?: to say)? that$")
 affirms = Cue(r"true that$")
 restates = Cue(r"(?:statement|claim|proposition|assertion)s?")
+poses = Cue(r"question|query|goal|task|aim")
 assumes = Cue(r"assume|assuming|suppose|supposing|^assumption :$|^case (?:\S+ )?[:,]?$|case where$")
 supposes = Cue(r"(?:if|when|in case)$")
 turns = Cue(r"so|therefore|thus|hence|but|however|since|because|instead|consequently")
@@ -43,7 +45,7 @@ quantifies_oddly = Cue(r"(?:some|most|many|few|only|not)$|unless|except")
 plans = Cue(
     r"let us|look|looking|consider|examine|start|begin|focus|follow|trace|need|try|next|check"
     r"|explore|back|backtrack|dead|irrelevant|relevant|useful|help|helps|ignore|information"
-    r"|path|branch|chain|link|connect|connects|connection"
+    r"|path|branch|chain|link|connect|connects|connection|to do with"
 )
 
 _hedges = Cue("|".join([*sorted(w.HEDGES), "not necessarily", "can be"]))
@@ -62,7 +64,8 @@ def contradicts(words: Sequence[str]) -> bool:
 def truth_value(words: Sequence[str]) -> bool | None:
     """What words such as "is false" or "is not correct" say of the statement before them."""
     match = re.match(
-        r"(?:, )?(?:is|must be|was)(?: \w+ly| therefore| thus| indeed| also)?( not)?"
+        rf"(?:[:{w.ARROW}]|(?:, )?(?:is|must be|was)(?: \w+ly| therefore| thus| indeed| also)?)"
+        r"( not)?"
         r" (?:(true|correct)|false|incorrect|wrong)\b(?! or\b)",
         " ".join(words),
     )
@@ -83,7 +86,8 @@ def is_commentary(words: Sequence[str], lexicon: Lexicon) -> bool:
     """Whether a sentence with no statement in it claims nothing, rather than being unreadable."""
     talks = not w.DISCOURSE.isdisjoint(words)
     if not any(lexicon.knows(word) or word in lexicon.names for word in words):
-        return talks or all(word in w.GRAMMAR or word.isdigit() for word in words)
-    if asks(words) or plans(words) or _hedges(words) or words[-1] == ":":
+        points_back = not {"this", "that", "it", "there", "now"}.isdisjoint(words[:1])
+        return talks or points_back or all(word in w.GRAMMAR or word.isdigit() for word in words)
+    if asks(words) or poses(words) or plans(words) or _hedges(words) or words[-1] == ":":
         return True
     return talks and (doubts(words) or not strays(words, lexicon))

@@ -7,6 +7,7 @@ or None.
 from collections.abc import Sequence
 
 from reasoncheck.proofs.language import words as w
+from reasoncheck.proofs.language.copula import copula_at
 from reasoncheck.proofs.language.lexicon import Lexicon
 from reasoncheck.proofs.logic.statements import (
     AND,
@@ -25,10 +26,7 @@ _CLASSES = w.word_set(
     "kind kinds type types sort member members subset subclass instance part class category group"
     " set one form subtype"
 )
-_LINKS = w.word_set("considered classified categorized called")
 _DETERMINERS = w.UNIVERSALS | w.ARTICLES | {"the"}
-_BEFORE_VERB = w.ADVERBS | w.MODALS | {"not", "never"}
-_AFTER_VERB = w.ADVERBS | _LINKS | {"not", "never"}
 _OPENERS = w.UNIVERSALS | w.EVERYTHING | w.PRONOUNS
 
 
@@ -45,6 +43,8 @@ class Grammar:
         word = self.at(start)
         if word == "if":
             return self._conditional(start + 1)
+        if word == "being":
+            return self._implication(start + 1)
         if word in w.PRONOUNS:
             return self.fact(topic, start + 1) if topic else None
         is_plural = self.at(start + 1) == "are"
@@ -138,25 +138,10 @@ class Grammar:
         return end
 
     def _copula(self, start: int) -> tuple[bool, int] | None:
-        """Reads "is", "are not", "must also be" or "cannot be", and gives whether it denies."""
-        if self.at(start) == w.ARROW:
-            denied = self.at(start + 1) == "not"
-            return None if self._opens_clause(start + 1) else (denied, start + 1 + denied)
-        verb = self._skip(start, _BEFORE_VERB)
-        before = self._tokens[start:verb]
-        if self.at(verb) in ("belongs", "belong") and self.at(verb + 1) == "to":
-            verb += 1
-        elif self.at(verb) not in ("is", "are", "be", "was", "were"):
-            return None
-        end = self._skip(verb + 1, _AFTER_VERB)
-        end += self.at(end) == "as" and self.at(end - 1) in _LINKS
-        end += 2 * (self.at(end) == "in" and self.at(end + 1) in ("turn", "fact"))
-        around = [*before, *self._tokens[verb:end]]
-        denials = around.count("not") + around.count("never")
-        only_possible = "can" in before and not denials
-        if only_possible or (denials and {"necessarily", "always", "all"} & set(around)):
-            return None
-        return denials % 2 == 1, end
+        if self.at(start) != w.ARROW:
+            return copula_at(self._tokens, start, self._lexicon)
+        denied = self.at(start + 1) == "not"
+        return None if self._opens_clause(start + 1) else (denied, start + 1 + denied)
 
     def _opens_clause(self, start: int) -> bool:
         if self.at(start) in _OPENERS or self.at(start) in self._lexicon.names:
@@ -169,7 +154,7 @@ class Grammar:
         """A subject such as "every cold wumpus" or "all wumpuses that are cold"."""
         position = start + (self.at(start) in _DETERMINERS or self.at(start) == "none")
         if position > start:
-            position = self._skip(position, frozenset(("of", "the")))
+            position = self._skip(position, frozenset(("of", "the", "single")))
         if self.at(position) in w.THINGS and self.at(position + 1) in w.RELATIVES:
             return self.verb_phrase(position + 2, inner=True)
         # With no determiner before it, an unknown word is more likely a verb than an adjective.
@@ -193,13 +178,23 @@ class Grammar:
     def _conditional(self, start: int) -> tuple[Statement, int] | None:
         """The rest of "If something is a wumpus, then it is cold"."""
         start += self.at(start) in w.ARTICLES and self.at(start + 1) in w.THINGS
-        if self.at(start) not in w.SOMETHING | w.THINGS:
+        if self.at(start) not in w.SOMETHING | w.THINGS | {"you", "it"}:
             return None
         condition = self.verb_phrase(start + 1)
         if condition is None:
             return None
         pronoun = self._skip(condition[1], frozenset((",", "then")))
-        said = self.at(pronoun) in w.PRONOUNS | {"x"} and self.verb_phrase(pronoun + 1)
+        said = self.at(pronoun) in w.PRONOUNS | {"x", "you"} and self.verb_phrase(pronoun + 1)
+        return (Rule(condition[0], said[0]), said[1]) if said else None
+
+    def _implication(self, start: int) -> tuple[Statement, int] | None:
+        """The rest of "Being a wumpus implies not being cold"."""
+        condition = self.predicate(start, inner=True)
+        if condition is None or self.at(condition[1]) not in ("implies", "means", "entails"):
+            return None
+        denied = self.at(condition[1] + 1) == "not"
+        being = condition[1] + 1 + denied
+        said = self.at(being) == "being" and self.predicate(being + 1, negated=denied)
         return (Rule(condition[0], said[0]), said[1]) if said else None
 
     def _skip(self, start: int, skipped: frozenset[str]) -> int:

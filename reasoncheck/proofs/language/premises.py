@@ -36,6 +36,12 @@ def lexicons(sentences: Sequence[str]) -> list[Lexicon]:
     survey = Survey()
     statements = [read_premise(sentence, survey) for sentence in sentences]
     names = {item.subject for item in statements if isinstance(item, Fact)}
+    phrases = survey.noun_phrases | survey.other_phrases
+    if both := sorted(names.intersection(word for phrase in phrases for word in phrase)):
+        raise UnsoundError(
+            f'"{both[0][:40]}" reads both as an individual and as a concept. '
+            "Rename one, and give each individual sentences of its own."
+        )
     ways = [False]
     if any(len(phrase) > 1 for phrase in survey.noun_phrases):
         joins = any({"and", "or"}.intersection(tokens_of(sentence)) for sentence in sentences)

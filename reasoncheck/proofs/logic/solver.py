@@ -30,13 +30,16 @@ def as_predicate(rule: Rule) -> Predicate:
 def satisfiable(predicates: Iterable[Predicate]) -> bool:
     """Whether one individual can meet all of these. Raises `TooHardError`."""
     branches: list[tuple[list[Predicate], dict[str, bool]]] = [(list(predicates), {})]
+    tried: set[frozenset[Predicate]] = set()
     for _ in range(MAX_BRANCHES):
         if not branches:
             return False
         pending, values = branches.pop()
         undecided = _propagate(pending, values)
-        if undecided is None:
+        # The cases of a split tend to leave the same question, which is worth asking only once.
+        if undecided is None or frozenset(undecided) in tried:
             continue
+        tried.add(frozenset(undecided))
         # Most rules hold when every open atom is false, so only the others need a choice.
         unmet = next((item for item in undecided if not _holds_by_default(item)), None)
         if unmet is None:
