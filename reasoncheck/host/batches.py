@@ -31,8 +31,9 @@ class _Row:
 def form_batches(prepared: Sequence[Prepared], limits: BatchLimits) -> list[list[int]]:
     """Indexes into `prepared`, each in exactly one batch. The order of `prepared` does not matter.
 
-    A batch costs its prompts and their token limits, with the prefix that all its rows share
-    counted once. Only a request that is alone can exceed `limits`. Attribution runs alone.
+    A batch costs the prefix that all its rows share, and for each row as much again as the longest
+    needs for the rest of its prompt and its reply. Only a request that is alone can exceed
+    `limits`. Attribution runs alone.
     """
     rows, alone = [], []
     for index, item in enumerate(prepared):
@@ -100,7 +101,7 @@ class _Batch:
     def __init__(self, first: _Row) -> None:
         self.rows = [first]
         self._shared = first.length
-        self._total = first.length + first.max_tokens
+        self._width = first.length + first.max_tokens
 
     def take(self, group: Sequence[_Row], limits: BatchLimits) -> bool:
         """Add the whole group if it fits."""
@@ -108,9 +109,9 @@ class _Batch:
         if count > limits.rows:
             return False
         shared = min(self._shared, *(row.shared_with(self.rows[0]) for row in group))
-        total = self._total + sum(row.length + row.max_tokens for row in group)
-        if total - shared * (count - 1) > limits.tokens:
+        width = max(self._width, *(row.length + row.max_tokens for row in group))
+        if shared + count * (width - shared) > limits.tokens:
             return False
         self.rows += group
-        self._shared, self._total = shared, total
+        self._shared, self._width = shared, width
         return True

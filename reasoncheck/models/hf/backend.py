@@ -16,9 +16,9 @@ from reasoncheck.models.hf.checkpoint import Checkpoint
 from reasoncheck.models.hf.files import count_parameters, first_line
 from reasoncheck.models.hf.identity import Contents
 from reasoncheck.models.hf.placement import batch_limits, is_out_of_memory, place, release_memory
-from reasoncheck.models.hf.plain import generate_plainly
 from reasoncheck.models.hf.rendering import Renderer
 from reasoncheck.models.hf.reply import Reply, Vocabulary
+from reasoncheck.models.hf.routing import Router
 
 Outcome = Output | RequestError
 
@@ -33,6 +33,7 @@ class TransformersBackend:
         self._vocabulary = Vocabulary(checkpoint.tokenizer, ends)
         self.limits = batch_limits(options, self._placement, checkpoint.text_config)
         self.model: Any = None
+        self.router: Router | None = None
 
         # Weights come last, so that no other fault waits for a long download.
         weights = [path for source in checkpoint.sources for path in source.weight_files()]
@@ -75,6 +76,8 @@ class TransformersBackend:
         self._contents.require_unchanged()
         model = self._checkpoint.load(self._placement)
         self._contents.require_unchanged()
+        reference = self._options.reference
+        self.router = Router(model, self._checkpoint, self.limits.tokens, reference=reference)
         self.model = model
 
     def run(self, batch: Sequence[Prepared]) -> Sequence[Outcome]:
@@ -85,7 +88,7 @@ class TransformersBackend:
         return outcomes
 
     def close(self) -> None:
-        self.model = None
+        self.model = self.router = None
         self._free_memory()
 
     def _run_or_halve(self, batch: Sequence[Prepared]) -> list[Outcome]:
@@ -110,13 +113,19 @@ class TransformersBackend:
 
             tokenizer, reference = self._checkpoint.tokenizer, self._options.reference
             return [attribute(self.model, tokenizer, item, reference=reference) for item in batch]
+        assert self.router
         replies = [Reply(item, self._vocabulary, self._options) for item in batch]
-        with torch.no_grad():
-            for reply in replies:
-                generate_plainly(self.model, [reply])
+        self.router.generate(replies)
+        for at, item in enumerate(batch):
+            # A NaN can come from a rejected draft or from padding, which are not the reply's fault.
+            if replies[at].finish == "invalid" and not self._options.reference:
+                replies[at] = Reply(item, self._vocabulary, self._options)
+                self.router.alone(replies[at])
         return [reply.outcome() for reply in replies]
 
     def _free_memory(self) -> None:
+        if self.router:
+            self.router.forget()
         gc.collect()
         release_memory(self._placement.device)
 

@@ -1,0 +1,110 @@
+"""Sending each reply down the fastest path that is right for the model and the prompt."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import torch
+
+from reasoncheck.models.hf.checkpoint import Checkpoint
+from reasoncheck.models.hf.files import first_line
+from reasoncheck.models.hf.packed import PackedGenerator
+from reasoncheck.models.hf.plain import generate_plainly
+from reasoncheck.models.hf.probe import agrees
+from reasoncheck.models.hf.reply import Reply
+
+_log = logging.getLogger(__name__)
+_ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
+# Past any of these a token stops seeing all that came before it, which no short probe shows.
+_WINDOWS = ("sliding_window", "attention_chunk_size", "window_size", "index_topk")
+
+
+class Router:
+    """The packed path where it is verified, else padded batches, else one prompt at a time."""
+
+    def __init__(self, model: Any, checkpoint: Checkpoint, budget: int, *, reference: bool) -> None:
+        self._model = model
+        self._checkpoint = checkpoint
+        self._budget = budget
+        self._plain_only = reference or checkpoint.is_wrapped
+        config = checkpoint.text_config
+        self._rope_switch = _rope_switch(config)
+        windows = (getattr(config, name, None) for name in _WINDOWS)
+        self._reach = min(
+            [self._rope_switch, *(n for n in windows if isinstance(n, int) and n > 0)]
+        )
+        with torch.no_grad():
+            self._packed = self._verified_packed()
+
+    def path_for(self, span: int) -> str:
+        """Where a prompt and reply of `span` tokens go: "packed", "padded" or "single"."""
+        if self._packed and span <= self._reach:
+            return "packed"
+        return "padded" if span <= self._rope_switch and self._pads else "single"
+
+    @torch.no_grad()
+    def generate(self, replies: Sequence[Reply]) -> None:
+        paths: dict[str, list[Reply]] = {"packed": [], "padded": [], "single": []}
+        for reply in replies:
+            paths[self.path_for(len(reply.prompt) + reply.max_tokens)].append(reply)
+        if self._packed and paths["packed"]:
+            self._packed.generate(paths["packed"])
+        for group in [*self._padded_groups(paths["padded"]), *([one] for one in paths["single"])]:
+            generate_plainly(self._model, group)
+
+    def alone(self, reply: Reply) -> None:
+        with torch.no_grad():
+            generate_plainly(self._model, [reply])
+
+    def forget(self) -> None:
+        if self._packed:
+            self._packed.forget()
+
+    def _padded_groups(self, replies: list[Reply]) -> list[list[Reply]]:
+        """A padded batch shares nothing, and runs every row for as long as its longest."""
+        groups: list[list[Reply]] = []
+        for reply in sorted(replies, key=lambda reply: (reply.max_tokens, len(reply.prompt))):
+            rows = self._budget // (len(reply.prompt) + reply.max_tokens)
+            if groups and len(groups[-1]) < rows and groups[-1][0].max_tokens == reply.max_tokens:
+                groups[-1].append(reply)
+            else:
+                groups.append([reply])
+        return groups
+
+    def _verified_packed(self) -> PackedGenerator | None:
+        layers = set(getattr(self._checkpoint.text_config, "layer_types", None) or ())
+        stateful = getattr(self._model, "_is_stateful", False) or layers - _ATTENTION_LAYERS
+        if self._plain_only or stateful or self._checkpoint.runs_remote_code:
+            return None
+        packed = PackedGenerator(self._model)
+        verified = self._verify("packed", packed.generate)
+        packed.forget()
+        return packed if verified else None
+
+    @cached_property
+    def _pads(self) -> bool:
+        with torch.no_grad():
+            padded = partial(generate_plainly, self._model)
+            return not self._plain_only and self._verify("padded", padded)
+
+    def _verify(self, path: str, generate: Callable[[Sequence[Reply]], None]) -> bool:
+        try:
+            if agrees(self._model, self._checkpoint.tokenizer, generate):
+                return True
+            reason = "it changes the logits"
+        except Exception as error:  # whatever the cause, the slower path is still right
+            reason = first_line(error)
+        _log.info("The %s path is off for this model: %s.", path, reason)
+        return False
+
+
+def _rope_switch(config: Any) -> float:
+    """The length past which rotary frequencies follow the longest row, so no batch is safe."""
+    rope = getattr(config, "rope_parameters", None) or {}
+    for kind in [rope, *(value for value in rope.values() if isinstance(value, dict))]:
+        if kind.get("rope_type") == "longrope":
+            name = "original_max_position_embeddings"
+            return int(kind.get(name) or getattr(config, name, 0))
+    return math.inf
