@@ -57,9 +57,9 @@ def _build(args: argparse.Namespace) -> str:
     builder, supply = Builder(PairOptions(**values)), supply_of(args.file)  # type: ignore[arg-type]
     with _writing(args.out):
         origin, count = write_pairs(supply, builder, args.out)
-    lines = [f"Wrote {count:,} pairs to {args.out} ({origin.method})."]
+    lines = [f"Wrote {_counted(count, 'pair')} to {args.out} ({origin.method})."]
     if origin.left_out:
-        lines.append(f"Left out {sum(origin.left_out.values()):,} records:")
+        lines.append(f"Left out {_counted(sum(origin.left_out.values()), 'record')}:")
         lines += [f"{number:>8,}  {reason}" for reason, number in origin.left_out.items()]
     return "\n".join(lines)
 
@@ -71,7 +71,11 @@ def _generate(args: argparse.Namespace) -> str:
         raise UsageError("-n must be at least 1, and --seed at least 0.")
     with _writing(args.out), atomic_text(args.out) as file:
         file.writelines(records_text(args.n, args.seed, as_lines=args.out.suffix == ".jsonl"))
-    return f"Wrote {args.n:,} comparison records to {args.out}."
+    return f"Wrote {_counted(args.n, 'comparison record')} to {args.out}."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 @contextmanager

@@ -20,7 +20,8 @@ _DEATH = re.compile(r"\b(?:die[ds]?|death|passed away)\b")
 _BIRTH = re.compile(r"\b(?:born|birth)\b")
 _CLAUSE = re.compile(r" [,;] | (?=(?:but|while|whereas|so|therefore|thus|because|since|and)\b)")
 _SUPPOSES = re.compile(
-    r"\b(?:if|whether|neither|either|unclear|unknown|impossible|asks?|asked|asking"
+    r"\b(?:if|whether|neither|either|unclear|unknown|impossible|not possible|cannot (?:say|tell)"
+    r"|asks?|asked|asking"
     r"|(?:determine|decide|know|tell|say|see|out|sure) (?:who|which|what))\b"
 )
 _OBJECT = r"(?: (?!and |but |so )[^\s@]+){0,4}? @([01])"

@@ -11,6 +11,7 @@ from reasoncheck.core.request import Span
 # What goes with a name when it moves: its article, its quotes and its qualifier.
 _BEFORE = re.compile(r"""(?:\bthe )?["“‘']?$""")
 _AFTER = re.compile(r"""["”’']?(?: ?\([^()]*\))?""")
+_DESCRIBED = re.compile(r"(?:[,:] |^(?:Was|Is|Did) )(?!out of|of |between)(?:\S+ )*[a-z]+ $")
 _JOINT = re.compile(r"\s*,?\s*(?:or|and)\s+", re.IGNORECASE)
 
 
@@ -58,5 +59,5 @@ def _widened(text: str, span: Span) -> Span:
 
 
 def _runs_on(before: str, after: str) -> bool:
-    """Whether the names are only parts of what is compared, as in "the father of A or B"."""
-    return bool(re.search(r"\bthe (?:[a-z]+ )+of $", before) or re.match(r"['’]s\b| [A-Z]", after))
+    """Whether the names are only parts of what is compared, as in ", the band A or B"."""
+    return bool(_DESCRIBED.search(before) or re.match(r"['’]s\b| [A-Z]", after))

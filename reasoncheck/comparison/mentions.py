@@ -145,7 +145,10 @@ class Reader:
             if self._in_full(end):
                 return None
             end += 1
-        fits = [self._tells(at, end, entity) for entity in (0, 1)]
+        hits = [len(own.intersection(self._keys[at:end])) for own in self._names.own]
+        if hits[0] == hits[1] > 0:
+            return Mention(at, end, None)
+        fits = [hits[own] >= hits[1 - own] and self._tells(at, end, own) for own in (0, 1)]
         return Mention(at, end, fits.index(True)) if fits[0] != fits[1] else None
 
     def _tells(self, start: int, end: int, entity: int) -> bool:

@@ -12,7 +12,9 @@ _TIME_WORDS = sorted(EARLY | LATE)
 
 _OWNED = re.compile(r"(?:\b(?:a|an|his|her|its|their|our|whose|very|at)|['’]s|s['’])\s+$", re.I)
 _DEFINITE = re.compile(r"\bthe\s+$", re.I)
-_PREDICATE = re.compile(r"\b(?:is|was|are|were|be|been)\s+the\s+$", re.I)
+_PREDICATE = re.compile(
+    r"(?:\b(?i:is|was|are|were|be|been)|^(?:Is|Was|Are|Were)\b.* or .*[A-Z]\S*)\s+(?i:the)\s+$"
+)
 _SUBJECT = re.compile(r"(?:^|\b(?:who|which|that|and|but)\s+|[,.;]\s+)$", re.I)
 # Who did not come first in a contest need not have come last.
 _RANK = re.compile(r"\b(?:(?:finish\w*|placed) in|rank(?:s|ed)?|placed|seeded)\s+$", re.I)
