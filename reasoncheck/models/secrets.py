@@ -10,7 +10,7 @@ HIDDEN = "[hidden]"
 # Greedy up to the last "@", since people paste passwords that hold "@" or "/" unescaped.
 _SERVER_SPEC = re.compile(
     r"(?P<kind>(?:openai|kobold):|(?=\s*https?://))\s*(?P<scheme>[a-z][a-z0-9+.-]*://)?"
-    r"(?:(?P<user>[^/?#]*|[^/?#:\[]*:(?!\d+(?:[/?#]|$)).*)@)?"
+    r"(?:(?P<user>[^/?#:\[@]*:(?!\d+(?:[/?#]|$)).*|[^/?#]*)@)?"
     r"(?P<place>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#.*)?",
     re.DOTALL | re.IGNORECASE,
 )

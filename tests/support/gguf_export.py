@@ -5,10 +5,13 @@ import json
 from pathlib import Path
 
 
-def export_gguf(folder, path, *, dtype="float32", add_bos=False, template=True, split_tensors=0):
+def export_gguf(
+    folder, path, *, dtype="float32", add_bos=False, template=True, split_tensors=0, amend=None
+):
     """Write `path` and return it; with `split_tensors`, write parts and return the first.
 
     `template` is True for the folder's own chat template, None for none, or a template's text.
+    `amend` is called with the writer, to add to the file.
     """
     import gguf
     from safetensors.torch import load_file
@@ -33,6 +36,47 @@ def export_gguf(folder, path, *, dtype="float32", add_bos=False, template=True, 
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
         stored = weights.astype(dtype if weights.ndim > 1 else "float32")
         writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
+    if amend:
+        amend(writer)
+    return _write(writer, path)
+
+
+def export_mamba(folder, path):
+    """A random recurrent model with the tokenizer of `folder`."""
+    import gguf
+    import numpy as np
+
+    config = json.loads((Path(folder) / "config.json").read_text())
+    writer = gguf.GGUFWriter(path, "mamba")
+    _add_shape(writer, config | {"hidden_size": 32, "num_hidden_layers": 1})
+    writer.add_file_type(0)
+    _add_tokenizer(writer, Path(folder), config)
+    writer.add_ssm_conv_kernel(4)
+    writer.add_ssm_inner_size(64)
+    writer.add_ssm_state_size(16)
+    writer.add_ssm_time_step_rank(8)
+    shapes = {
+        "token_embd.weight": (config["vocab_size"], 32),
+        "output.weight": (config["vocab_size"], 32),
+        "output_norm.weight": (32,),
+        "blk.0.attn_norm.weight": (32,),
+        "blk.0.ssm_in.weight": (128, 32),
+        "blk.0.ssm_conv1d.weight": (64, 4),
+        "blk.0.ssm_conv1d.bias": (64,),
+        "blk.0.ssm_x.weight": (40, 64),
+        "blk.0.ssm_dt.weight": (64, 8),
+        "blk.0.ssm_dt.bias": (64,),
+        "blk.0.ssm_d": (64,),
+        "blk.0.ssm_out.weight": (32, 64),
+    }
+    random = np.random.default_rng(0)
+    for name, shape in shapes.items():
+        writer.add_tensor(name, random.normal(0, 0.5, shape).astype("float32"))
+    writer.add_tensor("blk.0.ssm_a", np.full((64, 16), -0.01, "float32"))  # slow to forget
+    return _write(writer, path)
+
+
+def _write(writer, path):
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -73,7 +117,7 @@ def _add_tokenizer(writer, folder, config):
     for added in tokenizer["added_tokens"]:
         kind = kinds.CONTROL if added["special"] else kinds.USER_DEFINED
         tokens[added["id"]] = (added["content"], kind)
-    merges = tokenizer["model"]["merges"]
+    merges = tokenizer["model"]["merges"] or ["unused merge"]  # llama.cpp insists on one
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list([text for text, _ in tokens])

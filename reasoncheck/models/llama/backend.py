@@ -70,7 +70,7 @@ class LlamaBackend:
                 self._placement,
                 self._header,
                 sequences=1 if reference else 1 + self.limits.rows,
-                flash=not reference,
+                flash=self._placement.device == "gpu" and not reference,
             )
             self._trunk = Trunk(self._runtime)
             with suppress(ComputeError):  # each batch then asks for the little that it needs

@@ -44,15 +44,23 @@ def read_address(options: ModelOptions) -> Address:
 
 
 def _parse(spec: str) -> httpx.URL:
-    kind, _, text = spec.partition(":")
-    text = text.strip()
     try:
-        url = httpx.URL(text if "://" in text else f"http://{text}")
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+        url, public = _url_of(spec), _url_of(public_spec(spec))
+        # They differ when part of a password would be taken for the host.
+        if url.scheme in ("http", "https") and url.netloc == public.netloc and _has_host(url):
             return url
     except (httpx.InvalidURL, ValueError):
         pass  # its message may quote the password
     raise ModelError(
-        f"{public_spec(spec)} does not name a server. Write {kind}:http://HOST:PORT, "
-        'with any "/", "?" or "#" in a password percent-encoded.'
+        f"{public_spec(spec)} does not name a server. Write {spec.partition(':')[0]}:http://"
+        'HOST:PORT, with any "/", "?", "#" or "@" that is not a separator percent-encoded.'
     )
+
+
+def _url_of(spec: str) -> httpx.URL:
+    text = spec.partition(":")[2].strip()
+    return httpx.URL(text if "://" in text else f"http://{text}")
+
+
+def _has_host(url: httpx.URL) -> bool:
+    return bool(url.host) and 0 <= (url.port or 0) < 2**16

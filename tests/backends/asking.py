@@ -1,0 +1,45 @@
+"""Asking a back end as the host does."""
+
+from reasoncheck.core.errors import RequestError
+from reasoncheck.core.request import Generate, Prompt
+from reasoncheck.core.settings import Settings
+
+
+def request(text, max_tokens=20, stop=(), shots=()):
+    return Generate(Prompt(text, text, shots), max_tokens, stop)
+
+
+def ask(backend, *requests):
+    """One outcome for each request or text. What `prepare` refuses stays out of the batch."""
+    prepared = []
+    for each in requests:
+        try:
+            prepared.append(backend.prepare(request(each) if isinstance(each, str) else each))
+        except RequestError as error:
+            prepared.append(error)
+    batch = [each for each in prepared if not isinstance(each, RequestError)]
+    backend.load(batch)
+    outcomes = iter(backend.run(batch))
+    return [each if isinstance(each, RequestError) else next(outcomes) for each in prepared]
+
+
+def texts(backend, *requests):
+    return [output.text for output in ask(backend, *requests)]
+
+
+def attribution_request(**settings):
+    from reasoncheck.comparison.check import CHECK as PAIRS
+    from reasoncheck.core.row import Row
+    from reasoncheck.saliency.check import CHECK, Expectation
+
+    fields = {
+        "id": "towers",
+        "context": "Alba was built in 1901. Brenna was built in 1950.",
+        "question": "Which is older, Alba or Brenna?",
+        "flipped_question": "Which is younger, Alba or Brenna?",
+        "term": "older",
+        "answer": "Alba",
+        "flipped_answer": "Brenna",
+    }
+    pair = PAIRS.case_from_row(Row(fields, "a test"))
+    return CHECK.requests(Expectation(pair, False), Settings(settings))[1]

@@ -1,0 +1,94 @@
+"""A key, or credentials in a URL, reach the server and nothing else."""
+
+import traceback
+from base64 import b64encode
+
+import pytest
+
+from reasoncheck.core.errors import ModelError
+from reasoncheck.models.secrets import public_spec
+from tests.backends.asking import ask, texts
+from tests.support.openai_stand_in import refusal
+
+KEY = "sk-Zq81/kept+private"
+PASSWORD = "pw-Zq81kept"
+TOKEN = "tk-Zq81kept"
+
+
+@pytest.mark.parametrize(
+    ("spec", "public"),
+    [
+        ("openai:https://me:pw@host:8000/v1?key=k#f", "openai:https://host:8000/v1"),
+        ("openai:http://me:p@s/s?w#d@host/v1", "openai:http://host/v1"),
+        ("openai:http://token@[::1]:80/v1", "openai:http://[::1]:80/v1"),
+        ("kobold:me:pw@host:5001", "kobold:host:5001"),
+        ("https://me:pw@host/v1", "https://host/v1"),
+        ("openai:http://host:80/@org/v1", "openai:http://host:80/@org/v1"),
+        ("owner/repo:a@b?.gguf", "owner/repo:a@b?.gguf"),
+        ("runs/step@100", "runs/step@100"),
+    ],
+)
+def test_a_public_spec_has_no_credentials(spec, public):
+    assert public_spec(spec) == public
+
+
+def test_the_key_comes_from_the_named_variable(serve, backend, monkeypatch):
+    monkeypatch.setenv("MY_KEY", f"{KEY}\n")
+    assert texts(backend(serve(key=KEY).spec, api_key_env="MY_KEY"), "Q") == ["Yes."]
+
+
+@pytest.mark.parametrize(("key", "cause"), [("", "wants a key"), (KEY, "refused the key")])
+def test_a_refused_key_is_tried_once(serve, backend, monkeypatch, key, cause):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    server = serve(key="another")
+    with pytest.raises(ModelError, match=f"{cause}.*OPENAI_API_KEY") as caught:
+        ask(backend(server.spec), "a", "b")
+    assert "Zq81" not in "".join(traceback.format_exception(caught.value))
+    assert len(server.received) == 1
+
+
+def test_a_key_that_no_header_can_hold_is_not_quoted(serve, backend, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n{KEY}")
+    with pytest.raises(ModelError, match="line break") as caught:
+        backend(serve().spec)
+    assert "Zq81" not in str(caught.value)
+
+
+@pytest.mark.parametrize("in_url", [False, True], ids=["key", "URL"])
+def test_what_a_server_echoes_is_hidden(serve, backend, monkeypatch, in_url):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    basic = b64encode(f"me:{PASSWORD}".encode()).decode()
+
+    def script(call):
+        echo = f"{call.headers['authorization']} {server.received[-1].query}"
+        echo += f" {PASSWORD}" * in_url
+        if call.message.isdigit():  # the padding puts the secret where a long message is cut
+            return refusal(int(call.message), "." * 280 + echo)
+        return echo
+
+    server = serve(script, models=(f"tuned-for-{KEY}",))
+    spec = server.spec.replace("//", f"//me:{PASSWORD}@") + f"?key={TOKEN}"
+    opened = backend(spec if in_url else server.spec, revision="r", retries=0)
+    seen = [*ask(opened, "reply", "400", "500"), opened.info]
+    for status in ("403", "404"):
+        with pytest.raises(ModelError) as caught:
+            ask(opened, status)
+        seen.append(traceback.format_exception(caught.value))
+    assert "[hidden]" in seen[0].text
+    assert "Zq81" not in repr(seen)
+    assert basic[:8] not in repr(seen)
+    sent = server.received[-1]
+    expected = (f"Basic {basic}", f"key={TOKEN}") if in_url else (f"Bearer {KEY}", "")
+    assert (sent.headers["authorization"], sent.query) == expected
+
+
+def test_a_placeholder_key_leaves_replies_alone(serve, backend, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    assert texts(backend(serve(lambda call: "It is none.").spec), "Q") == ["It is none."]
+
+
+@pytest.mark.parametrize("start", ["ftp://me:Zq81", "http://me:a/Zq81", "http://me:a@Zq81/b"])
+def test_a_bad_url_is_quoted_without_its_password(backend, start):
+    with pytest.raises(ModelError, match="percent-encoded") as caught:
+        backend(f"openai:{start}@127.0.0.1/v1")
+    assert "Zq81" not in str(caught.value)

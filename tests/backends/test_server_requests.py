@@ -1,0 +1,173 @@
+"""What an OpenAI-compatible server is sent."""
+
+import threading
+
+import pytest
+
+from reasoncheck.core.errors import ModelError
+from tests.backends.asking import ask, request, texts
+from tests.support.openai_stand_in import Response, refusal
+
+OPENAI_FIELDS = {"model", "messages", "max_tokens", "temperature", "top_p", "stop", "seed"}
+OPENAI_FIELDS |= {"frequency_penalty", "presence_penalty"}
+
+
+def strict(allowed, say=lambda unknown, body: f"Unknown parameter: '{unknown[0]}'."):
+    def script(call):
+        unknown = sorted(set(call.body) - allowed)
+        return refusal(400, say(unknown, call.body)) if unknown else "Yes."
+
+    return script
+
+
+def test_every_setting_that_a_server_may_default_is_sent(serve, backend):
+    server = serve()
+    ask(backend(server.spec, system="S"), request("Q", 7, shots=(("q", "a"),)))
+    body = server.calls[0].body
+    turns = [(turn["role"], turn["content"]) for turn in body.pop("messages")]
+    assert turns == [("system", "S"), ("user", "q"), ("assistant", "a"), ("user", "Q")]
+    assert body == {
+        "model": "stand-in",
+        "max_tokens": 7,
+        "temperature": 0,
+        "top_p": 1,
+        "top_k": -1,
+        "min_p": 0,
+        "frequency_penalty": 0,
+        "presence_penalty": 0,
+        "repetition_penalty": 1,
+        "repeat_penalty": 1,
+        "dry_multiplier": 0,
+        "xtc_probability": 0,
+    }
+
+
+def test_sampling_settings_and_template_arguments_are_sent(serve, backend):
+    server = serve()
+    settings = {"temperature": 0.7, "top_p": 0.9, "top_k": 5}
+    opened = backend(server.spec, template_kwargs={"enable_thinking": False}, **settings)
+    for text in "aba":
+        ask(opened, text)
+    first, other, again = (call.body for call in server.calls)
+    assert first.items() >= {**settings, "chat_template_kwargs": {"enable_thinking": False}}.items()
+    assert first["seed"] == again["seed"] != other["seed"]
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
+@pytest.mark.parametrize(("raw", "path"), [(False, "chat/completions"), (True, "completions")])
+def test_the_url_may_be_written_in_the_usual_ways(serve, backend, ending, raw, path):
+    server = serve()
+    assert texts(backend(f"openai:{server.url}{ending}", raw=raw), "Q") == ["Yes."]
+    assert server.received[-1].path == f"/v1/{path}"
+
+
+@pytest.mark.parametrize("url", ["", "ftp://127.0.0.1", "http://", "http://127.0.0.1:port"])
+def test_what_is_no_url_is_refused(backend, url):
+    with pytest.raises(ModelError, match="openai:http://HOST:PORT"):
+        backend(f"openai:{url}")
+
+
+@pytest.mark.parametrize(
+    "say",
+    [
+        lambda unknown, body: f"Unknown parameter: '{unknown[0]}'.",
+        lambda unknown, body: "Bad request",
+        lambda unknown, body: f"Extra inputs are not permitted in {body}",
+    ],
+    ids=["names one", "names none", "echoes all"],
+)
+def test_only_the_fields_that_a_server_refuses_are_left_out(serve, backend, say):
+    server = serve(strict(OPENAI_FIELDS | {"repetition_penalty"}, say))
+    opened = backend(server.spec)
+    assert texts(opened, "a", "b") == ["Yes.", "Yes."]
+    assert {"repetition_penalty", "presence_penalty", "top_p"} <= set(server.calls[-1].body)
+    assert "top_k" in opened.info.details["refused_fields"]
+    before = len(server.calls)
+    ask(opened, "c")
+    assert len(server.calls) == before + 1
+
+
+def test_top_k_is_turned_off_in_the_spelling_that_the_server_takes(serve, backend):
+    server = serve(lambda call: refusal(422, "negative") if call.body.get("top_k", 0) < 0 else "Y")
+    assert texts(backend(server.spec), "Q") == ["Y"]
+    assert server.calls[-1].body["top_k"] == 0
+
+
+def test_a_refused_prompt_costs_no_field(serve, backend):
+    server = serve(lambda call: refusal(400, f"long: {call.body}") if call.message == "L" else "Y")
+    opened = backend(server.spec)
+    ask(opened, "L")
+    ask(opened, "Q")
+    assert server.calls[-1].body.keys() == server.calls[0].body.keys()
+
+
+@pytest.mark.parametrize(
+    ("asked", "field"),
+    [
+        ({"temperature": 1.0, "top_k": 50}, "top_k"),
+        ({"template_kwargs": {"enable_thinking": False}}, "chat_template_kwargs"),
+    ],
+)
+def test_what_the_user_asked_for_is_never_left_out(serve, backend, asked, field):
+    with pytest.raises(ModelError, match=field):
+        ask(backend(serve(strict(OPENAI_FIELDS)).spec, **asked), "Q")
+
+
+def test_the_token_limit_takes_its_newer_name_when_asked_to(serve, backend):
+    def script(call):
+        return refusal(400, "Use 'max_completion_tokens'.") if "max_tokens" in call.body else "a b"
+
+    assert texts(backend(serve(script).spec), request("Q", 1)) == ["a"]
+
+
+def test_a_server_with_several_models_needs_one_named(serve, backend):
+    server = serve(models=("small", "large"))
+    with pytest.raises(ModelError, match="--rc-served-model one of: small, large"):
+        backend(server.spec).load([])
+    assert texts(backend(server.spec, served_model="large"), "Q") == ["Yes."]
+
+
+def test_a_server_need_not_list_its_models(serve, backend):
+    assert texts(backend(serve(models=None).spec), "Q") == ["Yes."]
+
+
+def test_requests_in_flight_reach_the_concurrency_and_no_more(serve, backend):
+    together = threading.Barrier(3, timeout=30)
+
+    def script(call):
+        together.wait()
+        return call.message
+
+    server = serve(script)
+    opened = backend(server.spec, concurrency=3)
+    asked = [str(row) for row in range(opened.limits.rows)]
+    assert texts(opened, *asked) == asked
+    assert (server.most_in_flight, len(asked)) == (3, 12)
+
+
+def test_nothing_is_sent_before_loading(serve, backend):
+    server = serve()
+    backend(server.spec).prepare(request("Q"))
+    assert server.received == []
+
+
+def test_a_redirect_is_not_followed(serve, backend):
+    other = serve()
+    server = serve(lambda call: Response(307, headers={"Location": other.url}))
+    with pytest.raises(ModelError, match="redirects"):
+        ask(backend(server.spec), "Q")
+    assert other.received == []
+
+
+def test_outputs_are_reused_only_for_a_named_revision(serve, backend):
+    server, other = serve(), serve()
+    assert backend(server.spec).info.identity is None
+    variants = [
+        backend(server.spec, revision="a"),
+        backend(server.spec, revision="b"),
+        backend(other.spec, revision="a"),
+        backend(server.spec, revision="a", served_model="m"),
+        backend(server.spec, revision="a", raw=True),
+        backend(server.spec, revision="a", template_kwargs={"enable_thinking": False}),
+    ]
+    assert len({each.info.identity for each in variants} - {None}) == len(variants)
