@@ -29,9 +29,9 @@ VARIANTS = {
     "default": ({}, None),
     "occlusion": ({"saliency_method": "occlusion"}, None),
     "mean": ({"saliency_baseline": "mean"}, None),
-    "64 steps": ({"saliency_steps": 64, "saliency_max_steps": 64}, 8),
-    "gauss-legendre from 8": ({"saliency_rule": "gauss-legendre", "saliency_steps": 8}, 8),
-    "study": (PRESETS["comparison-study"], 3),
+    "64 steps": ({"saliency_steps": 64, "saliency_max_steps": 64}, 4),
+    "gauss-legendre from 8": ({"saliency_rule": "gauss-legendre", "saliency_steps": 8}, 4),
+    "study": (PRESETS["comparison-study"], 2),
 }
 COMPARED = (
     ("default", "occlusion"),
@@ -132,10 +132,11 @@ def main():
             chosen = cases[:: max(1, len(cases) // count)][:count] if count else cases
             runs[name] = [graded(case, settings, outputs) for case in chosen]
             describe(name, runs[name])
+            for one, other in COMPARED:
+                if name in (one, other) and one in runs and other in runs:
+                    compare(f"{one} against {other}", runs[one], runs[other])
     except TimeoutError:
         sys.exit("Out of time. Run the same command again to go on.")
-    for one, other in COMPARED:
-        compare(f"{one} against {other}", runs[one], runs[other])
 
 
 if __name__ == "__main__":
