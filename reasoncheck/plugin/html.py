@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from reasoncheck.plugin.outcomes import RECORDS
+
 if TYPE_CHECKING:
     from reasoncheck.results.run import Run
 
@@ -33,7 +35,7 @@ class _HtmlHooks:
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_html_results_table_row(self, report: pytest.TestReport, cells: list[str]) -> None:
         # A case's id comes from a file. Other projects' tests are left as pytest-html has them.
-        if "reasoning" in getattr(report, "keywords", ()) and {"<", "&"} & set(report.nodeid):
+        if hasattr(report, RECORDS) and {"<", "&"} & set(report.nodeid):
             from reasoncheck.report.adapter import escape_test_id
 
             escape_test_id(cells, report.nodeid)

@@ -44,6 +44,8 @@ def pytest_html_page(
     if parts is None:
         raise RuntimeError(f"pytest-html {version('pytest-html')} has a template of another shape")
     head, rest = parts.groups()
+    # The policy refuses inline handlers, and this one is on a button that is never shown.
+    rest = rest.replace(' onclick="location.reload()"', "", 1)
     script += static("pytest_html.js")
     their_scripts = re.findall(r"<script>(.*?)</script>", rest, re.DOTALL)
     return render(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reasoncheck.core.record import Record
 from reasoncheck.results import catalog
 from reasoncheck.results.measure import Figures, Measure
-from reasoncheck.results.paired import Change
+from reasoncheck.results.paired import ALPHA, Change
 from reasoncheck.results.run import Run
 
 Key = tuple[str, str]
@@ -20,6 +20,15 @@ class MetricChange:
     change: Change
     gated: bool
     failed: bool
+
+    @property
+    def direction(self) -> tuple[str, str]:
+        """A tone and a word. A change that chance could explain is neither worse nor better."""
+        if self.change.p_worse <= ALPHA:
+            return "bad", "worse"
+        if self.change.p_better <= ALPHA:
+            return "good", "better"
+        return "plain", "may be noise" if self.change.drop else "same"
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Grid:
-    """Estimates by row and column. `columns` maps metrics to their headings."""
+    """Estimates by row and column. `columns` maps the keys of a row to their headings."""
 
     kind: ClassVar = "grid"
     title: str
@@ -98,11 +98,21 @@ def charts_of(figures: Figures, now: Sequence[Record], before: Sequence[Record])
 
 
 def breakdowns_of(figures: Figures) -> Iterator[Grid]:
-    """Every breakdown in full."""
+    """Every breakdown that has several groups, with its longer side down the page."""
     for by, groups in figures.breakdowns.items():
         names = dict.fromkeys(name for row in groups.values() for name in row)
-        columns = {name: name.removeprefix(f"{figures.check}.") for name in names}
-        yield from _grid(f"By {by}", figures, by, columns)
+        columns = {name: name.partition(".")[2] for name in names}
+        for grid in _grid(f"By {by}", figures, by, columns) if len(groups) > 1 else ():
+            yield _turned(grid) if len(columns) > max(len(grid.rows), 3) else grid
+
+
+def _turned(grid: Grid) -> Grid:
+    rows = {
+        heading: {group: row[name] for group, row in grid.rows.items() if name in row}
+        for name, heading in grid.columns.items()
+    }
+    columns = {group: f"{grid.by} {group}" for group in grid.rows}
+    return Grid(grid.title, "metric", columns, rows, grid.left_out)
 
 
 def _tally(

@@ -29,7 +29,7 @@ def reason(row: Standing) -> str:
     if row.verdict == "within the margin":
         return f"the drop is at most {bound}"
     if row.verdict == "undecided":
-        return f"p = {row.p_value:.2g}; could be {bound} worse"
+        return f"p = {row.p_value:.2g}; drop up to {bound}"
     return f"p = {row.p_value:.2g}"
 
 

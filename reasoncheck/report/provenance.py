@@ -16,7 +16,7 @@ _NOT_REPEATED = frozenset({"out", "cache", "evals", "fixtures"})
 
 
 def command(manifest: Manifest) -> list[str]:
-    """The words of a pytest command with the run's settings, each quoted for a shell."""
+    """The lines of a pytest command with the run's settings, quoted for a shell."""
     settings = dict(manifest.settings)
     if manifest.model.get("revision") and not settings.get("replay"):
         settings["revision"] = manifest.model["revision"]
@@ -24,14 +24,21 @@ def command(manifest: Manifest) -> list[str]:
     preset: Json = {}
     for module in modules:
         preset.update(module.PRESETS.get(settings.get("preset"), {}))
-    words = ["pytest evals/", "-o rc_gate="]
+    lines = [shlex.join(["pytest", *_selection(manifest.selection), "-o", "rc_gate="])]
     for group in (ModelOptions, RunOptions, *(module.OPTIONS for module in modules)):
         for option in options_of(group):
             usual = preset.get(option.name, option.default)
             value = settings.get(option.name, usual)
             if option.name not in _NOT_REPEATED and json.dumps(value) != json.dumps(usual):
-                words += map(shlex.quote, _flags(option, value))
-    return words
+                lines += map(shlex.quote, _flags(option, value))
+    return lines
+
+
+def _selection(selection: Json) -> Iterator[str]:
+    yield from selection.get("paths") or ["evals/"]
+    for flag, key in (("-k", "keyword"), ("-m", "markers")):
+        if selection.get(key):
+            yield from (flag, selection[key])
 
 
 def _flags(option: Option, value: object) -> Iterator[str]:

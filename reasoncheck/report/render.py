@@ -46,12 +46,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(wording=wording, cases_link=_cases_link)
-    environment.filters.update(shown=_shown, css=_css_share, signed=signed_points)
+    environment.filters.update(shown=_shown, css=_css_share, signed=_signed_points)
     return environment
 
 
-def signed_points(share: float) -> str:
-    return f"{share * 100:+.1f}" if share else "0.0"
+def _signed_points(share: float) -> str:
+    return f"{share * 100:+.1f}".replace("-", "−") if share else "0.0"
 
 
 def _cases_link(**filters: str) -> str:

@@ -78,7 +78,7 @@ class CaseList {
       "summary",
       h("span.state", statusBadge(kind.status), change && badge(change[0], names.change[kind.change], change[1])),
       h("span.asked", h("b", item.title), h("span.note", item.explanation)),
-      h("span.tags", h("span", tags.filter(Boolean).join(" · ")), h("code", item.id)),
+      h("span.tags", h("span", tags.filter(Boolean).join(" · ")), item.id !== item.title && h("code", item.id)),
     );
     const row = h("details.case", { "data-check": kind.check, "data-id": item.id }, summary);
     const open = async () => {

@@ -46,8 +46,9 @@ function pairControl(now, before, name) {
       pairReply(record, record.control_results[name], prefix),
     ]);
   const [original, flipped] = replies(now);
+  const outcome = inWords(now.control_results[name].outcome).toLowerCase();
   return folded(
-    `Control, ${inWords(name).toLowerCase()}: ${inWords(now.control_results[name].outcome).toLowerCase()}`,
+    `Control, ${inWords(name).toLowerCase()}: ${outcome}`,
     before?.control_results?.[name]
       ? columns(panel("Baseline", replies(before)), panel("This run", original, flipped))
       : columns(panel("Original question", original), panel("Flipped question", flipped)),

@@ -23,7 +23,7 @@ function proofEvidence(now, before, names) {
       sides(now, before, (record) => gradedProof(record, names), "The model’s proof"),
       panel(
         "Gold proof",
-        h("p.judgement", now.answer_correct === null ? "No answer is asked for." : ["Answer ", h("b", now.answer)]),
+        h("p.judgement", now.answer_correct === null ? "No answer is asked for." : ["Answer: ", h("b", now.answer)]),
         h("ol.steps", gold),
       ),
     ),
@@ -40,7 +40,7 @@ function gradedProof(record, names) {
       `li.step.${first && tone === "plain" ? "warn" : tone}`,
       step,
       h("span", step.text),
-      h("span.label", h("span", { "aria-hidden": "true" }, sign), " ", step.label.replaceAll("_", " ")),
+      h("span.label", h("span", { "aria-hidden": "true" }, sign), " ", step.label.replace("non_", "non-").replaceAll("_", " ")),
       (first || step.reason) &&
         h(
           "span.why",
@@ -59,14 +59,14 @@ function gradedProof(record, names) {
       record.finish === "length" && h("span.note", " · stopped at the token limit"),
     ),
     steps.length ? h("ol.steps", steps) : [h("p.note", "The reply holds no step."), verbatim(record.output)],
-    diagnoses.length > 0 && h("p.note", `Also found: ${diagnoses.join(", ")}.`),
+    diagnoses.length > 0 && h("p.note", `Found: ${diagnoses.join(", ")}.`),
   ];
 }
 
 function finalAnswer(record) {
   if (!record.given_answer) return badge("bad", "No answer");
   const right = record.answer_correct;
-  return badge(right ? "good" : "bad", `Answers ${record.given_answer}, ${right ? "rightly" : "wrongly"}`);
+  return badge(right ? "good" : "bad", `${right ? "Right" : "Wrong"} answer: ${record.given_answer}`);
 }
 
 function stepItem(selector, step, ...children) {

@@ -1,0 +1,73 @@
+"""With a baseline, the report says what got worse."""
+
+from reasoncheck.report.changes import case_changes, metric_changes
+from tests.report import runs
+from tests.report.runs import OLDER, YOUNGER
+
+STRICT = "proofs.strict_accuracy"
+
+
+def changes(now, before, *gates):
+    run = runs.run_of(now, before, settings={"gate": list(gates)})
+    return {name: change for (_, name), change in case_changes(run, metric_changes(run)).items()}
+
+
+def test_regressed_cases_come_first_with_old_beside_new(reader):
+    before = [*runs.pairs({1, 2}, 4), runs.proof("a"), runs.saliency("s")]
+    now = [*runs.pairs({2, 3}, 4), runs.proof("a", runs.SKIPS), runs.saliency("s", term=0.1)]
+    page = reader.open(runs.run_of(now, before, settings={"gate": [f"no_regression({STRICT})"]}))
+    assert reader.listed() == ["p1", "a", "s-original", "p0", "p2", "p3"]
+    summary = "3 regressed, 1 improved, 0 changed otherwise, 2 stayed the same."
+    assert summary in page.inner_text("#baseline")
+    assert "may hold only for want of cases" in page.inner_text(".gates .warning")
+
+    flipped = reader.evidence("p1").locator(".stack > .panel").nth(1)
+    assert flipped.locator(".panel h4").all_inner_texts() == ["Baseline", "This run"]
+    assert flipped.locator("pre").all_inner_texts() == [YOUNGER, OLDER]
+    proofs = reader.evidence("a").locator(".steps").all()
+    assert [steps.locator("li").count() for steps in proofs] == [5, 4, 5]
+    assert reader.evidence("s-original").locator(".positive small").all_inner_texts()[::2] == [
+        "+2.00",
+        "+0.10",
+    ]
+    assert reader.follow(page.get_by_role("link", name="Show the 1 lost")) == ["a"]
+
+
+def test_a_case_that_missed_both_times_regresses_only_in_a_gated_metric():
+    before, now = [runs.proof("a", f"{runs.GOLD} False")], [runs.proof("a", runs.BRANCHES)]
+    assert changes(now, before)["a"].kind == "changed"
+    assert changes(now, before, f"no_regression({STRICT})")["a"].kind == "regressed"
+
+
+def test_a_gate_on_one_group_names_its_cases():
+    metric = f"{STRICT}[hops=2]"
+    found = changes([runs.proof("a", runs.SKIPS)], [runs.proof("a")], f"no_regression({metric})")
+    assert metric in found["a"].lost
+
+
+def test_twins_are_lost_together_but_only_the_wrong_one_regressed():
+    def twins(first, second):
+        return [
+            runs.proof("t-a", first, unit="t", twin="t-b"),
+            runs.proof("t-b", second, unit="t", twin="t-a"),
+        ]
+
+    before, now = twins(runs.RIGHT, runs.RIGHT), twins(f"So {runs.RIGHT}", runs.SKIPS)
+    found = changes(now, before, "no_regression(proofs.consistency)")
+    assert (found["t-a"].kind, found["t-b"].kind) == ("changed", "regressed")
+    assert found["t-a"].lost == ("proofs.consistency",)
+    assert {"proofs.consistency", "proofs.accuracy"} <= set(found["t-b"].lost)
+
+
+def test_an_error_is_not_a_regression():
+    found = changes([runs.ungraded_pair("p0", "error", "timed out")], runs.pairs({0}, 1))
+    assert (found["p0"].kind, found["p0"].lost) == ("changed", ())
+
+
+def test_only_a_change_beyond_chance_is_called_worse():
+    def direction(right):
+        run = runs.run_of(runs.pairs(right, 8), runs.pairs(range(8), 8))
+        [item] = [c for c in metric_changes(run) if c.metric == "counterfactual.consistency"]
+        return item.direction[1]
+
+    assert [direction(range(n)) for n in (8, 4, 3)] == ["same", "may be noise", "worse"]

@@ -1,0 +1,109 @@
+"""`reasoncheck compare`."""
+
+import pytest
+
+from reasoncheck.cli import main
+from reasoncheck.results.agreement import agreement
+from reasoncheck.results.comparison import compare_runs
+from tests.report import runs
+from tests.report.runs import OLDER, YOUNGER
+
+
+def compare(capsys, *arguments):
+    code = main(["compare", *map(str, arguments)])
+    captured = capsys.readouterr()
+    return code, captured.out + captured.err
+
+
+def test_each_run_gets_its_size_its_changes_and_a_verdict(reader, tmp_path, capsys):
+    right = {"base": range(20), "q2": range(8), "tuned": range(32), "q8": range(20)}
+    right["q4"] = range(5, 21)
+    size = {"parameters": 7_240_000_000, "size_bytes": 4_370_000_000}
+    folders = [runs.saved(tmp_path / n, runs.pairs(right[n], 40), model=size) for n in right]
+    code, out = compare(capsys, *folders, "--margin=20%", "-o", tmp_path / "new" / "c.html")
+    assert code == 0
+    lines = {line.split()[0]: " ".join(line.split()) for line in out.splitlines()[2:7]}
+    assert lines["base"] == "base 7.24B, 4.37 GB 50.0% 35.2% to 64.8% reference"
+    assert (
+        lines["q2"] == "q2 7.24B, 4.37 GB 20.0% 10.5% to 34.8% 12 0 15.0% 17.5 points 0.00098 worse"
+    )
+    page = reader.open_file(tmp_path / "new" / "c.html")
+    verdicts = [text[2:].lower() for text in page.locator(".standings .badge").all_inner_texts()]
+    assert verdicts == ["reference", "worse", "better", "within the margin", "undecided"]
+    assert all(line.endswith(said) for line, said in zip(lines.values(), verdicts, strict=True))
+    assert page.locator("#study").count() == 0
+
+
+def test_all_runs_are_graded_afresh_under_the_references_settings(tmp_path):
+    # The study's rule is case-sensitive, so it finds no answer in these replies.
+    records = [runs.pair("a", OLDER.lower(), YOUNGER.lower())]
+    study = runs.saved(tmp_path / "study", records, settings={"scoring": "study"})
+    usual = runs.saved(tmp_path / "usual", records)
+    for folders, value in (([study, usual], 0), ([usual, study], 1)):
+        [table] = compare_runs(folders, margin=0.02).tables
+        assert [row.estimate.value for row in table.standings] == [value, value]
+
+
+def test_a_metric_that_is_better_low_loses_when_it_rises(tmp_path):
+    blank = [runs.pair(f"p{n}", "", "") for n in range(6)]
+    folders = [runs.saved(tmp_path / "a", runs.pairs((), 6)), runs.saved(tmp_path / "b", blank)]
+    [table] = compare_runs(folders, margin=0.02, metrics=["counterfactual.unclear"]).tables
+    assert (table.standings[1].verdict, len(table.standings[1].change.lost)) == ("worse", 6)
+
+
+def test_runs_of_one_model_are_told_apart(tmp_path):
+    folders = [runs.saved(tmp_path / n, runs.pairs({0}, 1), model={"name": "m"}) for n in "ab"]
+    labels = [entrant.label for entrant in compare_runs(folders, margin=0.02).entrants]
+    assert labels == [f"m ({folder})" for folder in folders]
+
+
+def test_what_a_run_did_not_grade_is_said(tmp_path, capsys):
+    full = runs.saved(tmp_path / "full", [*runs.pairs({0}, 2), runs.proof("a")])
+    records = [*runs.pairs({0}, 1), runs.ungraded_pair("p1", "error", "timed out")]
+    part = runs.saved(tmp_path / "part", records)
+    code, out = compare(capsys, full, part, full, "-o", tmp_path / "c.html")
+    assert code == 0
+    assert "Warning: part did not grade 1 counterfactual case." in out
+    assert "Warning: part, proofs.accuracy: no case counts in both runs." in out
+
+
+def test_an_answer_changes_only_when_it_says_something_else():
+    before = [runs.pair("a"), runs.pair("b", "", OLDER)]
+    after = [runs.pair("a", f"It is {OLDER}.", f" {YOUNGER}\n"), runs.pair("b", "Hmm.", YOUNGER)]
+    found = agreement(before, after)
+    assert (found.answers_changed, found.replies_changed) == (1 / 4, 3 / 4)
+    before = [runs.proof("a"), runs.proof("b")]
+    found = agreement(before, [runs.proof("a", runs.SKIPS), runs.proof("b", runs.BRANCHES)])
+    assert (found.answers_changed, found.replies_changed) == (1 / 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a absent", "absent does not exist"),
+        ("absent a", "absent does not exist"),
+        ("a unfinished", "is not complete"),
+        ("unfinished a", "is not complete"),
+        ("a fewer", "made on other cases"),
+        ("a reworded", "same id but other content"),
+        ("errors errors", "no graded case in common"),
+        ("a a --metric=counterfactual.consistancy", "Did you mean counterfactual.consistency?"),
+        ("a a --metric=counterfactual.favours_original", "neither better high nor better low"),
+        ("a a --metric=proofs.accuracy", "no case counts towards proofs.accuracy"),
+        ("a a --label=one", "there are 2 runs and 1 of --label"),
+        ("a a --margin=2", "--margin=2 is not valid"),
+        ("a a --margin=nan", "--margin=nan is not valid"),
+        ("a a -o a", "cannot write a"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(tmp_path, monkeypatch, capsys, arguments, message):
+    records = runs.pairs({0}, 2)
+    runs.saved(tmp_path / "a", records)
+    runs.saved(tmp_path / "unfinished", records, complete=False)
+    runs.saved(tmp_path / "fewer", records[:1])
+    runs.saved(tmp_path / "errors", [runs.ungraded_pair("p0", "error", "timed out")])
+    runs.saved(tmp_path / "reworded", [records[0], runs.pair("p1", context="Other.")])
+    monkeypatch.chdir(tmp_path)
+    code, out = compare(capsys, "-o", "c.html", *arguments.split())
+    assert (code, message in out) == (4, True), out
+    assert not (tmp_path / "c.html").exists()
