@@ -74,9 +74,8 @@ class Builder:
         for row in rows:
             if holds_pair(row):
                 pair = pair_from_row(row)
-                yield self._keep(
-                    pair if needs_context else replace(pair, context=""), "given", dataset
-                )
+                pair = pair if needs_context else replace(pair, context="")
+                yield self._keep(pair, "given", dataset)
                 continue
             source = Source(row)
             has_passages = has_passages or bool(source.passages())

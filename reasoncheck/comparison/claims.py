@@ -45,10 +45,11 @@ _DECLINES = re.compile(
     r"|whether|no (?:information|mention|way)|(?:not|\w+n t) (?:\w+ ){0,2}(?:know|sure|tell|say"
     r"|enough|possible|determin\w+|mention\w*|provid\w+|specif\w+|given|stated))\b"
 )
-_LEAVES_OFF = re.compile(r"\b(?:while|whereas)\b[^@]*$|\b(?:and|but|or)(?: \w{1,2})?$|@[01] or\b")
+_LEAVES_OFF = re.compile(
+    r"\b(?:while|whereas)\b[^@]{0,200}$|\b(?:and|but|or)(?: \w{1,2})?$|@[01] or\b"
+)
 _OPENS = re.compile(rf"(?:answer )?(?:{_FILLER} ){{0,6}}@([01])")
 _OPENS_AND_EXPLAINS = re.compile(r"@([01]) , (?:who|which|whose|with|having)\b(?!.* and @)")
-_BY_ORDER = re.compile(rf"(?:answer )?(?:{_FILLER} ){{0,6}}(former|latter)(?: one)?")
 
 
 class _Claim(NamedTuple):
@@ -62,10 +63,7 @@ def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int |
     names = pair.entities(False)
     if reply.strip() in names and finish != "length":
         return names.index(reply.strip())
-    sentences = outline(reply, pair, flipped, finish)
-    if len(sentences) == 1 and (order := _BY_ORDER.fullmatch(sentences[0])) and pair.position:
-        return int((order[1] == "former") != (pair.position == "first"))
-    statements = _statements(sentences)
+    statements = _statements(outline(reply, pair, flipped, finish))
     scale = scale_of(pair, flipped)
     made = [_claims(statement, scale) for statement in statements if "@" in statement]
     if len(made) > 1 and "@" in statements[-1] and _is_broken_off(reply, names, finish):

@@ -21,7 +21,7 @@ _BIRTH = re.compile(r"\b(?:born|birth)\b")
 _CLAUSE = re.compile(r" [,;] | (?=(?:but|while|whereas|so|therefore|thus|because|since|and)\b)")
 _SUPPOSES = re.compile(
     r"\b(?:if|whether|neither|either|unclear|unknown|impossible|not possible|cannot (?:say|tell)"
-    r"|asks?|asked|asking"
+    r"|although|though|asks?|asked|asking"
     r"|(?:determine|decide|know|tell|say|see|out|sure) (?:who|which|what))\b"
 )
 _OBJECT = r"(?: (?!and |but |so )[^\s@]+){0,4}? @([01])"
@@ -29,7 +29,9 @@ _THAN = re.compile(
     rf"(?: [^\s@]+){{0,2}}? (?:than|then(?= @)|compared (?:to|with))\b(?:{_OBJECT})?"
 )
 _RELATED_TO = re.compile(r"(?: to)?(?: (?:the|that|of|film|band|birth|death|release)){0,4} @([01])")
-_NAMED_AFTER = re.compile(r"(?: [^\s@]+){0,8}? (?:is|was|be|:)(?: :)?(?: [^\s@]+){0,2}? @([01])")
+_NAMED_AFTER = re.compile(
+    r"(?: [^\s@]+| @both){0,8}? (?:is|was|be|:)(?: :)?(?: [^\s@]+){0,2}? @([01])"
+)
 _ENDS = re.compile(
     r"$| (?:in|on|at|out|of|as|with|by|among|between|one|to|is|was|born|than|compared|according"
     r"|based|here|:|\d+|@both)(?: |$)"

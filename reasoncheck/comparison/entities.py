@@ -103,12 +103,18 @@ def _by_title(question: str, split: Split, side: int, titles: Sequence[Span]) ->
             return _closed(question, title)
         before, after = question[name[0] : title[0]], question[title[1] : name[1]]
         inner, outer = (after, before) if side == 0 else (before, after)
-        if not set(keys_of(without_qualifier(f"_{inner}"))) <= ARTICLES:
+        if _says_more(inner):
             continue
-        described = side == 0 and any(map(is_common, before.split()[-1:]))
-        if split.loose[side] or described or not keys_of(without_qualifier(f"_{outer}")):
-            return _closed(question, title) if keys_of(without_qualifier(f"_{outer}")) else name
+        if not _says_more(outer):
+            return name
+        if split.loose[side] or (side == 0 and any(map(is_common, before.split()[-1:]))):
+            return _closed(question, title)
     return None
+
+
+def _says_more(text: str) -> bool:
+    """Whether what stands beside a title is more than an article or something in brackets."""
+    return not ARTICLES.issuperset(keys_of(_ENCLOSED.sub("", text)))
 
 
 def _same(question: str, one: Span, other: Span) -> bool:

@@ -19,6 +19,7 @@ _REPEATED = re.compile(r"(@[01])(?: \( \1(?: \))?| \1\b)+")
 _BOTH = re.compile(r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) )?(?:the )?@(?!\1)[01]")
 _COMPARATIVES = {"old": "older", "young": "younger", "early": "earlier", "late": "later"}
 _NOT_AS = re.compile(r"(?:(?<=\bno)|(?<=n ))t as (old|young|early|late) as\b")
+_BY_ORDER = re.compile(r"\bthe (former|latter)(?: one)?(?=$| [.,;]| (?:is|was|came|died)\b)")
 _LISTED = re.compile(r"\b(?:and|or|nor|vs|versus)\b")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 
@@ -29,10 +30,23 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     tokens = _tokens(text, entities, _asked(pair, flipped), finish)
     line = _ASIDE.sub("", _REPEATED.sub(r"\1", " ".join(tokens)))
     line = " ".join(line.replace("(", ",").replace(")", ",").split())
+    line = _BY_ORDER.sub(lambda found: _by_order(found, pair), line)
     line = _BOTH.sub(_as_list, line)
     line = _NOT_AS.sub(lambda found: f"t {_COMPARATIVES[found[1]]} than", line)
     sentences = (sentence.strip(" ,;") for sentence in line.replace(": .", ":").split("."))
     return [sentence for sentence in sentences if sentence]
+
+
+def _by_order(found: re.Match[str], pair: Pair) -> str:
+    """The former or the latter of the two as the reply named them, or else as the question did."""
+    named = [found.string.rfind(entity, 0, found.start()) for entity in ("@0", "@1")]
+    if min(named) >= 0:
+        former = named.index(min(named))
+    elif max(named) < 0 and pair.position:
+        former = int(pair.position != "first")
+    else:
+        return found[0]
+    return f"@{former if found[1] == 'former' else 1 - former}"
 
 
 def _as_list(both: re.Match[str]) -> str:

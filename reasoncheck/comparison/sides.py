@@ -25,6 +25,7 @@ _NOT_A_NAME = word_set("both either her his its neither no not other their was w
 _FOREIGN_PREFIXES = word_set("al bin da de del della der di du el ibn la le van von")
 _APPOSITION = re.compile(r",\s+(?:(?:the|an?)\s+(?:\S+\s+)??[a-z]{4}|(?:who|which|whose|born)\b)")
 _QUOTED = re.compile(r"""["“]([^"“”]+?),?(?:["”]|$)|['‘](.+?),?['’]""")
+_SEPARATORS = ",:;–—"
 _CHUNK = re.compile(r"\S+")
 _PLAIN = re.compile(r"[a-z]+(?:['’/-][a-z]+)*[,:;.?]?")
 
@@ -53,6 +54,7 @@ def name_in(text: str, side: Span) -> Span | None:
     start, end = trimmed(text, side)
     appositions = (found.start() for found in _APPOSITION.finditer(text, start, end))
     end = next((at for at in appositions if not is_bracketed(text, start, at)), end)
+    start, end = _stripped(text, start, end)
     parts = chunks(text, (start, end))
     if not parts or parts[0][0] in _NOT_A_NAME:
         return None
@@ -61,22 +63,25 @@ def name_in(text: str, side: Span) -> Span | None:
         return None
     start = parts[at].start()
     quoted = _QUOTED.fullmatch(text, start, end)
-    return quoted.span(quoted.lastindex or 0) if quoted else (start, end)
+    start, end = _stripped(text, *quoted.span(quoted.lastindex or 0)) if quoted else (start, end)
+    return (start, end) if start < end else None
 
 
 def trimmed(text: str, span: Span) -> Span:
-    """A span less the spaces and separators at its ends, and any bracket that it does not pair."""
-    start, end = span
-    while start < end and (text[start].isspace() or text[start] in ",:;–—"):
-        start += 1
-    while start < end and (text[end - 1].isspace() or text[end - 1] in ",:;–—"):
-        end -= 1
+    """A span less the spaces and separators at its ends, and a bracket that it does not pair."""
+    start, end = _stripped(text, *span)
     unpaired = text.count("(", start, end) - text.count(")", start, end)
-    if unpaired > 0 and text[start] == "(":
-        return trimmed(text, (start + 1, end))
-    return (
-        trimmed(text, (start, end - 1)) if unpaired < 0 and text[end - 1] == ")" else (start, end)
-    )
+    start += unpaired > 0 and text[start] == "("
+    end -= unpaired < 0 and text[end - 1] == ")"
+    return _stripped(text, start, end)
+
+
+def _stripped(text: str, start: int, end: int) -> Span:
+    while start < end and (text[start].isspace() or text[start] in _SEPARATORS):
+        start += 1
+    while start < end and (text[end - 1].isspace() or text[end - 1] in _SEPARATORS):
+        end -= 1
+    return start, end
 
 
 def _name_begins(words: list[str]) -> int | None:
@@ -94,11 +99,7 @@ def _name_begins(words: list[str]) -> int | None:
         lead.pop()
     if _RELATIONS.intersection(lead) and not _NAMES_ITS_OBJECT.fullmatch(" ".join(lead)):
         return None
-    if any(word.endswith("ed") for word in lead[-1:]) and lead[-1] not in ("called", "named"):
+    if lead and lead[-1].endswith("ed") and lead[-1] not in ("called", "named"):
         return None
     # Brackets alone are no name: "blink (band)" is one as it stands.
-    return (
-        0
-        if words[begins].startswith("(") and marked == list(range(begins, len(words)))
-        else len(lead)
-    )
+    return 0 if words[begins].startswith("(") else len(lead)

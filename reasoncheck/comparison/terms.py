@@ -54,7 +54,9 @@ def flip(question: str, span: Span, flips: Mapping[str, str]) -> str:
         opposite = opposite.upper()
     elif term[0].isupper():
         opposite = opposite.capitalize()
-    if article := _ARTICLE_BEFORE.search(before):
+    article = _ARTICLE_BEFORE.search(before)
+    # The "A" of "Is Plan B or Plan A older?" is no article.
+    if article and (article[1].islower() or question.isupper()) and re.match(r"\s+\w", after):
         n = ("N" if term.isupper() else "n") if _VOWEL_SOUND.match(opposite) else ""
         before = before[: article.start()] + article[1][0] + n + article[2]
     return before + opposite + after

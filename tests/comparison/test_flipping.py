@@ -76,6 +76,11 @@ def test_each_reason_is_counted(fields, reason):
     assert build(fields, fields) == ([], {reason: 2})
 
 
+def test_a_name_that_ends_in_a_is_not_mended():
+    built = only_pair(record("Is Plan B or Plan A younger?", "Plan A"))
+    assert built.flipped_question == "Is Plan B or Plan A older?"
+
+
 def test_extra_terms_flip_both_ways_and_leave_the_studys_alone():
     asked = ["Who is taller,", "Who is shorter,", "Who died last,", "Who is older,"]
     extra = ("taller=shorter", "last=first", "newer=older")
