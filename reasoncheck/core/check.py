@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Literal, Protocol, TypeVar
 
+from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Breakdown, Findings, Metric
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
@@ -31,6 +32,10 @@ class Case(Protocol):
 
     def to_row(self) -> Json:
         """JSON values from which `Check.case_from_row` rebuilds an equal case."""
+
+
+def case_digest(case: Case) -> str:
+    return digest(*case.content)[:16]
 
 
 class Result(Protocol):

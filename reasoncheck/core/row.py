@@ -23,6 +23,8 @@ class Row:
         """A field as text. Numbers and booleans are spelled out; with no default it is required."""
         value = self.fields.get(key)
         if value is None:
+            if default is None and key in self.fields:
+                raise self.error(f'"{key}" is null. Give it a value.')
             if default is None:
                 found = ", ".join(list(self.fields)[:12]) or "no fields"
                 raise self.error(f'"{key}" is missing (found: {found}). Add it to the record.')

@@ -1,10 +1,11 @@
 """An earlier run to compare with, and whether it can be compared at all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from reasoncheck.core.errors import UsageError
+from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import wording
 from reasoncheck.results.records import regraded
@@ -34,21 +35,24 @@ def load_baseline(folder: Path, settings: Settings) -> StoredRun:
     return replace(run, records=[regraded(record, settings, str(folder)) for record in run.records])
 
 
-def cases_of(run: StoredRun) -> dict[str, dict[str, str]]:
+def cases_of(records: Iterable[Record]) -> dict[str, dict[str, str]]:
     cases: dict[str, dict[str, str]] = {}
-    for record in run.records:
+    for record in records:
         cases.setdefault(record.check, {})[record.id] = record.digest
     return cases
 
 
-def require_same_cases(baseline: StoredRun, cases: Cases, *, shard: bool = False) -> None:
-    """Refuse a baseline that shares no check with a run, or has other cases in a shared one."""
-    earlier = cases_of(baseline)
+def require_same_cases(baseline: StoredRun, cases: Cases, *, so_far: bool = False) -> None:
+    """Refuse a baseline that shares no check with a run, or has other cases in a shared one.
+
+    With `so_far`, `cases` are only some of the run's, and the baseline may have more.
+    """
+    earlier = cases_of(baseline.records)
     shared = [check for check in cases if check in earlier]
     found = [
         f"{check}: {difference}"
         for check in shared
-        if (difference := _difference(earlier[check], cases[check], shard))
+        if (difference := _difference(earlier[check], cases[check], so_far))
     ]
     if cases and not shared:
         found = [f"it has {', '.join(earlier) or 'no'} cases, and this run {', '.join(cases)}"]
@@ -59,9 +63,9 @@ def require_same_cases(baseline: StoredRun, cases: Cases, *, shard: bool = False
         )
 
 
-def _difference(before: Mapping[str, str], after: Mapping[str, str], shard: bool) -> str:
+def _difference(before: Mapping[str, str], after: Mapping[str, str], so_far: bool) -> str:
     kinds = {
-        "only there": [] if shard else [name for name in before if name not in after],
+        "only there": [] if so_far else [name for name in before if name not in after],
         "only here": [name for name in after if name not in before],
         "with the same id but other content": [
             name for name in after if before.get(name, after[name]) != after[name]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from reasoncheck.core.printable import printable
 from reasoncheck.results import wording
 from reasoncheck.results.measure import Measure
 from reasoncheck.results.run import Run
@@ -79,7 +80,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _text(text: str) -> str:
     """Text that Markdown shows as it is. A word joiner keeps GitHub from linking or mentioning."""
-    line = wording.printable(text)
+    line = printable(text)
     if len(line) > _MOST_CHARACTERS:
         line = line[:_MOST_CHARACTERS] + "..."
     line = line.replace("&", "&amp;").replace("<", "&lt;")

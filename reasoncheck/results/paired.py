@@ -27,6 +27,8 @@ class Change:
     lost: tuple[str, ...]
     gained: tuple[str, ...]
     inconclusive: int
+    lost_units: float
+    gained_units: float
     churn: int
     drop: float
     p_worse: float
@@ -70,6 +72,8 @@ def compare(
         lost=tuple(lost),
         gained=tuple(gained),
         inconclusive=inconclusive,
+        lost_units=math.fsum(down),
+        gained_units=math.fsum(up),
         churn=min(len(down), len(up)),
         drop=sign * (math.fsum(olds) - math.fsum(news)) / len(olds) + 0.0,
         p_worse=mcnemar(len(down), len(up)),
@@ -103,7 +107,7 @@ def detectable_drop(churn: int, units: int, alpha: float = ALPHA) -> float | Non
     return None
 
 
-def drop_bound(lost: float, gained: float, units: int) -> float:
+def drop_bound(lost: float, gained: float, units: int, alpha: float = ALPHA) -> float:
     """Tango's score bound for paired proportions, one-sided at 95%.
 
     Half a unit of continuity correction keeps it at its level when few units change, which is
@@ -116,7 +120,7 @@ def drop_bound(lost: float, gained: float, units: int) -> float:
         root = math.sqrt(max(0.0, linear**2 + 8 * units * gained * drop * (1 - drop)))
         gain_rate = (root - linear) / (4 * units)
         variance = max(0.0, units * (2 * gain_rate + drop * (1 - drop)))
-        return lost - gained + 0.5 - units * drop + normal_quantile(1 - ALPHA) * math.sqrt(variance)
+        return lost - gained + 0.5 - units * drop + normal_quantile(1 - alpha) * math.sqrt(variance)
 
     return 1.0 if excess(1.0) >= 0 else float(brentq(excess, (lost - gained) / units, 1.0))
 

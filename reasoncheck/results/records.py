@@ -6,16 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from reasoncheck import registry
-from reasoncheck.core.check import Case, Check, Result
-from reasoncheck.core.digest import digest
+from reasoncheck.core.check import Case, Check, Result, case_digest
 from reasoncheck.core.record import Record, Status
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
-
-
-def case_digest(case: Case) -> str:
-    return digest(*case.content)[:16]
 
 
 def graded_record(check: str, case: Case, outputs: Sequence[Output], result: Result) -> Record:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from xml.etree import ElementTree
 
+from reasoncheck.core.printable import printable
 from reasoncheck.core.row import Json
 from reasoncheck.results.estimate import Estimate
 from reasoncheck.results.gates import Decision
@@ -13,7 +14,6 @@ from reasoncheck.results.measure import Figures, Measure
 from reasoncheck.results.paired import Change
 from reasoncheck.results.run import Run
 from reasoncheck.results.stored import FORMAT
-from reasoncheck.results.wording import printable
 
 _COLUMNS = ("value", "count", "total", "low", "high")
 

@@ -41,13 +41,6 @@ def movement(change: Change) -> str:
     )
 
 
-def printable(text: str) -> str:
-    """One line in which no character can steer a terminal or break an XML file."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in text)
-
-
 def chance(levels: Mapping[str, float]) -> str:
     return ", ".join(f"{strategy} {percent(level)}" for strategy, level in levels.items())
 

@@ -1,0 +1,5 @@
+import sys
+
+from reasoncheck.cli import main
+
+sys.exit(main())

@@ -1,0 +1,107 @@
+"""A run's cases on disk, so that they are built once and no worker has to hold them all."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from reasoncheck.cases.sampling import sample_units
+from reasoncheck.core.atomic import atomic_text
+from reasoncheck.core.check import Case, Origin, case_digest
+from reasoncheck.core.digest import digest
+from reasoncheck.core.row import Json, Row
+from reasoncheck.core.run_options import RunOptions
+
+_LONGEST_LABEL = 120
+
+
+class Entry(NamedTuple):
+    """A case without its text, which is at `offset` in the store."""
+
+    id: str
+    label: str
+    unit: str
+    digest: str
+    offset: int
+
+
+@dataclass(frozen=True)
+class Index:
+    entries: Sequence[Entry]
+    origins: Sequence[Json]
+
+
+class CaseStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._files: dict[str, BinaryIO] = {}
+
+    def has(self, check: str) -> bool:
+        return self.index_path(check).exists()
+
+    def index(self, check: str) -> Index:
+        stored = json.loads(self.index_path(check).read_bytes())
+        return Index([Entry(*entry) for entry in stored["entries"]], stored["origins"])
+
+    def row(self, check: str, offset: int) -> Row:
+        if check not in self._files:
+            self._files[check] = self.rows_path(check).open("rb")
+        self._files[check].seek(offset)
+        return Row(*json.loads(self._files[check].readline()))
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1].close()
+
+    def rows_path(self, check: str) -> Path:
+        return self.folder / f"{check}.jsonl"
+
+    def index_path(self, check: str) -> Path:
+        return self.folder / f"{check}.index.json"
+
+
+class StoreWriter:
+    """Writes one check's cases. They count as stored once `finish` has written the index."""
+
+    def __init__(self, store: CaseStore, check: str, file: BinaryIO) -> None:
+        self._store, self._check, self._file = store, check, file
+        self._entries: dict[str, Entry] = {}
+
+    def add(self, case: Case, row: Row) -> None:
+        if case.id in self._entries:
+            self._file.flush()
+            first = self._store.row(self._check, self._entries[case.id].offset)
+            raise row.error(
+                f'the id "{case.id}" is a duplicate, first used in {first.where}. '
+                "Give each case its own id, or remove the repeated one."
+            )
+        entry = Entry(case.id, _test_id(case), case.unit, case_digest(case), self._file.tell())
+        self._entries[case.id] = entry
+        self._file.write(json.dumps([row.fields, row.where], default=str).encode() + b"\n")
+
+    def finish(self, origins: Sequence[Origin], options: RunOptions) -> None:
+        self._file.flush()
+        entries = _limited(list(self._entries.values()), options)
+        with atomic_text(self._store.index_path(self._check)) as file:
+            file.write(json.dumps({"entries": entries, "origins": list(map(asdict, origins))}))
+
+
+def _limited(entries: list[Entry], options: RunOptions) -> list[Entry]:
+    if options.limit is None or len(entries) <= options.limit:
+        return entries
+    units = [entry.unit for entry in entries]
+    # A limit smaller than the first unit, such as 1 with twins, takes part of that unit.
+    chosen = sample_units(units, options.limit, options.sample_seed) or sample_units(
+        set(units), 1, options.sample_seed
+    )
+    return [entry for entry in entries if entry.unit in chosen][: options.limit]
+
+
+def _test_id(case: Case) -> str:
+    """The label in characters that a shell and `-k` take. A hash keeps changed ones apart."""
+    plain = re.sub(r"[^A-Za-z0-9_.:+-]+", "-", case.label)
+    if plain == case.label and len(plain) <= _LONGEST_LABEL:
+        return plain
+    return f"{plain[:_LONGEST_LABEL].strip('-')}-{digest(case.id)[:6]}"

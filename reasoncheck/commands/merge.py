@@ -1,0 +1,82 @@
+"""`reasoncheck merge`: decide the gates on the whole of a sharded run."""
+
+import argparse
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reasoncheck.core.errors import ReasoncheckError, UsageError
+from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.settings import Settings
+
+if TYPE_CHECKING:
+    from reasoncheck.results.run import Run
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("merge", help="join shards into one run, and decide its gates")
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="each shard's folder")
+    parser.add_argument("-o", "--out", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--gate", action="append", default=[], metavar="EXPR", help="one more gate")
+    parser.add_argument(
+        "--baseline", metavar="RUN", help="in place of the one that the shards name"
+    )
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> tuple[str, int]:
+    from reasoncheck.results import folder
+    from reasoncheck.results.run import Fault, Manifest
+    from reasoncheck.results.terminal import summary_lines
+
+    _require_apart(args.out, [*args.runs, *filter(None, [args.baseline])])
+    try:
+        run = _merge(args)
+    except _InTheWayError:
+        raise
+    except ReasoncheckError as error:
+        refused = Manifest({"name": "merge"}, {}, faults=[Fault(error.exit_code, str(error))])
+        with suppress(UsageError):
+            folder.begin(args.out, refused, str(error))
+        raise
+    return "\n".join(line.text for line in summary_lines(run, args.out)), run.exit_code
+
+
+def _merge(args: argparse.Namespace) -> "Run":
+    from dataclasses import replace
+
+    from reasoncheck.report.page import report_page
+    from reasoncheck.results import folder, preflight
+    from reasoncheck.results.baseline import cases_of, load_baseline, require_same_cases
+    from reasoncheck.results.finish import finish
+    from reasoncheck.results.gate_syntax import parse_gates
+    from reasoncheck.results.merge import merged
+    from reasoncheck.results.stored import read_run
+
+    manifest, records = merged([read_run(path) for path in args.runs])
+    manifest.settings["gate"] = [*manifest.settings["gate"], *args.gate]
+    manifest.settings["baseline"] = args.baseline or manifest.settings["baseline"]
+    manifest.settings["out"] = str(args.out)
+    settings = Settings(manifest.settings)
+    options = settings.of(RunOptions)
+    gates = parse_gates(options.gate)
+    baseline = None
+    if options.baseline:
+        _require_apart(args.out, [options.baseline])
+        baseline = load_baseline(Path(options.baseline), settings)
+        require_same_cases(baseline, cases_of(records))
+    preflight.require_baseline(gates, baseline)
+    units = Counter(check for check, _ in {(record.check, record.unit) for record in records})
+    preflight.require_decidable(gates, units, baseline)
+    folder.begin(args.out, replace(manifest, complete=False))
+    return finish(args.out, manifest, records, baseline, report_page)
+
+
+class _InTheWayError(UsageError):
+    pass
+
+
+def _require_apart(out: Path, inputs: list[Path | str]) -> None:
+    if any(Path(path).resolve() == out.resolve() for path in inputs):
+        raise _InTheWayError(f"{out} is one of the runs to read. Choose another folder with -o.")

@@ -1,0 +1,96 @@
+"""The output cache: one SQLite file that several runs may share at once."""
+
+import json
+import secrets
+import sqlite3
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from reasoncheck.core.digest import digest
+from reasoncheck.core.errors import ModelError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.request import Output, request_to_json
+from reasoncheck.models.backend import ModelInfo, Prepared
+
+T = TypeVar("T")
+
+# Part of every key. Raise it when a fix changes what a back end gives for the same request.
+_VERSION = 1
+_SCHEMA = "CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, output TEXT, checksum TEXT)"
+_SELECT = "SELECT CAST(output AS BLOB), CAST(checksum AS BLOB) FROM outputs WHERE key = ?"
+_SECONDS_TO_WAIT_FOR_A_LOCK = 120
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def cache_key(info: ModelInfo, options: ModelOptions, prepared: Prepared) -> str:
+    """A hash of everything that determines an output."""
+    sampling = [options.temperature, options.top_p, options.top_k, options.seed]
+    return digest(
+        _VERSION,
+        [info.identity, info.backend, info.dtype, options.reference],
+        [options.raw, options.system, options.template_kwargs],
+        sampling if options.temperature else None,
+        prepared.text,
+        request_to_json(prepared.request),
+    )
+
+
+class OutputCache:
+    """Each call opens the file anew, so it follows another run that has set a damaged one aside."""
+
+    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+        self._path = folder / "outputs.sqlite"
+        self._warn = warn
+        self._lock = threading.Lock()
+
+    def get(self, keys: Sequence[str]) -> list[Output | None]:
+        def read(database: sqlite3.Connection) -> list[Output | None]:
+            return [_checked(key, database.execute(_SELECT, (key,)).fetchone()) for key in keys]
+
+        return self._use(read)
+
+    def put(self, outputs: Mapping[str, Output]) -> None:
+        texts = {key: json.dumps(output.to_json()) for key, output in outputs.items()}
+        rows = [(key, text, digest(key, text)) for key, text in texts.items()]
+        self._use(lambda db: db.executemany("INSERT OR REPLACE INTO outputs VALUES (?,?,?)", rows))
+
+    def _use(self, action: Callable[[sqlite3.Connection], T]) -> T:
+        with self._lock:
+            try:
+                try:
+                    return self._transaction(action)
+                except sqlite3.DatabaseError as error:
+                    if error.sqlite_errorcode & 0xFF not in _DAMAGE:
+                        raise
+                    self._set_aside(error)
+                    return self._transaction(action)
+            except (sqlite3.Error, OSError) as error:
+                raise ModelError(
+                    f"cannot use the cache {self._path}: {error}. Free some space, choose another "
+                    "folder with --rc-cache, or pass --rc-no-cache."
+                ) from None
+
+    def _transaction(self, action: Callable[[sqlite3.Connection], T]) -> T:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            closing(sqlite3.connect(self._path, _SECONDS_TO_WAIT_FOR_A_LOCK)) as database,
+            database,
+        ):
+            database.execute("PRAGMA trusted_schema = OFF")
+            database.execute(_SCHEMA)
+            return action(database)
+
+    def _set_aside(self, error: Exception) -> None:
+        aside = self._path.with_name(f"{self._path.name}.damaged-{secrets.token_hex(4)}")
+        with suppress(FileNotFoundError):
+            self._path.replace(aside)
+        self._warn(f"the cache is damaged ({error}). It was set aside as {aside}.")
+
+
+def _checked(key: str, row: tuple[bytes | None, bytes | None] | None) -> Output | None:
+    """SQLite does not notice damage inside a value. The checksum does, and it counts as absent."""
+    text, checksum = ((part or b"").decode(errors="replace") for part in row or (None, None))
+    return Output(**json.loads(text)) if checksum == digest(key, text) else None

@@ -1,0 +1,94 @@
+"""The `model` that tests hold. It imports no model library: the host does the work."""
+
+import threading
+from collections.abc import Sequence
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Client, Connection
+
+from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.request import Generate, Output, Prompt, Request, request_to_json
+from reasoncheck.core.row import Json
+from reasoncheck.core.thinking import without_thinking
+from reasoncheck.host import wire
+
+DEFAULT_MAX_TOKENS = 64
+
+
+class Model:
+    """The model under test, with the run's prompt and decoding settings, and its cache.
+
+    `exchanges` lists what the current test has asked and been told, for its record.
+    """
+
+    def __init__(self, address: wire.Address, max_tokens: int | None = None) -> None:
+        self.exchanges: list[Output] = []
+        self._address = address
+        self._max_tokens = max_tokens
+        self._connection: Connection | None = None
+        self._lock = threading.Lock()
+
+    def __repr__(self) -> str:
+        return "<model>"
+
+    def generate(
+        self, prompt: str | Prompt, *, max_tokens: int | None = None, stop: Sequence[str] = ()
+    ) -> str:
+        """The reply to one prompt, without any thinking."""
+        return self.generate_all([prompt], max_tokens=max_tokens, stop=stop)[0]
+
+    def generate_all(
+        self,
+        prompts: Sequence[str | Prompt],
+        *,
+        max_tokens: int | None = None,
+        stop: Sequence[str] = (),
+    ) -> list[str]:
+        """The replies to several prompts, which are batched together."""
+        if isinstance(prompts, str) or not all(isinstance(p, str | Prompt) for p in prompts):
+            raise TypeError("a prompt is a str or a Prompt, and generate_all takes a list of them")
+        limit = (self._max_tokens or DEFAULT_MAX_TOKENS) if max_tokens is None else max_tokens
+        if limit < 1:
+            raise ValueError("max_tokens must be at least 1")
+        stops = (stop,) if isinstance(stop, str) else tuple(stop)
+        whole = [Prompt(p, p) if isinstance(p, str) else p for p in prompts]
+        outputs = self.run([Generate(prompt, limit, stops) for prompt in whole])
+        return [without_thinking(output.text).answer for output in outputs]
+
+    def run(self, requests: Sequence[Request]) -> list[Output]:
+        """Whole outputs. Raises `RequestError` for a request that cannot be run."""
+        reply = self._ask(list(map(request_to_json, requests)))
+        if "fatal" in reply:
+            raise ModelError(reply["fatal"])
+        outputs = []
+        for outcome in map(wire.outcome_from_json, reply["outcomes"]):
+            if isinstance(outcome, RequestError):
+                raise outcome
+            outputs.append(outcome)
+        self.exchanges += outputs
+        return outputs
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _ask(self, requests: list[Json]) -> Json:
+        with self._lock:
+            try:
+                if self._connection is None:
+                    self._connection = Client(
+                        self._address.socket, authkey=self._address.key.encode()
+                    )
+                wire.send(self._connection, requests)
+                reply: Json = wire.receive(self._connection)
+            except BaseException as error:
+                # After a time-out, the next test must not be handed this one's reply.
+                self.close()
+                if isinstance(error, EOFError | OSError | AuthenticationError):
+                    raise ModelError(
+                        "the model's process has gone: it was killed, or ran out of memory. Run "
+                        "again, with a lower --rc-batch-tokens if need be; the cache keeps what "
+                        "was computed."
+                    ) from None
+                raise
+        return reply

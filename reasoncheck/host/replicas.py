@@ -1,0 +1,165 @@
+"""Replicas of the model on Ray. The host keeps the plan and the cache, and hands out batches."""
+
+import logging
+import math
+import os
+import secrets
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reasoncheck.core.errors import ModelError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.request import Request
+from reasoncheck.host.runner import Outcome, RunnerLostError, as_request_error, run_apart
+from reasoncheck.models.backend import Backend, BatchLimits, ModelInfo, Prepared
+from reasoncheck.models.spec import open_backend
+
+_SECONDS_TO_WAIT_FOR_A_PLACE = 600
+
+
+class _Actor:
+    """The back end, in a Ray worker. It hands errors back as values, which Ray leaves alone."""
+
+    def __init__(self, options: ModelOptions) -> None:
+        self._options = options
+        self._backend: Backend
+
+    def placed(self) -> None:
+        pass
+
+    def open(self) -> tuple[ModelInfo, BatchLimits]:
+        self._backend = open_backend(self._options)
+        return self._backend.info, self._backend.limits
+
+    def prepare(self, request: Request) -> Prepared | Exception:
+        try:
+            return self._backend.prepare(request)
+        except ModelError:
+            raise
+        except Exception as error:
+            return as_request_error(error)
+
+    def load(self, plan: Sequence[Prepared]) -> None:
+        self._backend.load(plan)
+
+    def run(self, batch: Sequence[Prepared]) -> Sequence[Outcome]:
+        return run_apart(self._backend, batch)
+
+
+class Replica:
+    """A back end on some machine of the cluster. One that has died is started anew when needed."""
+
+    def __init__(
+        self, options: ModelOptions, resources: dict[str, float], first: "Replica | None" = None
+    ) -> None:
+        self._options, self._resources = options, resources
+        self._actor: Any = None
+        self._opening = threading.Lock()
+        self._has_weights = False
+        self.info, self.limits = (first.info, first.limits) if first else self._start()
+
+    def prepare(self, request: Request) -> Prepared:
+        try:
+            self._revive()
+            prepared: Prepared | Exception = self._call("prepare", request)
+        except RunnerLostError:
+            self._revive()
+            prepared = self._call("prepare", request)
+        if isinstance(prepared, Exception):
+            raise prepared
+        return prepared
+
+    def load(self, plan: Sequence[Prepared]) -> None:
+        self._revive()
+        self._call("load", plan)
+        self._has_weights = True
+
+    def run(self, batch: Sequence[Prepared]) -> Sequence[Outcome]:
+        if not self._has_weights:
+            raise RunnerLostError("a replica died.")
+        return list(self._call("run", batch))
+
+    def close(self) -> None:
+        self._actor, self._has_weights = None, False
+
+    def _start(self) -> tuple[ModelInfo, BatchLimits]:
+        import ray
+
+        self._actor = ray.remote(_Actor).options(**self._resources).remote(self._options)
+        self._call("placed", timeout=_SECONDS_TO_WAIT_FOR_A_PLACE)
+        info, limits = self._call("open")
+        return info, limits
+
+    def _revive(self) -> None:
+        with self._opening:
+            if self._actor is None and self._start()[0].identity != self.info.identity:
+                raise ModelError(
+                    "the replicas do not hold the same model: their weights, dtype or kind of "
+                    "device differ. Give every machine the same files, and set --rc-dtype."
+                )
+
+    def _call(self, method: str, *arguments: object, timeout: float | None = None) -> Any:
+        import ray
+        from ray.exceptions import GetTimeoutError, RayError, RayTaskError
+
+        try:
+            return ray.get(getattr(self._actor, method).remote(*arguments), timeout=timeout)
+        except GetTimeoutError:
+            raise ModelError(
+                f"the Ray cluster found no room for a replica in {timeout:.0f} s. "
+                "Lower --rc-replicas, or add machines."
+            ) from None
+        except RayTaskError as error:
+            raise ModelError(str(error.cause)) from None
+        except RayError as error:
+            self.close()
+            raise RunnerLostError(f"a replica died ({type(error).__name__}).") from None
+
+
+def open_replicas(options: ModelOptions) -> list[Replica]:
+    """The first replica also renders the prompts. Each loads its weights on its first batch."""
+    count = options.replicas or 1
+    resources = share_of(_join_cluster(options.ray_address), count, options)
+    if Path(options.model).exists():
+        options = replace(options, model=str(Path(options.model).resolve()))
+    first = Replica(options, resources)
+    return [first, *(Replica(options, resources, first) for _ in range(count - 1))]
+
+
+def share_of(
+    nodes: Sequence[Mapping[str, float]], count: int, options: ModelOptions
+) -> dict[str, float]:
+    """What one of `count` replicas reserves, so that they all fit on the cluster's machines."""
+    with_gpus = [node for node in nodes if node.get("GPU") and options.device != "cpu"]
+    usable = with_gpus or [node for node in nodes if node.get("CPU")] or [{}]
+    on_each = math.ceil(count / len(usable))
+    cpus = min(node.get("CPU", 0) for node in usable) // on_each
+    if not with_gpus:
+        return {"num_cpus": cpus, "num_gpus": 0}
+    gpus = min(node["GPU"] for node in usable)
+    if on_each > gpus:
+        return {"num_cpus": cpus, "num_gpus": math.floor(100 / math.ceil(on_each / gpus)) / 100}
+    return {"num_cpus": cpus, "num_gpus": gpus // on_each if options.device_map else 1}
+
+
+def _join_cluster(address: str | None) -> list[dict[str, float]]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address is None:
+        # Ray then binds to loopback, and serves only callers that hold this run's token.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        os.environ["RAY_AUTH_MODE"] = "token"
+        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+    try:
+        import ray
+    except ImportError:
+        raise ModelError(
+            '--rc-replicas needs Ray. Install the extra: pip install ".[ray]" in the checkout.'
+        ) from None
+    try:
+        ray.init(address or "local", include_dashboard=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise ModelError(f"cannot join the Ray cluster: {error}. Check --rc-ray-address.") from None
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]

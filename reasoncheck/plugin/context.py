@@ -1,0 +1,88 @@
+"""What every process of a run shares: its settings, its cases and its way to the model."""
+
+import json
+import secrets
+import shutil
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from reasoncheck.core.folders import make_private, private_path
+from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.settings import Settings
+
+if TYPE_CHECKING:
+    from reasoncheck.cases.store import CaseStore, Index
+    from reasoncheck.host.client import Model
+    from reasoncheck.host.wire import Address
+
+_HANDOVER = "reasoncheck"
+
+
+class Context:
+    """The controller fills in `settings`, and hands them to each xdist worker."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.cwd = config.invocation_params.dir
+        self.is_controller = not hasattr(config, "workerinput")
+        self.settings = Settings()
+        self._indexes: dict[str, Index] = {}
+        if self.is_controller:
+            self.private, self._key = private_path(), secrets.token_hex(32)
+        else:
+            handed = json.loads(config.workerinput[_HANDOVER])  # type: ignore[attr-defined]
+            self.private, self._key = Path(handed["private"]), handed["key"]
+            self.settings = Settings(handed["settings"])
+
+    def hand_over(self, workerinput: dict[str, object]) -> None:
+        handed = {
+            "private": str(self.private),
+            "key": self._key,
+            "settings": self.settings.to_json(),
+        }
+        workerinput[_HANDOVER] = json.dumps(handed)
+
+    @property
+    def options(self) -> RunOptions:
+        return self.settings.of(RunOptions)
+
+    @property
+    def address(self) -> "Address":
+        from reasoncheck.host.wire import Address
+
+        return Address(self.private, self._key)
+
+    @cached_property
+    def store(self) -> "CaseStore":
+        from reasoncheck.cases.store import CaseStore
+
+        return CaseStore(make_private(self.private))
+
+    @cached_property
+    def model(self) -> "Model":
+        from reasoncheck.core.model_options import ModelOptions
+        from reasoncheck.host.client import Model
+
+        return Model(self.address, self.settings.of(ModelOptions).max_tokens)
+
+    def index(self, check: str) -> "Index":
+        """A check's cases, which the first process to ask builds for all."""
+        if check not in self._indexes:
+            from reasoncheck.host.build_cases import ensure_built
+
+            ensure_built(self.store, check, self.settings, self.cwd)
+            self._indexes[check] = self.store.index(check)
+        return self._indexes[check]
+
+    def close(self) -> None:
+        for opened in ("store", "model"):
+            if opened in vars(self):
+                getattr(self, opened).close()
+        if self.is_controller:
+            shutil.rmtree(self.private, ignore_errors=True)
+
+
+CONTEXT = pytest.StashKey[Context]()

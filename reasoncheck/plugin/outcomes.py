@@ -1,0 +1,139 @@
+"""From how a test ended to its records, and to whether it failed by a miss."""
+
+import json
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import pytest
+
+from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.printable import printable
+from reasoncheck.core.record import Record, Status
+from reasoncheck.plugin.context import Context
+from reasoncheck.plugin.plan import Planned, owed_by
+from reasoncheck.plugin.roles import ROLE, Role
+
+# Attributes of a test's report. xdist carries them to the controller.
+RECORDS = "reasoncheck_records"
+CAUSE = "reasoncheck_cause"
+MISS, CASE_ERROR, MODEL_ERROR = "miss", "case_error", "model_error"
+_REPR_METHODS = ("repr_failure", "_repr_failure_py")
+
+
+class Outcomes:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if ROLE in item.stash:
+            item.stash[ROLE].records.clear()
+            self._context.model.exchanges.clear()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        role = item.stash.get(ROLE, None)
+        if role is None or (call.when != "call" and call.excinfo is None):
+            return (yield)
+        error = call.excinfo.value if call.excinfo else None
+        cause, line = _cause(role, error, call.when)
+        if cause:
+            # A traceback would say nothing, and building one costs as much as running the test.
+            for method in _REPR_METHODS:
+                setattr(item, method, lambda *_, **__: line)
+        try:
+            report = yield
+        finally:
+            for method in _REPR_METHODS:
+                vars(item).pop(method, None)
+        if call.when != "teardown":
+            records = [*role.records, *self._other_records(item, role, error, cause)]
+            setattr(report, RECORDS, json.dumps([record.to_json() for record in records]))
+            role.records.clear()
+        if cause:
+            setattr(report, CAUSE, cause)
+        if cause == MODEL_ERROR:
+            item.session.shouldstop = "the model cannot be run"
+        return report
+
+    def _other_records(
+        self, item: pytest.Item, role: Role, error: BaseException | None, cause: str | None
+    ) -> Iterator[Record]:
+        """The record of a user's own test, and of any case that the test failed to reach."""
+        from reasoncheck.plugin.checker import stored_case
+        from reasoncheck.results.records import ungraded_record
+
+        status = _status(error, cause)
+        text = "" if error is None else _describe(error)
+        for planned in owed_by(item):
+            if planned.offset is None:
+                yield self._users_record(planned, status, text)
+            elif error and not any((r.check, r.id) == planned[:2] for r in role.records):
+                slot = next(slot for slot in role.slots if slot.check == planned.check)
+                unreached: Status = "skipped" if status == "skipped" else "error"
+                case = stored_case(self._context, slot)
+                yield ungraded_record(planned.check, case, unreached, _first_line(text))
+
+    def _users_record(self, planned: Planned, status: Status, text: str) -> Record:
+        data = {
+            "nodeid": planned.id,
+            "failure": text,
+            "exchanges": [
+                {"prompt": o.prompt, "reply": o.text} for o in self._context.model.exchanges
+            ],
+        }
+        graded = status in ("passed", "missed")
+        explanation = _first_line(text) or "the test passed"
+        return Record(
+            planned.check,
+            planned.id,
+            status,
+            explanation,
+            planned.unit,
+            planned.digest,
+            graded,
+            data,
+        )
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:
+        cause = getattr(report, CAUSE, None) if report.failed else None
+        if cause == MISS:
+            return "missed", "m", ("MISSED", {"yellow": True})
+        return ("error", "E", "ERROR") if cause else None
+
+
+def _cause(role: Role, error: BaseException | None, when: str) -> tuple[str | None, str]:
+    """Why the test failed, in one line, if it is for one of the reasons that we know."""
+    if isinstance(error, ModelError | RequestError):
+        return MODEL_ERROR if isinstance(error, ModelError) else CASE_ERROR, printable(str(error))
+    if isinstance(error, AssertionError) and when == "call":
+        if role.name:
+            return MISS, printable(_first_line(_describe(error)))
+        for record in role.records:
+            if record.status == "missed":
+                return MISS, printable(record.explanation)
+    return None, ""
+
+
+def _status(error: BaseException | None, cause: str | None) -> Status:
+    if error is None:
+        return "passed"
+    if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+        return "skipped"
+    return "missed" if cause == MISS else "error"
+
+
+def _describe(error: BaseException) -> str:
+    plain = AssertionError | RequestError | ModelError | pytest.skip.Exception
+    return (
+        str(error)
+        if isinstance(error, plain) and str(error)
+        else f"{type(error).__name__}: {error}"
+    )
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]

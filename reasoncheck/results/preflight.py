@@ -1,0 +1,40 @@
+"""Gates that this run could never decide are refused before the model loads."""
+
+from collections.abc import Mapping, Sequence
+
+from reasoncheck.core.errors import UsageError
+from reasoncheck.results import wording
+from reasoncheck.results.gate_syntax import Gate
+from reasoncheck.results.paired import units_needed
+from reasoncheck.results.run import StoredRun
+
+
+def require_baseline(gates: Sequence[Gate], baseline: StoredRun | None) -> None:
+    for gate in gates:
+        if gate.needs_baseline and baseline is None:
+            raise UsageError(
+                f'the gate "{gate.text}" compares with an earlier run. Name its folder with '
+                "--rc-baseline=RUN, or leave the gate out until there is one."
+            )
+
+
+def require_decidable(
+    gates: Sequence[Gate], units: Mapping[str, int], baseline: StoredRun | None
+) -> None:
+    """`units` counts the independent units of each check in the run."""
+    earlier = {record.check for record in baseline.records if record.graded} if baseline else None
+    for gate in gates:
+        check = gate.entry.check
+        if not gate.needs_baseline or check not in units:
+            continue
+        if earlier is not None and check not in earlier:
+            raise UsageError(
+                f'the gate "{gate.text}" needs {check} cases, and the baseline graded none. '
+                "Make the baseline again with that check."
+            )
+        if gate.kind == "within" and units[check] < (needed := units_needed(gate.share)):
+            raise UsageError(
+                f'the gate "{gate.text}" could not hold on {wording.counted(units[check], "unit")} '
+                f"even if no answer changed. It needs at least {needed:,} (a pair, or two twins, "
+                "is one unit). Use more cases, such as --rc-suite=release, or a wider margin."
+            )
