@@ -16,9 +16,10 @@ from reasoncheck.models.backend import Backend
 from reasoncheck.proofs.check import CHECK as PROOFS
 from reasoncheck.proofs.options import PRESETS
 
-# `python -m benchmarks` passes its --model and --pairs to every row in these.
+# `python -m benchmarks` passes its options to every row in these.
 MODEL_VARIABLE = "REASONCHECK_BENCHMARK_MODEL"
 PAIRS_VARIABLE = "REASONCHECK_BENCHMARK_PAIRS"
+BATCH_SIZES_VARIABLE = "REASONCHECK_BENCHMARK_BATCH_SIZES"
 
 
 def model_name() -> str:

@@ -91,7 +91,7 @@ class Checkpoint:
         on_cpu = placement.device.type == "cpu"
         # torch's fused attention leaves out soft-capping.
         capped = getattr(self.text_config, "attn_logit_softcapping", None)
-        model, report = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             self.base.folder,
             dtype=placement.dtype,
             device_map=placement.device_map or (None if on_cpu else {"": placement.device}),
@@ -99,6 +99,7 @@ class Checkpoint:
             output_loading_info=True,
             **({"attn_implementation": "eager"} if capped else {}),
         )
+        model, report = loaded
         if missing := sorted(report["missing_keys"]):
             raise ModelError(
                 f"{self.base.name} lacks {len(missing)} of its model's weights, such as "

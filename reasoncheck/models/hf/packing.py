@@ -40,7 +40,8 @@ class Block:
 
 def forward(model: Any, branches: Branches, blocks: Sequence[Block], keep: Sequence[int]) -> Tensor:
     """Store the blocks' keys and values, and return the logits of the packed tokens in `keep`."""
-    tokens, positions = [], []
+    tokens: list[int] = []
+    positions: list[int] = []
     for block in blocks:
         for start, new in zip(block.starts, block.tokens, strict=True):
             first = len(branches.trunk.tokens) + start
@@ -81,7 +82,7 @@ class Pass:
         heads, count = key.shape[1], query.shape[2]
         group = query.shape[1] // heads
         # The query heads that share a key head become further queries of it, so no key is repeated.
-        queries = query[0].unflatten(0, (heads, group)).transpose(1, 2).contiguous()
+        queries = query.reshape(heads, group, count, -1).transpose(1, 2).contiguous()
         kind = (group, query.dtype, query.device)
         if kind not in self._grids:
             self._grids[kind] = [_Grid(block, *kind) for block in self._blocks]
@@ -100,12 +101,14 @@ class Pass:
         if self._branches.trunk.layers:
             keys, values = self._branches.trunk.layers[index]
             shared = attend(queries.flatten(1, 2)[None], keys, values, None, scale)
-            output = join(own, Part(*(each[0].unflatten(1, (count, group)) for each in shared)))
+            output = join(
+                own, Part(*(torch.unflatten(each[0], 1, (count, group)) for each in shared))
+            )
         return output.transpose(0, 1).reshape(1, count, heads * group, -1)
 
 
 class _Grid:
-    """A block as a rectangle of rows by new tokens. Only attention to a row's own keys is padded."""
+    """A block as a rectangle of rows by new tokens, for attention to each row's own keys."""
 
     def __init__(self, block: Block, group: int, dtype: torch.dtype, device: torch.device) -> None:
         counts = torch.tensor([len(tokens) for tokens in block.tokens])
@@ -136,9 +139,9 @@ class _Grid:
             seen.append(own)
         if count > 1:
             queries = queries.index_select(1, self._spread)
-        padded = queries.unflatten(1, (count, width)).transpose(0, 1).flatten(2, 3)
+        padded = torch.unflatten(queries, 1, (count, width)).transpose(0, 1).flatten(2, 3)
         part = attend(padded, seen[0], seen[1], self._mask, scale)
-        grids = (each.unflatten(2, (width, -1)).transpose(0, 1) for each in part)
+        grids = (torch.unflatten(each, 2, (width, -1)).transpose(0, 1) for each in part)
         if count == 1:
             return Part(*(grid[:, 0] for grid in grids))
         return Part(*(grid[:, self._rows, self._columns] for grid in grids))

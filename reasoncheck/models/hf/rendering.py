@@ -15,6 +15,13 @@ from reasoncheck.models.prompting import chat_messages, raw_text
 
 # Some templates print today's date, which would change every prompt overnight.
 _TEMPLATE_DATE = datetime(2024, 7, 26)
+_DATE_FIELDS = {f"%{code}": _TEMPLATE_DATE.strftime(f"%{code}") for code in "aAbBdHIjmMpSyY"}
+_DATE_FIELDS |= {"%-d": str(_TEMPLATE_DATE.day), "%F": _TEMPLATE_DATE.date().isoformat()}
+_FIXED_CLOCK = (
+    "{% macro strftime_now(format) %}{{ format"
+    + "".join(f" | replace('{code}', '{value}')" for code, value in _DATE_FIELDS.items())
+    + " }}{% endmacro %}\n"
+)
 _SAMPLE = Prompt("Question", "Question", (("Example", "An example reply"),))
 _ALLOWED_ARGUMENTS = {"tools", "documents"}
 
@@ -25,8 +32,6 @@ class Renderer:
     def __init__(self, tokenizer: Any, options: ModelOptions) -> None:
         self._tokenizer = tokenizer
         self._options = options
-        self._arguments = {"strftime_now": _TEMPLATE_DATE.strftime}
-        self._arguments |= options.template_kwargs or {}
         self._template: str | None = None
         try:
             if tokenizer.chat_template and not options.raw:
@@ -83,7 +88,11 @@ class Renderer:
 
     def _chat(self, messages: list[dict[str, str]], *, open_reply: bool) -> str:
         text: str = self._tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=open_reply, **self._arguments
+            messages,
+            chat_template=f"{_FIXED_CLOCK}{self._template}",
+            tokenize=False,
+            add_generation_prompt=open_reply,
+            **self._options.template_kwargs or {},
         )
         return text
 

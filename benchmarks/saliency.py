@@ -1,0 +1,46 @@
+"""Integrated Gradients with the default settings, against captum as the comparison study ran it.
+
+The study moved every token from token 0 in 20 steps, once for each token of the right answer.
+"""
+
+from functools import partial
+
+from captum.attr import LayerIntegratedGradients, LLMGradientAttribution, TextTokenInput
+from transformers import AutoTokenizer
+
+from benchmarks.ratio import Ratio, timed
+from benchmarks.workloads import model_name, pairs, run_plan, scaled
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.request import Attribute
+from reasoncheck.core.settings import Settings
+from reasoncheck.models.hf.backend import TransformersBackend
+from reasoncheck.saliency.check import CHECK
+from reasoncheck.saliency.expectation import Expectation
+
+STUDY_STEPS = 20
+
+
+def measure(scale: float = 1.0) -> list[Ratio]:
+    requests = [
+        request
+        for pair in pairs(scaled(2, scale))
+        for request in CHECK.requests(Expectation(pair, False), Settings())
+        if isinstance(request, Attribute)
+    ]
+    backend = TransformersBackend(ModelOptions(model=model_name()))
+    backend.load([])
+    outputs, ours = timed(partial(run_plan, backend, requests))
+
+    tokenizer = AutoTokenizer.from_pretrained(model_name())
+    gradients = LayerIntegratedGradients(backend.model, backend.model.get_input_embeddings())
+    study = LLMGradientAttribution(gradients, tokenizer)
+    theirs = 0.0
+    for request, output in zip(requests, outputs, strict=True):
+        prompt = TextTokenInput(output.prompt, tokenizer)
+        theirs += timed(partial(study.attribute, prompt, request.answer, n_steps=STUDY_STEPS))[1]
+
+    count = len(requests)
+    steps = ", ".join(str((output.attribution or {})["steps"]) for output in outputs)
+    against = "captum's `LLMGradientAttribution`"
+    note = f"mean of {count}; steps taken: {steps}"
+    return [Ratio("saliency, per question", against, ours / count, theirs / count, 10, note)]

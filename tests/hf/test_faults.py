@@ -1,0 +1,84 @@
+"""One bad request is one error, and a lack of memory only makes batches smaller."""
+
+import pytest
+import torch
+
+from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.models.hf import drafting, memory
+from tests.hf.running import TEXTS, ask, edit_weights, open_model, run
+from tests.support.tiny_models import byte_tokenizer
+
+[TILDE] = byte_tokenizer().encode("~", add_special_tokens=False)
+GOOD = [ask(text, 4) for text in TEXTS[:3]]
+
+
+def fail_when(backend, condition, error):
+    def hook(_module, arguments):
+        if condition(arguments[0]):
+            raise error
+
+    backend.load([])
+    backend.model.get_input_embeddings().register_forward_pre_hook(hook)
+
+
+def spoil_tilde(folder):
+    edit_weights(folder, lambda all_: all_["model.embed_tokens.weight"][TILDE].fill_(torch.nan))
+
+
+@pytest.mark.parametrize("reference", [False, True])
+def test_nan_logits_are_an_error_of_their_own_request(llama, copy, reference):
+    spoil_tilde(copy)
+    bad = ask(TEXTS[1] + "~", 4)
+    first, *rest = run(open_model(copy, reference=reference), [bad, *GOOD])
+    assert isinstance(first, RequestError)
+    assert "NaN" in str(first)
+    assert rest == run(open_model(llama), GOOD)
+
+
+def test_a_nan_in_a_rejected_draft_is_no_error(llama, copy, monkeypatch):
+    expected = run(open_model(llama), GOOD)
+    spoil_tilde(copy)
+    backend = open_model(copy)
+    backend.load([])
+    monkeypatch.setattr(drafting.Drafter, "draft", lambda _s, _own, room, _c: [TILDE][:room])
+    assert run(backend, GOOD) == expected
+
+
+def test_a_request_that_breaks_the_model_does_not_take_its_batch(llama):
+    backend = open_model(llama)
+    fail_when(backend, lambda tokens: TILDE in tokens, IndexError("index out of range"))
+    outcomes = run(backend, [GOOD[0], ask("~"), *GOOD[1:]])
+    assert "IndexError: index out of range" in str(outcomes.pop(1))
+    assert outcomes == run(open_model(llama), GOOD)
+
+
+def test_a_batch_is_halved_until_it_fits(llama, monkeypatch):
+    expected = run(open_model(llama), TEXTS)
+    backend, layer, tried = open_model(llama), memory.Branches.layer, set()
+    backend.load([])
+
+    def room_for_two(branches, *arguments):
+        tried.add(branches.rows)
+        if branches.rows > 2:
+            torch.empty(2**60, dtype=torch.uint8)  # the allocator's own error
+        return layer(branches, *arguments)
+
+    monkeypatch.setattr(memory.Branches, "layer", room_for_two)
+    assert run(backend, TEXTS) == expected
+    assert tried == {7, 4, 3, 2, 1}
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA out of memory"), MemoryError()])
+def test_a_prompt_too_large_for_memory_is_one_error(llama, error):
+    backend = open_model(llama)
+    fail_when(backend, lambda tokens: tokens.numel() > 300, error)
+    big, *rest = run(backend, [ask("x" * 400), *GOOD])
+    assert "memory ran out" in str(big)
+    assert rest == run(open_model(llama), GOOD)
+
+
+def test_a_broken_gpu_ends_the_run(llama):
+    backend = open_model(llama)
+    fail_when(backend, lambda _: True, RuntimeError("CUDA error: device-side assert triggered"))
+    with pytest.raises(ModelError, match="the GPU failed"):
+        run(backend, GOOD)

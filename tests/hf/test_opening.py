@@ -1,0 +1,127 @@
+"""A model that cannot be run is refused early, with the cause and the remedy."""
+
+import pytest
+import torch
+from transformers import AutoConfig, PreTrainedModel, dynamic_module_utils
+
+from reasoncheck.core.errors import ModelError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.models.hf.placement import place
+from tests.hf.running import TEXTS, edit_json, edit_weights, open_model, run
+
+OWN_CODE = """
+from transformers import LlamaConfig, LlamaForCausalLM
+
+class OwnConfig(LlamaConfig):
+    model_type = "own"
+
+class OwnModel(LlamaForCausalLM):
+    config_class = OwnConfig
+"""
+
+
+def test_opening_and_preparing_load_no_weights(llama, monkeypatch):
+    monkeypatch.setattr(PreTrainedModel, "from_pretrained", None)
+    info = open_model(llama).info
+    assert (info.backend, info.dtype, info.device) == ("transformers", "float32", "cpu")
+    assert info.size_bytes == (llama / "model.safetensors").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda at: (at / "config.json").unlink(), "no config.json"),
+        (lambda at: (at / "config.json").write_text("{"), "cannot read .*config.json"),
+        (lambda at: edit_json(at / "config.json", model_type="new"), "upgrade transformers"),
+        (lambda at: edit_json(at / "config.json", hidden_size="wide"), "cannot read the config"),
+        (lambda at: AutoConfig.for_model("t5").save_pretrained(at), "encoder-decoder"),
+        (lambda at: AutoConfig.for_model("bart").save_pretrained(at), "encoder-decoder"),
+        (lambda at: AutoConfig.for_model("bert").save_pretrained(at), "is an encoder\\."),
+        (lambda at: AutoConfig.for_model("vit").save_pretrained(at), "does not continue text"),
+        (lambda at: [path.unlink() for path in at.glob("tokenizer*")], "has no tokenizer"),
+        (lambda at: (at / "tokenizer.json").write_text("{"), "cannot load the tokenizer"),
+        (lambda at: (at / "model.safetensors").unlink(), "has no weights"),
+        (lambda at: (at / "model.safetensors").write_text("version https:"), "is damaged"),
+    ],
+)
+def test_a_bad_folder_is_refused(copy, damage, message):
+    damage(copy)
+    with pytest.raises(ModelError, match=message):
+        open_model(copy)
+
+
+def test_a_bad_path_is_refused(llama, tmp_path):
+    with pytest.raises(ModelError, match=r"no such folder.*--rc-model"):
+        open_model(tmp_path / "missing")
+    with pytest.raises(ModelError, match=r"is a file.*folder"):
+        open_model(llama / "model.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda at: edit_weights(at, lambda all_: all_.pop("lm_head.weight")), "left random"),
+        (lambda at: edit_json(at / "config.json", intermediate_size=48), "cannot load"),
+    ],
+)
+def test_weights_that_do_not_fill_the_model_are_refused(copy, damage, message):
+    damage(copy)
+    with pytest.raises(ModelError, match=message):
+        open_model(copy).load([])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"device": "gpu"}, "Choose one of auto, .*cpu"),
+        ({"device": "cuda:99"}, "not a device"),
+        ({"device_map": "all"}, "Choose one of auto, balanced"),
+        ({"device": "cpu", "device_map": "auto"}, "Give one of them"),
+    ],
+)
+def test_a_bad_device_is_refused(llama, options, message):
+    with pytest.raises(ModelError, match=message):
+        open_model(llama, **options)
+
+
+def test_a_device_map_gives_the_same_replies(llama):
+    mapped = open_model(llama, device_map='{"": "cpu"}', dtype="float32")
+    assert run(mapped, TEXTS) == run(open_model(llama), TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("cuda", "mps", "saved", "expected"),
+    [
+        (None, False, torch.bfloat16, ("cpu", "float32")),
+        (None, True, torch.bfloat16, ("mps", "float16")),
+        ((9, 0), False, torch.float32, ("cuda", "bfloat16")),
+        ((9, 0), False, torch.float16, ("cuda", "float16")),
+        ((7, 5), False, torch.bfloat16, ("cuda", "float16")),
+    ],
+)
+def test_the_device_and_dtype_follow_the_hardware(cuda, mps, saved, expected, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(cuda))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    placement = place(ModelOptions(), saved)
+    assert (placement.device.type, placement.dtype_name) == expected
+
+
+def test_a_models_own_code_runs_only_when_trusted(llama, copy, tmp_path, monkeypatch):
+    monkeypatch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
+    monkeypatch.syspath_prepend(tmp_path / "modules")
+    ran = tmp_path / "ran"
+    (copy / "own.py").write_text(f"{OWN_CODE}\nopen({str(ran)!r}, 'w').close()\n")
+    classes = {"AutoConfig": "own.OwnConfig", "AutoModelForCausalLM": "own.OwnModel"}
+    edit_json(copy / "config.json", model_type="own", auto_map=classes)
+    with pytest.raises(ModelError, match="--rc-trust-remote-code"):
+        open_model(copy)
+    assert not ran.exists()
+
+    trusted = open_model(copy, trust_remote_code=True)
+    assert run(trusted, TEXTS) == run(open_model(llama), TEXTS)
+    assert ran.exists()
+    assert trusted.router.path_for(80) == "padded"
+    (copy / "own.py").write_text(OWN_CODE)
+    assert open_model(copy, trust_remote_code=True).info.identity != trusted.info.identity
