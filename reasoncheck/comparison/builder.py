@@ -190,13 +190,18 @@ def _is_yes_or_no(answer: str) -> bool:
 
 def _outside_names(question: str, terms: list[Span], titles: list[Span]) -> list[Span]:
     """The terms that are no part of a name. One in capitals counts only if there is no other."""
-    free = [span for span in terms if not any(within(span, t) and span != t for t in titles)]
-    lower = [span for span in free if question[slice(*span)].islower()]
+    # A term in lower case starts no title, though "born first, Love" has the words of one.
+    inner = [(start + 1, end) for start, end in titles]
+    lower = [
+        span
+        for span in terms
+        if question[slice(*span)].islower() and not any(within(span, part) for part in inner)
+    ]
     ends_clause = re.compile(r"\s*(?:[,:;?]|$)|\s+(?:out\s+of|between)\b", re.IGNORECASE)
     return lower or [
         span
-        for span in free
-        if span not in titles
+        for span in terms
+        if not any(within(span, title) for title in titles)
         and (question[slice(*span)].isupper() or ends_clause.match(question, span[1]))
     ]
 

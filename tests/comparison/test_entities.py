@@ -84,6 +84,7 @@ def test_the_shape_alone_gives_both_entities_whole(marked):
         ("Which is older, [Salt & Smoke] or [Nera]?", ["Salt &amp; Smoke", "Nera"]),
         ("Which genus was described first, [Crepia] versus [Isatia]?", ["Crepia", "Isatia"]),
         ("Who is older, [Adà Quillon] or [Nera Verhagen]?", [ADA, "Nera"]),
+        ("Which film came out first, [Love] or [First Love]?", ["Love", "First Love"]),
         ("Which album is older, [First] or [Older]?", ["First (album)", "Older (album)"]),
     ],
 )
