@@ -40,8 +40,8 @@ class OpenAIBackend(ServerBackend):
         self._limit_name = "max_tokens"
         self._model = options.served_model
         self._served: list[str] = []
-        self._context: int | None = None
-        self._cuts_prompts = False
+        self._kobold_context: int | None = None
+        self._is_llama_cpp = False
         self._ollama: ollama.Ollama | None = None
 
     async def _meet(self) -> None:
@@ -67,10 +67,10 @@ class OpenAIBackend(ServerBackend):
         root = self._base.removesuffix("/v1")
         if entry.get("owned_by") == "koboldcpp":
             answer = await self._connection.send(f"{root}/api/extra/true_max_context_length")
-            self._context, self._cuts_prompts = count(answer.get("value")), True
+            self._kobold_context = count(answer.get("value"))
             self._send_stops = False  # it calls a reply that one of them ended "length"
-        elif isinstance(entry.get("meta"), dict):
-            self._context = count(entry["meta"].get("n_ctx"))
+        elif entry.get("owned_by") == "llamacpp":
+            self._is_llama_cpp = True
         elif (
             ":" in str(entry.get("id"))  # Ollama's names always end in a tag
             and await self._connection.greeting(f"{root}/") == ollama.GREETING
@@ -114,14 +114,14 @@ class OpenAIBackend(ServerBackend):
     def _check_usage(self, usage: Json, reply: Completion, request: Generate, text: str) -> None:
         read = count(usage.get("prompt_tokens"))
         check_prompt_was_read(text, read)
-        if read is None or self._context is None or read + request.max_tokens < self._context:
-            return
-        if self._cuts_prompts:
+        context = self._kobold_context
+        if read and context and read + request.max_tokens >= context:
             raise RequestError(
                 f"the prompt and a reply of {request.max_tokens} tokens fill KoboldCpp's context "
-                f"of {self._context}, so it cut the prompt. Start it with a larger --contextsize."
+                f"of {context}, so it cut the prompt. Start it with a larger --contextsize."
             )
-        check_reply_had_room(reply, count(usage.get("completion_tokens")), request.max_tokens)
+        if self._is_llama_cpp:  # others may leave thinking out of the count
+            check_reply_had_room(reply, count(usage.get("completion_tokens")), request.max_tokens)
 
     async def _adapt(self) -> bool:
         """Find by trial which fields the server takes, since its messages may name any or none.

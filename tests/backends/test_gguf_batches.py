@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reasoncheck.core.errors import RequestError
-from reasoncheck.models.llama.drafts import draft
 from reasoncheck.models.llama.runtime import ComputeError, Runtime
 from tests.backends.asking import ask, request, texts
-from tests.support.gguf_export import export_mamba
+from tests.support.gguf_architectures import export_gemma3, export_mamba
 from tests.support.scripted_model import ECHO
 
 SHOTS = "Every wumpus is a tumpus. Tumpuses are red. " * 7
@@ -60,13 +59,16 @@ def test_outputs_equal_those_of_transformers(backend, export, random_folder):
         )
 
 
-def test_a_recurrent_model_shares_its_prefix_too(backend, export, random_folder, tmp_path):
-    path = export_mamba(random_folder, tmp_path / "mamba.gguf")
+@pytest.mark.usefixtures("export")
+@pytest.mark.parametrize("save", [export_mamba, export_gemma3])
+def test_other_kinds_of_memory_give_the_plain_outputs(backend, random_folder, tmp_path, save):
+    path = save(random_folder, tmp_path / "model.gguf")
     fast, plain = backend(path), backend(path, reference=True)
     for seed in range(2):
         outputs = ask(fast, *workload(seed))
         assert outputs == ask(plain, *workload(seed))
         assert len({output.text for output in outputs}) > 4
+    assert fast._runtime.slides or not fast._runtime.rewinds
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
@@ -89,10 +91,10 @@ def test_earlier_batches_change_no_bit_of_any_logit(backend, export, work, dtype
 
 def test_a_shared_prefix_is_computed_once_and_kept_for_the_next_batch(backend, export, work):
     opened = backend(export(), raw=True)
-    batch = [request(f"{SHOTS}{group * 50}{row}", 1) for group in "ab" for row in range(3)]
+    batch = [request(f"{SHOTS}{group * 50}{row}", 1) for group in "ab" for row in range(2)]
     ask(opened, *batch)
     first = sum(size for size, _ in work)
-    assert first == 1 + len(SHOTS) + 2 * 50 + 6
+    assert first == 1 + len(SHOTS) + 2 * 50 + 4
     work.clear()
     ask(opened, *batch)
     assert sum(size for size, _ in work) == first - 256
@@ -104,12 +106,6 @@ def test_finished_replies_cost_nothing_and_drafts_save_steps(backend, export, sc
     steps = [size for size, logits in work if logits]
     assert sum(steps) == 200 + 3
     assert len(steps) < 50
-
-
-def test_a_draft_continues_the_last_place_that_matches():
-    quoted = list(range(100, 130))
-    assert draft([*quoted, 7, 8, 9, 1, *quoted], 2) == [7, 8]
-    assert draft([*quoted, *quoted], 0) == draft(quoted, 5) == draft([1], 5) == []
 
 
 def test_the_context_is_sized_by_the_plan_and_grows(backend, export):

@@ -1,7 +1,8 @@
 """A bad request is one error. A bad server ends the run, soon."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import chain, repeat
 
 import httpx
@@ -147,6 +148,16 @@ def test_a_server_that_goes_away_ends_the_run(serve, backend, retries):
 def test_an_unknown_model_ends_the_run_and_lists_the_known_ones(serve, backend):
     with pytest.raises(ModelError, match=r"`typo` does not exist.* one of: stand-in"):
         ask(backend(serve().spec, served_model="typo"), "Q")
+
+
+def test_closing_ends_a_batch_that_is_waiting(serve, backend):
+    asked = threading.Event()
+    opened = backend(serve(lambda call: asked.set() or HANG).spec, timeout=30)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(ask, opened, "Q")
+        assert asked.wait(30)
+        opened.close()
+        assert isinstance(running.exception(), CancelledError)
 
 
 def test_it_runs_where_an_event_loop_is_running(serve, backend):

@@ -19,9 +19,9 @@ def export_gguf(
     folder = Path(folder)
     config = json.loads((folder / "config.json").read_text())
     writer = gguf.GGUFWriter(path, "llama", split_max_tensors=split_tensors)
-    _add_shape(writer, config)
+    add_shape(writer, config)
     writer.add_file_type(int(dtype == "float16"))
-    _add_tokenizer(writer, folder, config)
+    add_tokenizer(writer, folder, config)
     writer.add_add_bos_token(add_bos)
     if text := (_template(folder) if template is True else template):
         writer.add_chat_template(text)
@@ -38,45 +38,10 @@ def export_gguf(
         writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
     if amend:
         amend(writer)
-    return _write(writer, path)
+    return write_file(writer, path)
 
 
-def export_mamba(folder, path):
-    """A random recurrent model with the tokenizer of `folder`."""
-    import gguf
-    import numpy as np
-
-    config = json.loads((Path(folder) / "config.json").read_text())
-    writer = gguf.GGUFWriter(path, "mamba")
-    _add_shape(writer, config | {"hidden_size": 32, "num_hidden_layers": 1})
-    writer.add_file_type(0)
-    _add_tokenizer(writer, Path(folder), config)
-    writer.add_ssm_conv_kernel(4)
-    writer.add_ssm_inner_size(64)
-    writer.add_ssm_state_size(16)
-    writer.add_ssm_time_step_rank(8)
-    shapes = {
-        "token_embd.weight": (config["vocab_size"], 32),
-        "output.weight": (config["vocab_size"], 32),
-        "output_norm.weight": (32,),
-        "blk.0.attn_norm.weight": (32,),
-        "blk.0.ssm_in.weight": (128, 32),
-        "blk.0.ssm_conv1d.weight": (64, 4),
-        "blk.0.ssm_conv1d.bias": (64,),
-        "blk.0.ssm_x.weight": (40, 64),
-        "blk.0.ssm_dt.weight": (64, 8),
-        "blk.0.ssm_dt.bias": (64,),
-        "blk.0.ssm_d": (64,),
-        "blk.0.ssm_out.weight": (32, 64),
-    }
-    random = np.random.default_rng(0)
-    for name, shape in shapes.items():
-        writer.add_tensor(name, random.normal(0, 0.5, shape).astype("float32"))
-    writer.add_tensor("blk.0.ssm_a", np.full((64, 16), -0.01, "float32"))  # slow to forget
-    return _write(writer, path)
-
-
-def _write(writer, path):
+def write_file(writer, path):
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -95,7 +60,7 @@ def quantize(source, target):
     return target
 
 
-def _add_shape(writer, config):
+def add_shape(writer, config):
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -106,7 +71,7 @@ def _add_shape(writer, config):
     writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
 
 
-def _add_tokenizer(writer, folder, config):
+def add_tokenizer(writer, folder, config):
     import gguf
 
     tokenizer = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))

@@ -18,10 +18,9 @@ from reasoncheck.models.llama.rendering import Renderer
 from reasoncheck.models.llama.reply import Reply
 from reasoncheck.models.llama.runtime import ComputeError, Runtime
 from reasoncheck.models.llama.scorer import Scorer
+from reasoncheck.models.llama.tuning import tuning_for
 
 Outcome = Output | RequestError
-
-_LIMITS = {"cpu": BatchLimits(rows=8, tokens=8192), "gpu": BatchLimits(rows=32, tokens=16384)}
 
 
 class LlamaBackend:
@@ -32,6 +31,7 @@ class LlamaBackend:
         with LOCK, ExitStack() as on_failure:
             llama()  # a missing extra is found before a long download
             self._placement = place(options)
+            self._tuning = tuning_for(self._placement, options)
             self._files = Files(options.model, options.revision)
             self._header = Header(self._files.paths[0])
             on_failure.callback(self._header.close)
@@ -64,14 +64,8 @@ class LlamaBackend:
             if self._runtime is not None:
                 return
             self._files.require_unchanged()
-            reference = self._options.reference
-            self._runtime = Runtime(
-                self._files.paths[0],
-                self._placement,
-                self._header,
-                sequences=1 if reference else 1 + self.limits.rows,
-                flash=self._placement.device == "gpu" and not reference,
-            )
+            path = self._files.paths[0]
+            self._runtime = Runtime(path, self._header, self._placement, self._tuning)
             self._trunk = Trunk(self._runtime)
             with suppress(ComputeError):  # each batch then asks for the little that it needs
                 self._runtime.reserve(self._context_for(plan))
@@ -136,11 +130,10 @@ class LlamaBackend:
         return max([*needs[-1:], min(sum(needs[-self.limits.rows :]), self.limits.tokens)])
 
     def _limits(self) -> BatchLimits:
-        usual = _LIMITS[self._placement.device]
-        tokens = self._options.batch_tokens or usual.tokens
+        rows, tokens = self._tuning.rows, self._options.batch_tokens or self._tuning.batch_tokens
         if short := self._header.short_context:  # short prompts must not add up to a long one
-            tokens = min(tokens, max(1, short - WORTH_SHARING * usual.rows))
-        return BatchLimits(1 if self._options.reference else usual.rows, tokens)
+            tokens = min(tokens, max(1, short - WORTH_SHARING * rows))
+        return BatchLimits(rows, tokens)
 
     def _describe(self) -> ModelInfo:
         header, files, placement = self._header, self._files, self._placement

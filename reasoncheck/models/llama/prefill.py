@@ -38,8 +38,8 @@ class Trunk:
         self._tokens = tokens
 
 
-def prefill(runtime: Runtime, trunk: Trunk, prompts: Sequence[list[int]]) -> None:
-    """Leave `prompts`, which are sorted, in sequences 1, 2 and so on."""
+def prefill(runtime: Runtime, trunk: Trunk, prompts: Sequence[list[int]]) -> int:
+    """Leave sorted `prompts` in sequences 1, 2 and so on. Returns the length that all share."""
     shared = shared_length(prompts[0], prompts[-1])
     trunk.become(prompts[0][:shared])
     forks = [(TRUNK, shared, range(len(prompts)))]
@@ -55,6 +55,7 @@ def prefill(runtime: Runtime, trunk: Trunk, prompts: Sequence[list[int]]) -> Non
                 if len(family) > 1:
                     forks.append((sequence, end, family))
         runtime.feed(spans)
+    return shared
 
 
 def cells_needed(prompts: Sequence[Tokens]) -> int:

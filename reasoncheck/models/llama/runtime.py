@@ -13,6 +13,7 @@ from reasoncheck.core.errors import ModelError
 from reasoncheck.models.llama.header import Header
 from reasoncheck.models.llama.library import last_error, llama, thread_count
 from reasoncheck.models.llama.placement import Placement
+from reasoncheck.models.llama.tuning import Tuning
 
 Logits = NDArray[np.float32]
 
@@ -36,9 +37,8 @@ class Span(NamedTuple):
 class Runtime:
     """Sequences are numbered from 0, and share the cells of any prefix that was `copy`-ed."""
 
-    def __init__(
-        self, path: Path, placement: Placement, header: Header, *, sequences: int, flash: bool
-    ) -> None:
+    def __init__(self, path: Path, header: Header, placement: Placement, tuning: Tuning) -> None:
+        self.tuning = tuning
         self._llama = lib = llama()
         params = lib.llama_model_default_params()
         params.n_gpu_layers = placement.gpu_layers if placement.gpu_layers >= 0 else 2**31 - 1
@@ -52,9 +52,8 @@ class Runtime:
             )
         self._width = header.vocabulary_size
         self._short_context = header.short_context
-        float32 = header.quantization == "F32"
         self._batch = lib.llama_batch_init(STEP_TOKENS, 0, 1)
-        self._settings = self._context_settings(placement, sequences, flash, float32)
+        self._settings = self._context_settings(placement, header.quantization == "F32")
         self._context: Any = None
         self.cells = 0
         # A recurrent state cannot give tokens back, and a sliding window overwrites old cells.
@@ -79,9 +78,9 @@ class Runtime:
 
     def feed(self, spans: Sequence[Span]) -> None:
         """Compute any number of tokens, and no logits."""
-        entries = _entries(spans)
-        for at in range(0, len(entries), STEP_TOKENS):
-            self._decode(entries[at : at + STEP_TOKENS], logits=False)
+        entries, chunk = _entries(spans), self.tuning.prompt_chunk
+        for at in range(0, len(entries), chunk):
+            self._decode(entries[at : at + chunk], logits=False)
 
     def step(self, spans: Sequence[Span]) -> Logits:
         """Logits after each of at most `STEP_TOKENS` tokens, valid until the next call."""
@@ -123,19 +122,17 @@ class Runtime:
         if status := self._llama.llama_decode(self._context, batch):
             raise ComputeError(f"llama_decode returned {status} ({last_error()})")
 
-    def _context_settings(
-        self, placement: Placement, sequences: int, flash: bool, float32: bool
-    ) -> Any:
+    def _context_settings(self, placement: Placement, float32: bool) -> Any:
         lib = self._llama
         settings = lib.llama_context_default_params()
         settings.n_batch = settings.n_ubatch = STEP_TOKENS
-        settings.n_seq_max = sequences
+        settings.n_seq_max = 1 + self.tuning.rows
         settings.kv_unified = settings.swa_full = True
         settings.n_threads = settings.n_threads_batch = thread_count()
         settings.offload_kqv = settings.op_offload = placement.gpu_layers != 0
         if float32:
             settings.type_k = settings.type_v = lib.GGML_TYPE_F32
-        if float32 or not flash:  # flash attention computes in 16 bits
+        if float32 or not self.tuning.flash_attention:  # flash attention computes in 16 bits
             settings.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
         return settings
 

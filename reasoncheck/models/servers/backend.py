@@ -107,7 +107,7 @@ class ServerBackend(ABC):
     def close(self) -> None:
         if self._loop is None:
             return
-        self._wait_for(self._connection.close())
+        self._wait_for(self._hang_up())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
@@ -120,6 +120,14 @@ class ServerBackend(ABC):
             return future.result()
         finally:
             future.cancel()
+
+    async def _hang_up(self) -> None:
+        """A batch that Ctrl-C interrupted may still be waiting on the server."""
+        waiting = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in waiting:
+            task.cancel()
+        await asyncio.gather(*waiting, return_exceptions=True)
+        await self._connection.close()
 
     async def _run(self, batch: Sequence[Prepared]) -> list[Outcome]:
         outcomes = await self._run_all(batch)
