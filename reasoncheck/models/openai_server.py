@@ -83,7 +83,8 @@ class OpenAIBackend(ServerBackend):
             if self._ollama:
                 return await self._ollama.complete(self._model, request, text)
             path = "chat/completions" if self._chat else "completions"
-            data = await self._connection.send(f"{self._base}/{path}", self._body(request, text))
+            body = self._body(request, text)
+            data = await self._connection.send(f"{self._base}/{path}", body)
         except RefusedError as error:
             if error.status in (404, 405):
                 raise ModelError(
@@ -94,7 +95,7 @@ class OpenAIBackend(ServerBackend):
         if reply is None:
             raise FailedError(f"the server's answer has no reply: {self._connection.quote(data)}.")
         if isinstance(data.get("usage"), dict):
-            self._check_usage(data["usage"], reply, request, text)
+            self._check_usage(data["usage"], reply, request, body)
         return reply
 
     def _body(self, request: Generate, text: str) -> Json:
@@ -111,9 +112,9 @@ class OpenAIBackend(ServerBackend):
             body["seed"] = sampling_seed(text, self._options)
         return body
 
-    def _check_usage(self, usage: Json, reply: Completion, request: Generate, text: str) -> None:
+    def _check_usage(self, usage: Json, reply: Completion, request: Generate, sent: Json) -> None:
         read = count(usage.get("prompt_tokens"))
-        check_prompt_was_read(text, read)
+        check_prompt_was_read(sent, read)
         context = self._kobold_context
         if read and context and read + request.max_tokens >= context:
             raise RequestError(

@@ -85,7 +85,8 @@ def test_earlier_batches_change_no_bit_of_any_logit(backend, export, work, dtype
 
     fresh = logits_after()
     assert logits_after(workload(1)) == fresh
-    assert logits_after(workload(2), [request(SHOTS[:200] + "other")]) == fresh
+    for kept in (200, len(SHOTS) - 1):  # one token alone is summed in another order
+        assert logits_after(workload(2), [request(SHOTS[:kept] + "other")]) == fresh
     assert logits_after([request(SHOTS * 12)], workload(3, 4)) == fresh
 
 

@@ -86,8 +86,9 @@ def test_a_server_that_takes_no_stop_strings_has_them_applied_for_it(serve, back
     assert texts(backend(server.spec, raw=True), request("A:", stop=("Q:",))) == ["True "]
 
 
-def test_a_prompt_that_was_cut_silently_is_an_error(serve, backend):
-    whole, long = ask(backend(serve(context=200).spec, raw=True), "word " * 199, "word " * 300)
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_prompt_that_was_cut_silently_is_an_error(serve, backend, raw):
+    whole, long = ask(backend(serve(context=200).spec, raw=raw), "word " * 199 + "a", "word " * 300)
     assert whole.text == "Yes."
     assert "read 200 tokens of 300 words" in str(long)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reasoncheck.core.errors import RequestError
+from reasoncheck.core.row import Json
 from reasoncheck.core.thinking import CLOSE, OPEN
 
 # No server's context is this small, so a lower count of prompt tokens is a placeholder.
@@ -43,9 +44,10 @@ def count(value: object) -> int | None:
     return value if type(value) is int and value >= 0 else None
 
 
-def check_prompt_was_read(prompt: str, tokens_read: int | None) -> None:
+def check_prompt_was_read(sent: Json, tokens_read: int | None) -> None:
     """A word is at least one token, so a count below the prompt's words shows that it was cut."""
-    words = len(prompt.split())
+    texts = [turn["content"] for turn in sent.get("messages", ())] or [sent["prompt"]]
+    words = sum(len(text.split()) for text in texts)
     if tokens_read is not None and _SMALLEST_CONTEXT <= tokens_read < words:
         raise RequestError(
             f"the server cut the prompt: it read {tokens_read} tokens of {words} words. "

@@ -56,7 +56,7 @@ class Ollama:
         if not isinstance(content, str) or not data.get("done"):
             raise FailedError(f"the server's answer is unfinished: {self._connection.quote(data)}.")
         reply = Completion(content, str(reasoning or ""), read_finish(data.get("done_reason")))
-        check_prompt_was_read(text, count(data.get("prompt_eval_count")))
+        check_prompt_was_read(body, count(data.get("prompt_eval_count")))
         check_reply_had_room(reply, count(data.get("eval_count")), request.max_tokens)
         return reply
 
