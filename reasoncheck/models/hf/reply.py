@@ -14,20 +14,34 @@ from reasoncheck.models.prompting import reply_opening, sampling_seed
 from reasoncheck.models.stops import find_stop
 
 _INVALID = -1
+# How model families mark thinking with special tokens, in the order that they are replaced.
+_THINKING = {
+    OPEN: OPEN,
+    CLOSE: CLOSE,
+    "[THINK]": OPEN,  # Mistral
+    "[/THINK]": CLOSE,
+    "<|channel>thought": OPEN,  # Gemma
+    "<channel|>": CLOSE,
+    "<|channel|>analysis<|message|>": OPEN,  # gpt-oss
+    "<|end|><|start|>assistant<|channel|>final<|message|>": CLOSE,
+    "<|channel|>final<|message|>": "",
+}
 
 
 class Vocabulary:
-    """Turns a reply's tokens into text, without special tokens other than thinking tags."""
+    """Turns a reply's tokens into text, with `<think>` tags and no other special token."""
 
     def __init__(self, tokenizer: Any, ends: Collection[int]) -> None:
         self.ends = frozenset(ends)
         self._tokenizer = tokenizer
         self._size = len(tokenizer)
-        self._hidden = {
-            token
-            for token, added in tokenizer.added_tokens_decoder.items()
-            if added.special and added.content not in (OPEN, CLOSE)
-        }
+        added = tokenizer.added_tokens_decoder.items()
+        special = {token: item.content for token, item in added if item.special}
+        names = set(special.values())
+        marks = {mark: tag for mark, tag in _THINKING.items() if mark.startswith(tuple(names))}
+        parts = {name for name in names if any(name in mark for mark in marks)}
+        self._hidden = {token for token, name in special.items() if name not in parts}
+        self._rewrites = marks | dict.fromkeys(sorted(parts - marks.keys()), "")
         # SentencePiece drops a space at the start of a text, so a reply is decoded after a word.
         self._lead = tokenizer.encode("a", add_special_tokens=False)
         self._lead_length = len(self._decode(self._lead))
@@ -36,7 +50,10 @@ class Vocabulary:
         return token < self._size and token not in self._hidden
 
     def text(self, shown: Sequence[int]) -> str:
-        return self._decode([*self._lead, *shown])[self._lead_length :]
+        text = self._decode([*self._lead, *shown])[self._lead_length :]
+        for mark, tag in self._rewrites.items():
+            text = text.replace(mark, tag)
+        return text
 
     def _decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
