@@ -119,7 +119,7 @@ def _counts_units(item: MetricChange) -> bool:
 def _kind(
     before: Record, now: Record, lost: Sequence[MetricChange], gained: Sequence[MetricChange]
 ) -> str:
-    if (before.status, before.data) == (now.status, now.data):
+    if before.to_json() == now.to_json():
         return "same"
     moved = (before.status, now.status)
     # A twin that was right both times is not to blame for what its pair lost.

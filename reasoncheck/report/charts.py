@@ -8,7 +8,7 @@ from typing import ClassVar
 from reasoncheck.core.record import Record
 from reasoncheck.report import facets
 from reasoncheck.results.estimate import Estimate
-from reasoncheck.results.measure import Figures
+from reasoncheck.results.measure import Figures, Measure
 
 MOST_GROUPS = 24
 
@@ -70,7 +70,16 @@ class Overlap:
     attribution: Mapping[str, object]
 
 
-Chart = Tally | Grid | Overlap
+@dataclass(frozen=True)
+class Measures:
+    """Some metrics, each against its chance level."""
+
+    kind: ClassVar = "measures"
+    title: str
+    measures: Sequence[Measure]
+
+
+Chart = Tally | Grid | Overlap | Measures
 
 
 def charts_of(figures: Figures, now: Sequence[Record], before: Sequence[Record]) -> list[Chart]:
@@ -93,16 +102,23 @@ def charts_of(figures: Figures, now: Sequence[Record], before: Sequence[Record])
         case "saliency":
             counts = Counter(map(facets.outcome_of, now))
             attribution = now[0].data.get("attribution") or {}
-            return [Overlap("Correct against aligned", counts, len(now), attribution)]
+            overlaps = [m for name, m in figures.measures.items() if ".overlap" in name]
+            return [
+                Overlap("Correct against aligned", counts, len(now), attribution),
+                *([Measures("Overlap, against independence", overlaps)] if overlaps else []),
+            ]
     return []
 
 
-def breakdowns_of(figures: Figures) -> Iterator[Grid]:
-    """Every breakdown that has several groups, with its longer side down the page."""
+def breakdowns_of(figures: Figures, charted: Sequence[Chart] = ()) -> Iterator[Grid]:
+    """Each breakdown of several groups that no chart shows in full, its longer side downwards."""
+    shown = {chart.by: set(chart.columns) for chart in charted if isinstance(chart, Grid)}
     for by, groups in figures.breakdowns.items():
         names = dict.fromkeys(name for row in groups.values() for name in row)
         columns = {name: name.partition(".")[2] for name in names}
-        for grid in _grid(f"By {by}", figures, by, columns) if len(groups) > 1 else ():
+        if len(groups) < 2 or shown.get(by) == set(names):
+            continue
+        for grid in _grid(f"By {by}", figures, by, columns):
             yield _turned(grid) if len(columns) > max(len(grid.rows), 3) else grid
 
 

@@ -27,7 +27,7 @@ OUTCOMES = {
     },
 }
 MISTAKES = {
-    NO_MISTAKE: "No mistake",
+    NO_MISTAKE: "No wrong step",
     "wrong_branch": "Wrong branch",
     "non_atomic": "Skipped step",
     "derived_rule": "Derived rule",

@@ -1,7 +1,7 @@
 """`report.html`: the verdict, the figures behind it, and every case's evidence."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reasoncheck.report import provenance
@@ -46,6 +46,7 @@ def report_page(run: Run) -> str:
         "report.html",
         run=run,
         sections=_sections(run),
+        at_chance=list(_at_chance(run)),
         changes=metrics,
         moved=Counter(change.kind for change in cases.values()),
         payload=payload(run, cases),
@@ -67,17 +68,29 @@ def report_page(run: Run) -> str:
 def _sections(run: Run) -> list[Section]:
     now = graded_by_check(run.records)
     before = graded_by_check(run.baseline.records if run.baseline else ())
-    return [
-        Section(
-            figures,
-            leading(run, figures),
-            charts_of(figures, now.get(figures.check, ()), before.get(figures.check, ())),
-            list(breakdowns_of(figures)),
-            Counter(
-                (record.status, record.explanation)
-                for record in run.records
-                if record.check == figures.check and not record.graded
-            ).most_common(3),
+    sections = []
+    for figures in run.figures:
+        charts = charts_of(figures, now.get(figures.check, ()), before.get(figures.check, ()))
+        ungraded = Counter(
+            (record.status, record.explanation)
+            for record in run.records
+            if record.check == figures.check and not record.graded
         )
-        for figures in run.figures
-    ]
+        breakdowns = list(breakdowns_of(figures, charts))
+        sections.append(
+            Section(figures, leading(run, figures), charts, breakdowns, ungraded.most_common(3))
+        )
+    return sections
+
+
+def _at_chance(run: Run) -> Iterator[Measure]:
+    """Each check's first headline metric, if a rule that does no reasoning scores as well.
+
+    Lenient gates pass such a model, and the word "Passed" should not hide that.
+    """
+    for figures in run.figures:
+        first = next((m for m in figures.measures.values() if m.metric.headline), None)
+        if first and first.metric.better == "higher" and first.chance:
+            value = first.estimate.value
+            if value is not None and value <= max(first.chance.values()):
+                yield first

@@ -29,7 +29,9 @@ def command(manifest: Manifest) -> list[str]:
         for option in options_of(group):
             usual = preset.get(option.name, option.default)
             value = settings.get(option.name, usual)
-            if option.name not in _NOT_REPEATED and json.dumps(value) != json.dumps(usual):
+            names_model = option.name == "model" and not settings.get("replay")
+            differs = json.dumps(value) != json.dumps(usual)
+            if names_model or (differs and option.name not in _NOT_REPEATED):
                 lines += map(shlex.quote, _flags(option, value))
     return lines
 

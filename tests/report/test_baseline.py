@@ -1,5 +1,8 @@
 """With a baseline, the report says what got worse."""
 
+import json
+
+from reasoncheck.core.record import Record
 from reasoncheck.report.changes import case_changes, metric_changes
 from tests.report import runs
 from tests.report.runs import OLDER, YOUNGER
@@ -57,6 +60,12 @@ def test_twins_are_lost_together_but_only_the_wrong_one_regressed():
     assert (found["t-a"].kind, found["t-b"].kind) == ("changed", "regressed")
     assert found["t-a"].lost == ("proofs.consistency",)
     assert {"proofs.consistency", "proofs.accuracy"} <= set(found["t-b"].lost)
+
+
+def test_a_record_is_the_same_after_a_trip_through_json():
+    before = [runs.pair("a"), runs.proof("b"), runs.saliency("c")]
+    now = [Record.from_json(json.loads(json.dumps(record.to_json()))) for record in before]
+    assert [change.kind for change in changes(now, before).values()] == ["same"] * 3
 
 
 def test_an_error_is_not_a_regression():

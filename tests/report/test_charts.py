@@ -36,7 +36,7 @@ def test_each_chart_has_the_figures_and_links_to_its_cases(reader):
     ]
     assert rows(page, "Accuracy by term") == ["older 75.0% 3/4 50.0% 2/4 25.0% 1/4"]
     assert rows(page, "First mistakes")[:3] == [
-        "No mistake 1 33.3%",
+        "No wrong step 1 33.3%",
         "Wrong branch 1 33.3%",
         "Skipped step 1 33.3%",
     ]

@@ -40,7 +40,7 @@ def test_the_command_has_each_setting_that_is_not_a_default_and_pins_the_revisio
 
 def test_a_default_that_overrode_a_preset_is_written_out():
     settings = {"preset": "comparison-study", "saliency_steps": 8, "saliency_scope": "prompt"}
-    assert words(settings)[4:] == ["--rc-preset=comparison-study", "--rc-saliency-steps=8"]
+    assert words(settings)[5:] == ["--rc-preset=comparison-study", "--rc-saliency-steps=8"]
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,20 @@ def test_the_verdict_comes_first_then_the_failed_gate(reader):
     assert not page.is_visible("#results-table")
 
 
+def test_a_pass_at_chance_level_says_so():
+    def page(right):
+        # Half of the answers are named first, so the rule of position gets half of the pairs.
+        questions = {
+            key: f"Who is {term}, {runs.YOUNGER} or {runs.OLDER}?"
+            for key, term in (("question", "older"), ("flipped_question", "younger"))
+        }
+        records = [*runs.pairs(right, 2), runs.pair("a", **questions), runs.pair("b", **questions)]
+        return report_page(runs.run_of(records, settings={"gate": GATES[:1]}))
+
+    assert "(50.0% against 50.0%)" in page(right=())
+    assert "no better than chance" not in page(right={0})
+
+
 def test_a_run_that_never_started_says_why(reader):
     run = runs.run_of([], complete=False, faults=[Fault(3, "there is no model called x")])
     page = reader.open(run)

@@ -28,6 +28,7 @@ function attributedQuestion(record) {
       badge(record.correct ? "good" : "bad", record.correct ? "Right" : "Wrong"),
       " the right answer is ",
       h("b", record.answer),
+      record.finish === "length" && h("span.note", " · stopped at the token limit"),
     ),
     verbatim(record.output),
     h("p.note", howAttributed(record.attribution ?? {})),
