@@ -3,7 +3,7 @@
 import pytest
 from transformers import AutoModelForCausalLM
 
-from reasoncheck.models.hf import kernels, packing, plain
+from reasoncheck.models.hf import kernels, packed, packing, plain
 from tests.hf.running import TEXTS, open_model, replies, run, stock_replies
 from tests.support.tiny_models import LLAMA_SHAPE, save_model
 
@@ -77,6 +77,7 @@ def test_soft_capping_is_applied(tmp_path):
 def test_the_attention_that_gpus_use_answers_the_same(llama, monkeypatch):
     expected = run(open_model(llama, reference=True), TEXTS)
     monkeypatch.setattr(kernels, "_FUSED_ON_CPU", None)
+    monkeypatch.setattr(packed, "_ON_CPU", packed._ON_GPU)
     backend = open_model(llama)
     assert run(backend, TEXTS) == expected
     assert backend.router.path_for(200) == "packed"

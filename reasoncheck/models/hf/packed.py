@@ -21,14 +21,16 @@ _SHORTEST_TRUNK = 16
 
 @dataclass(frozen=True)
 class _Costs:
-    """In tokens: the best size of a pass over prompts, and the fixed cost of any pass."""
+    """Small blocks waste less attention on padding and masks, but take more kernel calls."""
 
-    pass_size: int
-    overhead: int
+    pass_tokens: int  # in a pass over prompts
+    block_tokens: int  # in one block of such a pass
+    block_rows: int  # in one block of a pass over replies
+    overhead: int  # the fixed cost of any pass, in tokens
 
 
-_ON_CPU = _Costs(pass_size=512, overhead=20)
-_ON_GPU = _Costs(pass_size=2048, overhead=200)
+_ON_CPU = _Costs(pass_tokens=512, block_tokens=128, block_rows=2, overhead=20)
+_ON_GPU = _Costs(pass_tokens=2048, block_tokens=2048, block_rows=256, overhead=200)
 
 
 @dataclass
@@ -79,13 +81,14 @@ class PackedGenerator:
             for start in range(kept, len(tokens), TRUNK_PIECE):
                 piece = tokens[start : start + TRUNK_PIECE]
                 branches = Branches(self._trunk, 1, len(piece))
-                forward(self._model, branches, [Block(0, [0], [piece])], keep=[])
+                for blocks in _prompt_passes([piece], self._costs):
+                    forward(self._model, branches, blocks, keep=[])
                 self._trunk = self._trunk.grown(piece, branches.layers)
         return self._trunk
 
     def _read_prompts(self, rows: list[_Row], branches: Branches, drafter: Drafter) -> None:
         prompts = [list(row.context.tokens) for row in rows]
-        for blocks in _prompt_passes(prompts, self._costs.pass_size):
+        for blocks in _prompt_passes(prompts, self._costs):
             ending, keep, offset = [], [], 0
             for block in blocks:
                 offset += len(block.tokens[0])
@@ -106,25 +109,29 @@ class PackedGenerator:
             for row in rows
         ]
         tokens = [[row.context.tokens[-1], *draft] for row, draft in zip(rows, drafts, strict=True)]
-        block = Block(0, [len(row.context.tokens) - 1 for row in rows], tokens)
-        logits = forward(self._model, branches, [block], range(sum(map(len, tokens))))
+        starts, size = [len(row.context.tokens) - 1 for row in rows], self._costs.block_rows
+        blocks = [
+            Block(at, starts[at : at + size], tokens[at : at + size])
+            for at in range(0, len(rows), size)
+        ]
+        logits = forward(self._model, branches, blocks, range(sum(map(len, tokens))))
         _advance(rows, drafts, logits, drafter)
 
 
-def _prompt_passes(prompts: list[list[int]], size: int) -> Iterator[list[Block]]:
-    """Sorted prompts in passes of `size` tokens, less what each shares with the one before."""
+def _prompt_passes(prompts: list[list[int]], costs: _Costs) -> Iterator[list[Block]]:
+    """Sorted prompts cut into passes, less what each shares with the one before."""
     blocks: list[Block] = []
-    room = size
+    room = costs.pass_tokens
     for row, prompt in enumerate(prompts):
         start = min(shared_length(prompt, prompts[row - 1]), len(prompt) - 1) if row else 0
         inherits = start > 0
         while start < len(prompt):
-            piece = prompt[start : start + room]
+            piece = prompt[start : start + min(room, costs.block_tokens)]
             blocks.append(Block(row, [start], [piece], inherits))
             start, room, inherits = start + len(piece), room - len(piece), False
             if not room:
                 yield blocks
-                blocks, room = [], size
+                blocks, room = [], costs.pass_tokens
     if blocks:
         yield blocks
 
