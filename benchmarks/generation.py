@@ -1,6 +1,7 @@
 """Timing one list of requests on the fast path, one at a time, and in lm-evaluation-harness."""
 
 import os
+import random
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from functools import partial
 from importlib.util import find_spec
 
 from benchmarks.ratio import Ratio, timed
-from benchmarks.workloads import BATCH_SIZES_VARIABLE, run_plan
+from benchmarks.workloads import BATCH_SIZES_VARIABLE, SHARE_VARIABLE, run_plan, scaled
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Prompt
 from reasoncheck.models.backend import ModelInfo
@@ -24,12 +25,22 @@ def against_both(
     targets: tuple[float, float],
     batch_sizes: Sequence[int],
 ) -> list[Ratio]:
-    """No side's time includes loading. `batch_sizes` are the harness's, and its best counts."""
+    """No side's time includes loading. `batch_sizes` are the harness's, and its best counts.
+
+    The other sides share no work between prompts, so under --baseline-share they run a seeded
+    sample, and their time is scaled up to the whole.
+    """
     ours, seconds, info = _run(options, requests)
+    count = scaled(len(requests), float(os.environ.get(SHARE_VARIABLE) or 1))
+    sample = sorted(random.Random(0).sample(range(len(requests)), count))
+    factor = len(requests) / count
+    sampled = f"; theirs scaled up from {count} prompts" if factor > 1 else ""
+    requests, ours = [requests[at] for at in sample], [ours[at] for at in sample]
+
     # The reference mode is transformers' `generate`, called for one prompt at a time.
-    alone, alone_seconds, _ = _run(replace(options, reference=True), requests)
-    note = _agreement(ours, [output.text for output in alone])
-    ratios = [Ratio(work, "`generate`, one at a time", seconds, alone_seconds, targets[0], note)]
+    alone, theirs, _ = _run(replace(options, reference=True), requests)
+    note = _agreement(ours, [output.text for output in alone]) + sampled
+    ratios = [Ratio(work, "`generate`, one at a time", seconds, theirs * factor, targets[0], note)]
     if not find_spec("lm_eval"):
         print("Leaving out lm-evaluation-harness: pip install lm_eval", file=sys.stderr)
         return ratios
@@ -37,13 +48,15 @@ def against_both(
     if chosen := os.environ.get(BATCH_SIZES_VARIABLE):
         batch_sizes = [int(size) for size in chosen.split(",")]
     prompts = [output.prompt for output in ours]
-    runs = {}
-    for size in sorted({min(size, len(requests)) for size in batch_sizes}):
-        runs[size] = _harness(info, requests, prompts, size)
-    best = min(runs, key=lambda size: runs[size][1])
-    tried = ", ".join(f"{size}: {run[1]:.0f} s" for size, run in runs.items())
-    note = f"{_agreement(ours, runs[best][0])}; by batch size, {tried}"
-    return [*ratios, Ratio(work, "lm-evaluation-harness", seconds, runs[best][1], targets[1], note)]
+    sizes = sorted({min(size, count) for size in batch_sizes})
+    runs = {size: _harness(info, requests, prompts, size) for size in sizes}
+    texts, theirs = min(runs.values(), key=lambda run: run[1])
+    tried = ", ".join(f"{run[1] * factor:.0f} s at batch size {size}" for size, run in runs.items())
+    note = f"{_agreement(ours, texts)}{sampled}; {tried}"
+    return [
+        *ratios,
+        Ratio(work, "lm-evaluation-harness", seconds, theirs * factor, targets[1], note),
+    ]
 
 
 def _run(
