@@ -1,0 +1,53 @@
+"""Tests that users write against `model`."""
+
+MINE = """
+    import pytest
+
+    @pytest.mark.reasoning("echo")
+    @pytest.mark.parametrize("word", ["a", "b", "c", "d"])
+    def test_echo(model, word):
+        assert model.generate(word) == f"echo: {word}"
+        assert word != "d", "not d"
+"""
+
+
+def test_failed_assertions_of_a_marked_test_are_misses(project, mode):
+    project.write("evals/test_mine.py", MINE)
+    ran = project.pytest("evals/test_mine.py", "--rc-gate=echo.pass_rate >= 75%", *mode)
+    assert (ran.code, ran.counts("echo.pass_rate")) == (0, (3, 4)), ran
+    assert ran.summary["model_loads"] == 1
+    missed = ran.records[-1]
+    assert (missed["status"], missed["explanation"]) == ("missed", "not d")
+    assert missed["exchanges"] == [{"prompt": "d", "reply": "<think>hm</think>echo: d"}]
+
+
+def test_any_other_exception_in_a_marked_test_is_an_error(project):
+    project.write(
+        "evals/test_mine.py", MINE.replace('assert word != "d", "not d"', "{'a': 1}[word]")
+    )
+    ran = project.pytest(
+        "evals/test_mine.py", "--rc-gate=echo.pass_rate >= 0%", "--rc-max-errors=9"
+    )
+    assert (ran.code, ran.counts("echo.pass_rate")) == (1, (1, 1)), ran
+
+
+def test_a_failed_assertion_of_an_unmarked_test_is_not_excused(project):
+    project.write("evals/test_mine.py", MINE.replace('@pytest.mark.reasoning("echo")', ""))
+    assert project.pytest("evals", "--rc-gate=counterfactual.consistency >= 0%").code == 1
+
+
+def test_a_test_can_check_cases_of_its_own(project):
+    project.write(
+        "evals/test_mine.py",
+        """
+        import pytest
+        from reasoncheck.comparison.pair import Pair
+        from tests.support.project import pair_row
+
+        @pytest.mark.parametrize("pair", [Pair(**pair_row(1)), Pair(**pair_row(40))])
+        def test_mine(pair, check):
+            assert check(pair).consistent
+        """,
+    )
+    ran = project.pytest("evals/test_mine.py", "--rc-gate=counterfactual.consistency >= 50%")
+    assert (ran.code, ran.counts("counterfactual.consistency")) == (0, (1, 2)), ran
