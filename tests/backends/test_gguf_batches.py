@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reasoncheck.core.errors import RequestError
+from reasoncheck.models.llama import tuning
 from reasoncheck.models.llama.runtime import ComputeError, Runtime
 from tests.backends.asking import ask, request, texts
 from tests.support.gguf_architectures import export_gemma3, export_mamba
@@ -71,9 +72,10 @@ def test_other_kinds_of_memory_give_the_plain_outputs(backend, random_folder, tm
     assert fast._runtime.slides or not fast._runtime.rewinds
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float16"])
-def test_earlier_batches_change_no_bit_of_any_logit(backend, export, work, dtype):
-    path = export(dtype=dtype)
+@pytest.mark.parametrize("name", ["SMALL_ON_CPU", "CPU", "GPU"])
+def test_earlier_batches_change_no_bit_of_any_logit(backend, export, work, monkeypatch, name):
+    monkeypatch.setattr(tuning, "SMALL_ON_CPU", getattr(tuning, name))
+    path = export(dtype="float16")
 
     def logits_after(*earlier):
         opened = backend(path, raw=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from heapq import nlargest
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError, UnsupportedError
@@ -13,7 +14,7 @@ from reasoncheck.models.llama.generation import generate_plainly, generate_toget
 from reasoncheck.models.llama.header import Header
 from reasoncheck.models.llama.library import LOCK, llama
 from reasoncheck.models.llama.placement import place
-from reasoncheck.models.llama.prefill import WORTH_SHARING, Trunk
+from reasoncheck.models.llama.prefill import WORTH_SHARING, Trunk, cells_needed
 from reasoncheck.models.llama.rendering import Renderer
 from reasoncheck.models.llama.reply import Reply
 from reasoncheck.models.llama.runtime import ComputeError, Runtime
@@ -31,10 +32,10 @@ class LlamaBackend:
         with LOCK, ExitStack() as on_failure:
             llama()  # a missing extra is found before a long download
             self._placement = place(options)
-            self._tuning = tuning_for(self._placement, options)
             self._files = Files(options.model, options.revision)
             self._header = Header(self._files.paths[0])
             on_failure.callback(self._header.close)
+            self._tuning = tuning_for(self._placement, self._header.parameters, options)
             self._renderer = Renderer(self._header, options)
             self.info = self._describe()
             self.limits = self._limits()
@@ -125,9 +126,11 @@ class LlamaBackend:
         return [reply.outcome() for reply in replies]
 
     def _context_for(self, plan: Sequence[Prepared]) -> int:
-        """Enough for the plan's longest request, and for its largest batch."""
-        needs = sorted(len(item.tokens) + _reply_tokens(item.request) for item in plan)
-        return max([*needs[-1:], min(sum(needs[-self.limits.rows :]), self.limits.tokens)])
+        """Enough for a batch of the plan's longest requests."""
+        longest = nlargest(self.limits.rows, plan, key=_length)
+        together = cells_needed(sorted(list(item.tokens) for item in longest))
+        together += sum(_reply_tokens(item.request) for item in longest)
+        return max([min(together, self.limits.tokens), *map(_length, longest)])
 
     def _limits(self) -> BatchLimits:
         rows, tokens = self._tuning.rows, self._options.batch_tokens or self._tuning.batch_tokens
@@ -155,6 +158,10 @@ class LlamaBackend:
                 "llama-cpp-python": version,
             },
         )
+
+
+def _length(item: Prepared) -> int:
+    return len(item.tokens) + _reply_tokens(item.request)
 
 
 def _reply_tokens(request: Request) -> int:

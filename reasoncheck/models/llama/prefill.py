@@ -9,7 +9,7 @@ from reasoncheck.models.prefix import shared_length
 Tokens = Sequence[int]
 
 TRUNK = 0  # the sequence that holds what a whole batch shares
-BLOCK = 128
+BLOCK = 64
 WORTH_SHARING = 16
 
 

@@ -1,4 +1,4 @@
-"""How batches are shaped for each kind of device."""
+"""How batches are shaped for each kind of device and size of model."""
 
 from dataclasses import dataclass
 
@@ -11,20 +11,25 @@ class Tuning:
     """`step_cost` is what a call to llama.cpp costs besides its tokens, counted in tokens."""
 
     rows: int
-    batch_tokens: int
-    prompt_chunk: int
     step_cost: float
-    flash_attention: bool
+    batch_tokens: int = 8192
+    prompt_chunk: int = 512
+    float32_cache: bool = False
+    flash_attention: bool = False  # on a CPU it is the slower kind for the few tokens of a step
 
 
-# Each token attends over every row's cells, masked or not, so a CPU gains nothing from many rows.
-# Its flash attention is slower than the plain kind on the few tokens of a step.
-CPU = Tuning(rows=4, batch_tokens=8192, prompt_chunk=64, step_cost=3.0, flash_attention=False)
-GPU = Tuning(rows=32, batch_tokens=16384, prompt_chunk=512, step_cost=32.0, flash_attention=True)
-REFERENCE = Tuning(rows=1, batch_tokens=1, prompt_chunk=512, step_cost=0.0, flash_attention=False)
+REFERENCE = Tuning(rows=1, step_cost=0)
+GPU = Tuning(rows=32, step_cost=32, batch_tokens=16384, flash_attention=True)
+CPU = Tuning(rows=8, step_cost=4)
+# A small model spends half its time attending, and each token attends over every row's cells,
+# masked or not. So few rows are best, and a cache that needs no converting is worth its size.
+SMALL_ON_CPU = Tuning(rows=4, step_cost=1.5, prompt_chunk=64, float32_cache=True)
+_SMALL_PARAMETERS = 500_000_000
 
 
-def tuning_for(placement: Placement, options: ModelOptions) -> Tuning:
+def tuning_for(placement: Placement, parameters: int, options: ModelOptions) -> Tuning:
     if options.reference:
         return REFERENCE
-    return GPU if placement.gpu_layers else CPU
+    if placement.gpu_layers:
+        return GPU
+    return SMALL_ON_CPU if parameters < _SMALL_PARAMETERS else CPU
