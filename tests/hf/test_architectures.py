@@ -1,11 +1,12 @@
 """Each architecture takes the fastest path that is right for it, and answers the same."""
 
 import pytest
-from transformers import AutoModelForCausalLM
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 from reasoncheck.models.hf import kernels, packed, packing, plain
 from tests.hf.running import TEXTS, open_model, replies, run, stock_replies
-from tests.support.tiny_models import LLAMA_SHAPE, save_model
+from tests.support.tiny_models import LLAMA_SHAPE, byte_tokenizer, save_model
 
 SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
 HEADS = LLAMA_SHAPE | {"head_dim": 8}
@@ -65,6 +66,22 @@ def test_both_modes_answer_as_whole_forward_passes(model, reference, request):
     expected = stock_replies(folder, texts)
     assert replies(open_model(folder, raw=True, reference=reference), texts) == expected
     assert len(set(expected)) == len(texts)
+
+
+@pytest.mark.parametrize("name", ["gemma3", "mistral3"])
+def test_a_model_that_also_reads_images_runs_on_text(name, tmp_path):
+    tokenizer = byte_tokenizer()
+    text = HEADS | {"vocab_size": len(tokenizer), "initializer_range": 0.2, "eos_token_id": 1}
+    vision = SMALL | {"intermediate_size": 32, "image_size": 32, "patch_size": 2}
+    config = AutoConfig.for_model(name, text_config=text, vision_config=vision)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model = AutoModelForImageTextToText.from_config(config).eval()
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    backend = open_model(tmp_path, raw=True)
+    assert replies(backend, TEXTS[:3]) == stock_replies(tmp_path, TEXTS[:3], model=model)
+    assert backend.router.path_for(80) == "packed"
 
 
 def test_soft_capping_is_applied(tmp_path):

@@ -6,9 +6,11 @@ from typing import Any
 import torch
 from transformers import (
     MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     MODEL_FOR_MASKED_LM_MAPPING,
     AutoConfig,
     AutoModelForCausalLM,
+    AutoModelForImageTextToText,
     AutoTokenizer,
     GenerationConfig,
 )
@@ -91,7 +93,9 @@ class Checkpoint:
         on_cpu = placement.device.type == "cpu"
         # torch's fused attention leaves out soft-capping.
         capped = getattr(self.text_config, "attn_logit_softcapping", None)
-        loaded: Any = AutoModelForCausalLM.from_pretrained(
+        text_only = self.runs_remote_code or type(self.config) in MODEL_FOR_CAUSAL_LM_MAPPING
+        loader = AutoModelForCausalLM if text_only else AutoModelForImageTextToText
+        loaded: Any = loader.from_pretrained(
             self.base.folder,
             dtype=placement.dtype,
             device_map=placement.device_map or (None if on_cpu else {"": placement.device}),
@@ -154,7 +158,8 @@ class Checkpoint:
             return None
         if type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False):
             return "an encoder"
-        if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
+        mappings = (MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING)
+        if not any(type(config) in mapping for mapping in mappings):
             return f"a {config.model_type} model, which does not continue text"
         return None
 

@@ -87,17 +87,17 @@ class Pass:
         if kind not in self._grids:
             self._grids[kind] = [_Grid(block, *kind) for block in self._blocks]
 
-        pieces = (states.split(self._sizes, dim=1) for states in (queries, key[0], value[0]))
+        pieces = (torch.split(states, self._sizes, dim=1) for states in (queries, key[0], value[0]))
         parts = [
             grid.attend(new_queries, (new_keys, new_values), stored, scale)
             for grid, new_queries, new_keys, new_values in zip(
                 self._grids[kind], *pieces, strict=True
             )
         ]
-        own = parts[0]
+        own: Part = parts[0]
         if len(parts) > 1:
             own = Part(*(torch.cat(each, dim=1) for each in zip(*parts, strict=True)))
-        output = own.output
+        output: Tensor = own.output
         if self._branches.trunk.layers:
             keys, values = self._branches.trunk.layers[index]
             shared = attend(queries.flatten(1, 2)[None], keys, values, None, scale)
