@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from reasoncheck.report.page import report_page
 from reasoncheck.report.payload import CHUNK
 from tests.report import runs
 
@@ -59,3 +60,13 @@ def test_a_long_list_is_drawn_and_inflated_only_in_part(reader):
     for n in (total - 1, total - 7):
         assert reader.evidence(f"p{n}").locator("pre").first.inner_text() == f"reply {n}"
     assert page.evaluate("inflated") == 2
+
+
+def test_the_page_works_in_a_sandboxed_frame(reader):
+    html = report_page(runs.run_of(runs.pairs({0}, 2), versions={"torch": "2.13.0"}))
+    reader.page.set_content('<iframe sandbox="allow-scripts" width="900" height="600"></iframe>')
+    reader.page.eval_on_selector("iframe", "(frame, html) => frame.srcdoc = html", html)
+    frame = reader.page.frame_locator("iframe")
+    frame.locator("[name=status]").select_option("passed")
+    assert frame.locator(".case").get_attribute("data-id") == "p0"
+    assert frame.locator("#environment").inner_text().split() == ["torch", "2.13.0"]

@@ -5,3 +5,13 @@ history.pushState = (_state, _title, address) => {
   const [search] = /\?(?:sort|visible)=[^#]*/.exec(address) ?? [""];
   if (search !== "?sort=original" || location.search) rememberAddress(search + location.hash);
 };
+
+// It also needs sessionStorage, which a sandboxed frame may not even read.
+try {
+  sessionStorage.length;
+} catch {
+  const kept = new Map();
+  const getItem = (key) => kept.get(key) ?? null;
+  const setItem = (key, value) => kept.set(key, String(value));
+  Object.defineProperty(window, "sessionStorage", { value: { getItem, setItem } });
+}
