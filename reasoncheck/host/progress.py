@@ -6,7 +6,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from typing import TextIO
+
+from reasoncheck.models.backend import ModelInfo
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -62,8 +65,10 @@ class Progress:
             self._loads += 1
             self._tell_counts()
 
-    def computed(self, count: int) -> None:
+    def computed(self, count: int, info: ModelInfo) -> None:
         with self._lock:
+            # Loading and running can add to what is known of a model, such as its size.
+            self.tell(model=asdict(info))
             self._computed += count
             self._tell_counts()
 

@@ -7,8 +7,10 @@ import secrets
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
@@ -59,6 +61,8 @@ class Replica:
         self._actor: Any = None
         self._opening = threading.Lock()
         self._has_weights = False
+        self.info: ModelInfo
+        self.limits: BatchLimits
         self.info, self.limits = (first.info, first.limits) if first else self._start()
 
     def prepare(self, request: Request) -> Prepared:
@@ -153,13 +157,16 @@ def _join_cluster(address: str | None) -> list[dict[str, float]]:
         os.environ["RAY_AUTH_MODE"] = "token"
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     try:
-        import ray
+        ray = import_module("ray")
     except ImportError:
         raise ModelError(
             '--rc-replicas needs Ray. Install the extra: pip install ".[ray]" in the checkout.'
         ) from None
     try:
-        ray.init(address or "local", include_dashboard=False, logging_level=logging.ERROR)
+        # Even with its dashboard and usage reports off, a new cluster starts an API server that
+        # asks the cloud providers' metadata addresses where it is. No setting stops that.
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            ray.init(address or "local", include_dashboard=False, logging_level=logging.ERROR)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise ModelError(f"cannot join the Ray cluster: {error}. Check --rc-ray-address.") from None
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]

@@ -146,7 +146,7 @@ class Scheduler:
         if self._cache:
             done = zip(batch, outcomes, strict=True)
             self._cache.put({self._key(item): out for item, out in done if isinstance(out, Output)})
-        self._progress.computed(len(batch))
+        self._progress.computed(len(batch), self._backend.info)
         with self._changed:
             self._outcomes.update(zip(job.requests, outcomes, strict=True))
             self._changed.notify_all()

@@ -90,8 +90,6 @@ def _start(settings: Settings, requests: Iterator[Request], progress: Progress) 
     cache = OutputCache(folder, progress.warn) if folder else None
     scheduler = Scheduler(backend, options, cache, progress)
     scheduler.start(requests, runners)
-    # Loading can add to what is known of a model, such as its size.
-    progress.tell(model=asdict(backend.info))
     return scheduler
 
 

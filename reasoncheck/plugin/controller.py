@@ -1,5 +1,6 @@
 """The hooks of the process that the user started. Plain and xdist runs share one life cycle."""
 
+import os
 import sys
 from collections.abc import Generator
 from pathlib import Path
@@ -153,7 +154,9 @@ class Controller:
         terminal.write_sep("=", "misses")
         shown = misses if verbose else misses[:_MISSES_SHOWN]
         for nodeid, explanation in shown:
-            test = printable(self._config.cwd_relative_nodeid(nodeid))
+            file, separator, name = nodeid.partition("::")
+            path = os.path.relpath(self._config.rootpath / file, self._context.cwd)
+            test = printable(path + separator + name)
             terminal.write_line(f"MISSED {test} - {explanation}")
         if len(shown) < len(misses):
             terminal.write_line(f"and {len(misses) - len(shown):,} more: see the report, or use -v")

@@ -35,7 +35,11 @@ def declare(parser: pytest.Parser) -> None:
 
 
 def _ini_type(option: Option) -> Any:
-    return "linelist" if option.is_repeatable else "bool" if option.is_switch else "string"
+    if option.is_repeatable or option.is_switch:
+        return "bool" if option.is_switch else "linelist"
+    # In TOML, pytest holds a value to its declared type.
+    parsed = getattr(option.parse, "__annotations__", {}).get("return")
+    return {int: "int", float: "float"}.get(parsed, "string")  # type: ignore[arg-type]
 
 
 def resolve(config: pytest.Config) -> Settings:
@@ -76,7 +80,7 @@ def _from_ini(config: pytest.Config) -> Iterator[tuple[str, Any]]:
     for option in all_options():
         try:
             given = config.getini(f"rc_{option.name}")
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, pytest.UsageError) as error:
             raise UsageError(f"the ini option rc_{option.name} is not valid: {error}") from None
         if given not in (None, "", []):
             yield option.name, _anchored(config, option, _parsed(option, given))

@@ -13,7 +13,7 @@ from reasoncheck.results.agreement import Agreement, agreement
 from reasoncheck.results.estimate import Estimate, estimate
 from reasoncheck.results.gates import MOST_INCONCLUSIVE
 from reasoncheck.results.measure import change_in
-from reasoncheck.results.paired import ALPHA, Change, detectable_drop, drop_bound, holm
+from reasoncheck.results.paired import ALPHA, Change, drop_bound, holm
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import StoredRun
 from reasoncheck.results.stored import read_run
@@ -122,8 +122,7 @@ def verdicts(changes: Sequence[Change], margin: float) -> list[Judgement]:
             verdict = "better"
         elif bound <= margin:
             verdict = "within the margin"
-        detectable = detectable_drop(change.churn, change.units, ALPHA / len(changes))
-        corrected = replace(change, detectable=detectable, worst_drop=bound)
+        corrected = replace(change, alpha=ALPHA / len(changes), worst_drop=bound)
         judgements.append((corrected, verdict, min(p_worse, p_better)))
     return judgements
 

@@ -9,7 +9,7 @@ from reasoncheck.results import wording
 from reasoncheck.results.estimate import Estimate, estimate
 from reasoncheck.results.gate_syntax import Gate
 from reasoncheck.results.measure import change_in
-from reasoncheck.results.paired import ALPHA, Change, detectable_drop, holm
+from reasoncheck.results.paired import ALPHA, Change, holm
 
 # A comparison in which more cases than this are inconclusive says nothing about the rest.
 MOST_INCONCLUSIVE = 0.2
@@ -105,10 +105,7 @@ def _measured(gate: Gate, measured: Estimate) -> str:
 
 
 def _no_regression(gate: Gate, change: Change, p_value: float, tests: int) -> Decision:
-    if tests > 1:
-        change = replace(
-            change, detectable=detectable_drop(change.churn, change.units, ALPHA / tests)
-        )
+    change = replace(change, alpha=ALPHA / tests)
     holds = p_value > ALPHA
     correction = " after Holm's correction" if tests > 1 else ""
     detail = (

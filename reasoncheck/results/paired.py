@@ -16,8 +16,8 @@ class Change:
     """One metric in two runs. A drop is a change for the worse, whichever way that is.
 
     `lost` and `gained` count cases; the tests count units. `worst_drop` is the one-sided 95%
-    upper bound on the drop. `detectable` is the smallest drop that the test would have found,
-    given the `churn` of units whose changes cancel out, or None if it could find none.
+    upper bound on the drop. `churn` counts the units each way whose changes cancel out, and
+    `room` is how far the metric could have dropped.
     """
 
     before: float
@@ -34,7 +34,17 @@ class Change:
     p_worse: float
     p_better: float
     worst_drop: float
-    detectable: float | None
+    room: float
+    alpha: float = ALPHA
+
+    @property
+    def detectable(self) -> float | None:
+        """The smallest drop that a test at `alpha` would have found, if there is one."""
+        for lost in range(self.churn + 1, self.units - self.churn + 1):
+            if mcnemar(lost, self.churn) <= self.alpha:
+                drop = (lost - self.churn) / self.units
+                return drop if drop <= self.room else None
+        return None
 
 
 def compare(
@@ -43,7 +53,9 @@ def compare(
     """Compare what both runs observed, if anything. Inconclusive counts as the worst value."""
     worst, sign = (0.0, 1) if higher_is_better else (1.0, -1)
     earlier = {item.id: item.value for item in before}
-    olds, news, lost, gained = [], [], [], []
+    olds, news = [], []
+    lost: list[str] = []
+    gained: list[str] = []
     drops: dict[str, list[float]] = defaultdict(list)
     inconclusive = 0
     for item in after:
@@ -79,7 +91,7 @@ def compare(
         p_worse=mcnemar(len(down), len(up)),
         p_better=mcnemar(len(up), len(down)),
         worst_drop=drop_bound(math.fsum(down), math.fsum(up), units),
-        detectable=detectable_drop(min(len(down), len(up)), units),
+        room=math.fsum(abs(old - worst) for old in olds) / len(olds),
     )
 
 
@@ -98,13 +110,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
         highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
         adjusted[index] = highest
     return adjusted
-
-
-def detectable_drop(churn: int, units: int, alpha: float = ALPHA) -> float | None:
-    for lost in range(churn + 1, units - churn + 1):
-        if mcnemar(lost, churn) <= alpha:
-            return (lost - churn) / units
-    return None
 
 
 def drop_bound(lost: float, gained: float, units: int, alpha: float = ALPHA) -> float:

@@ -88,7 +88,7 @@ def _gate(decision: Decision) -> Json:
         "status": decision.status,
         "detail": decision.detail,
         "warning": decision.warning,
-        "change": decision.change and asdict(decision.change),
+        "change": decision.change and _change(decision.change),
     }
 
 
@@ -101,8 +101,12 @@ def _metric(measure: Measure) -> Json:
     return row
 
 
+def _change(change: Change) -> Json:
+    return {**vars(change), "detectable": change.detectable}
+
+
 def _counts(change: Change) -> Json:
-    return {**vars(change), "lost": len(change.lost), "gained": len(change.gained)}
+    return {**_change(change), "lost": len(change.lost), "gained": len(change.gained)}
 
 
 def _check(figures: Figures) -> Json:

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from tests.support.openai_stand_in import HANG, OpenAIStandIn
-from tests.support.project import HOLDS, wait_until
+from tests.support.project import HOLDS, gone, wait_until
 
 ANY = "--rc-gate=counterfactual.consistency >= 0%"
 ANNOUNCING = """
@@ -22,13 +22,6 @@ ANNOUNCING = """
         pathlib.Path(f"waiting-{os.getpid()}").touch()
         assert check(pair).consistent
 """
-
-
-def gone(process):
-    try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 class Blocked:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
+import psutil
+
 from tests.support.needs import ROOT
 
 SCRIPTED = "python:tests.support.scripted_backend:ScriptedBackend"
@@ -48,6 +50,13 @@ def wait_until(condition, seconds=90):
     return found
 
 
+def gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @dataclass
 class Ran:
     code: int
@@ -77,9 +86,11 @@ class Project:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("PYTEST_", "GITHUB_"))
+            if not name.startswith(("PYTEST_", "GITHUB_", "PYTHONDONTWRITEBYTECODE"))
         }
         self.env = {**inherited, "PYTHONPATH": str(ROOT), "SCRIPT_FOLDER": str(folder)}
+        # Plugins that came with other packages only slow each start.
+        self.env["PYTEST_ADDOPTS"] = "-p no:hypothesispytest -p no:anyio"
 
     @classmethod
     def of_pairs(cls, folder, count=8, **script):

@@ -1,0 +1,140 @@
+"""The docs' examples are run, in a folder that `reasoncheck init` made.
+
+A scripted back end stands in for every model, and made-up files for the reader's own.
+"""
+
+import configparser
+import json
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from reasoncheck.cli import main
+from reasoncheck.results.gate_syntax import parse_gates
+from tests.docs import options_page
+from tests.support import needs
+from tests.support.project import SCRIPTED, Project
+
+PAGES = [needs.ROOT / "README.md", *sorted(needs.ROOT.glob("docs/*.md"))]
+LOG = """\
+Q: Ida is a glorp. Every glorp is shiny. True or false: Ida is shiny.
+A:
+
+Predicted answer: Ida is shiny. True
+
+Expected answer: Ida is a glorp. Every glorp is shiny. Ida is shiny.
+ True
+n: 1, (beta prior) mean: 0.5
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    split = [shlex.split(line, comments=True) for line in lines]
+    return [words for words in split if words and words[0] in ("pytest", "reasoncheck")]
+
+
+def pages_with(found):
+    return pytest.mark.parametrize("page", list(filter(found, PAGES)), ids=lambda page: page.name)
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def project(tmp_path, cache):
+    project = Project(tmp_path)
+    assert main(["init", str(tmp_path)]) == 0
+    with (tmp_path / "pytest.ini").open("a") as ini:
+        ini.write(f"rc_model = {SCRIPTED}\nrc_cache = {cache}\nrc_proof_shots = 0\n")
+    project.script()
+    for name in ("records.json", "hotpotqa"):
+        shutil.copy(tmp_path / "fixtures/pairs.json", tmp_path / name)
+    shutil.copy(tmp_path / "fixtures/proofs.jsonl", tmp_path / "problems.jsonl")
+    project.write("llama_3hop.log", LOG)
+    return project
+
+
+def assert_reached_its_verdict(ran):
+    """The scripted model fails gates, but nothing else may fail."""
+    assert ran.code in (0, 1), ran
+    assert "verdict: " in ran.text, ran
+    assert not re.search("other than by a miss|test ran|not complete", ran.text), ran
+
+
+@pages_with(commands)
+def test_commands(page, project):
+    for source in blocks(page, "python"):
+        named = re.match(r"# (\S+\.py)", source)
+        project.write(named[1] if named else "evals/test_example.py", source)
+    for program, *words in commands(page):
+        if words[0] == "compare":
+            project.pytest("evals", "--rc-limit=2", out="one")
+            for name in (word for word in words if word.startswith("runs/")):
+                shutil.copytree(project.folder / "one", project.folder / name)
+        if program == "pytest":
+            elsewhere = re.compile(r"--rc-model=(?!python:)|--rc-ray-address|--rc-replicas")
+            assert_reached_its_verdict(
+                project.pytest(*(w for w in words if not elsewhere.match(w)))
+            )
+        elif words[0] == "merge":
+            assert_reached_its_verdict(project.reasoncheck(*words))
+        else:
+            ran = project.reasoncheck(*words)
+            assert ran.code == 0, ran
+
+
+@pages_with(lambda page: blocks(page, "json"))
+def test_case_files(page, project):
+    for source in blocks(page, "json"):
+        case = json.loads(source)
+        kind, check = ("proofs", "proofs") if "query" in case else ("pairs", "counterfactual")
+        project.write("case.json", source)
+        ran = project.pytest(f"evals/test_{check}.py", f"--rc-{kind}=case.json", "--rc-partial")
+        assert_reached_its_verdict(ran)
+        assert [record["id"] for record in ran.records] == [case["id"]]
+
+
+@pages_with(lambda page: blocks(page, "ini"))
+def test_ini_gates(page):
+    for source in blocks(page, "ini"):
+        ini = configparser.ConfigParser(interpolation=None)
+        ini.read_string(source)
+        gates = ini["pytest"]["rc_gate"].strip().splitlines()
+        assert len(parse_gates(gates)) == len(gates)
+
+
+@pages_with(lambda page: blocks(page, "yaml"))
+def test_workflows(page, tmp_path):
+    actionlint = needs.program("actionlint")
+    for source in blocks(page, "yaml"):
+        (tmp_path / "workflow.yml").write_text(source)
+        checked = subprocess.run([actionlint, "workflow.yml"], cwd=tmp_path, capture_output=True)
+        assert checked.returncode == 0, checked.stdout
+        assert parse_gates(re.findall(r'--rc-gate="(.*?)"', source))
+
+
+def test_the_options_page_is_current():
+    assert options_page.PAGE.read_text() == options_page.page(), "python -m tests.docs.options_page"
+
+
+@pages_with(bool)
+def test_flags_and_links_exist(page):
+    known = set(re.findall(r"--rc-[a-z-]+", options_page.page()))
+    named = set(re.findall(r"--rc-[a-z-]*[a-z](?![-a-z])", page.read_text()))
+    assert named <= known
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]

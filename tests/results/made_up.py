@@ -1,0 +1,22 @@
+"""Records and runs of a user's own check, `mine`, which need no grader."""
+
+from reasoncheck.core.metric import Observation
+from reasoncheck.core.record import Record
+from reasoncheck.results.run import Manifest, StoredRun
+from reasoncheck.results.verdict import judge
+
+
+def observed(values, per_unit=1):
+    return [Observation(f"c{n}", f"u{n // per_unit}", value) for n, value in enumerate(values)]
+
+
+def records(passes, check="mine"):
+    return [
+        Record(check, f"c{n}", "passed" if passed else "missed", "why", f"c{n}", "d", True)
+        for n, passed in enumerate(passes)
+    ]
+
+
+def run_of(now, *gates, before=None, name="model"):
+    manifest = Manifest({"name": name}, {"gate": list(gates)}, complete=True)
+    return judge(manifest, now, before and StoredRun("base", manifest, before))
