@@ -21,9 +21,13 @@ STUDY_STEPS = 20
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:
+    # captum takes minutes on each question, so those few are spread over the range of sizes.
+    count = scaled(1, scale)
+    by_size = sorted(pairs(max(32, count)), key=lambda pair: len(pair.context) * len(pair.answer))
+    chosen = [by_size[(2 * at + 1) * len(by_size) // (2 * count)] for at in range(count)]
     requests = [
         request
-        for pair in pairs(scaled(2, scale))
+        for pair in chosen
         for request in CHECK.requests(Expectation(pair, False), Settings())
         if isinstance(request, Attribute)
     ]
@@ -39,7 +43,6 @@ def measure(scale: float = 1.0) -> list[Ratio]:
         prompt = TextTokenInput(output.prompt, tokenizer)
         theirs += timed(partial(study.attribute, prompt, request.answer, n_steps=STUDY_STEPS))[1]
 
-    count = len(requests)
     steps = ", ".join(str((output.attribution or {})["steps"]) for output in outputs)
     against = "captum's `LLMGradientAttribution`"
     note = f"mean of {count}; steps taken: {steps}"
