@@ -24,11 +24,11 @@ from reasoncheck.saliency.check import CHECK
 from reasoncheck.saliency.options import PRESETS
 from reasoncheck.saliency.partitions import JUDGED
 
-# Each variant's settings, and for the costly ones, how many of the questions they run on.
+# Each variant's settings, and for the costly ones, how many original questions they run on.
 VARIANTS = {
     "default": ({}, None),
     "occlusion": ({"saliency_method": "occlusion"}, None),
-    "mean": ({"saliency_baseline": "mean"}, None),
+    "mean": ({"saliency_baseline": "mean"}, 20),
     "64 steps": ({"saliency_steps": 64, "saliency_max_steps": 64}, 4),
     "gauss-legendre from 8": ({"saliency_rule": "gauss-legendre", "saliency_steps": 8}, 4),
     "study": (PRESETS["comparison-study"], 2),
@@ -119,6 +119,7 @@ def main():
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--pairs", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
+    parser.add_argument("--costly", type=int, help="at most so many questions for costly variants")
     args = parser.parse_args()
 
     common = {"model": args.model, "pairs": args.files, "saliency_pairs": args.pairs}
@@ -129,7 +130,8 @@ def main():
     try:
         for name, (values, count) in VARIANTS.items():
             settings = Settings({**common, **values})
-            chosen = cases[:: max(1, len(cases) // count)][:count] if count else cases
+            originals = [case for case in cases if not case.flipped][: args.costly]
+            chosen = originals[:count] if count else cases
             runs[name] = [graded(case, settings, outputs) for case in chosen]
             describe(name, runs[name])
             for one, other in COMPARED:
