@@ -7,6 +7,7 @@ from typing import Any
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.record import Record
 from reasoncheck.proofs import diagnosis
+from reasoncheck.proofs.files.log import LAST_BEFORE_CUT
 from reasoncheck.proofs.grader import labels
 from reasoncheck.proofs.grader.reading import INCONSISTENT_CONTEXT, LOOSE_GOLD
 from reasoncheck.proofs.metrics import WALK, is_right, random_walk, twins
@@ -26,6 +27,7 @@ _DIAGNOSES = {
 }
 _FLAGS = {
     INCONSISTENT_CONTEXT: "The context contradicts itself in {}; nothing was derived from that.",
+    LAST_BEFORE_CUT: "A log ends in the middle of a trial, which was left out.",
     LOOSE_GOLD: "The gold proof skips steps in {}, so a needed step may be called irrelevant.",
 }
 

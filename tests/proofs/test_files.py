@@ -155,10 +155,27 @@ def test_a_log_is_replayed(tmp_path, encoding):
     assert CHECK.outputs_from_row(rows[0])[0].prompt == LOG[: LOG.index("\n\nPredicted")]
 
 
-def test_a_log_that_stops_in_a_trial_is_refused(tmp_path):
+def test_a_log_that_is_cut_anywhere_gives_its_whole_trials(tmp_path):
+    path = tmp_path / "cut.log"
+    first, last = trial(CHAIN, "", 1), trial(CASES, CASES.gold_proof, 2)
+    for length in range(len("Q:"), len(last)):
+        path.write_text(first + last[:length])
+        cases = [CHECK.case_from_row(item) for item in CHECK.log_rows(path)]
+        is_whole = length > last.index("\nn: 2") + 1
+        expected = [(), ()] if is_whole else [("last_before_cut",)]
+        assert [case.flags for case in cases] == expected
+
+
+def test_the_findings_say_that_a_log_was_cut(tmp_path):
     path = tmp_path / "cut.log"
     path.write_text(LOG[: LOG.rindex("Expected")])
-    with pytest.raises(UsageError, match="trial 3: the log ends"):
+    assert "middle of a trial" in CHECK.findings(replay(CHECK.log_rows(path))).sentences[-1]
+
+
+def test_a_log_with_no_whole_trial_is_refused(tmp_path):
+    path = tmp_path / "cut.log"
+    path.write_text(LOG[: LOG.index("Expected")])
+    with pytest.raises(UsageError, match="ends before its first trial"):
         list(CHECK.log_rows(path))
 
 

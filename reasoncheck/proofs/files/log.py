@@ -10,12 +10,14 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Json, Row
 from reasoncheck.proofs.problem import text_id
 
+LAST_BEFORE_CUT = "last_before_cut"
+
 _HEAD = 200_000
 _PREDICTED = re.compile(r"^Predicted answer:", re.MULTILINE)
 _EXPECTED = re.compile(r"^Expected answer:", re.MULTILINE)
 _QUESTION = re.compile(r"^Q:", re.MULTILINE)
 _REPLY = re.compile(r"^A:", re.MULTILINE)
-_AFTER_EXPECTED = re.compile(r"^(?:n: (\d{1,9})\b|Q:)", re.MULTILINE)
+_AFTER_EXPECTED = re.compile(r"^(?:n: (\d{1,9})\b|n:? ?\Z|Q:)", re.MULTILINE)
 _QUERY = re.compile(r"\b(?:True or false|Prove):", re.IGNORECASE)
 
 
@@ -27,20 +29,46 @@ def is_log(path: Path) -> bool:
 
 
 def log_rows(path: Path, *, keep_shots: bool = False) -> Iterator[Row]:
-    """One row a trial, with its `output` and `prompt`. A repeated problem's id ends in "-2"."""
+    """One row a trial, with its `output` and `prompt`. A repeated problem's id ends in "-2".
+
+    An interrupted experiment leaves a last trial that is not whole. That one is left out, and the
+    row before it has the field `LAST_BEFORE_CUT`.
+    """
+    held = None
+    for row in _trials(path, keep_shots):
+        if row is None and held is None:
+            raise UsageError(
+                f"{path}: the log ends before its first trial does. Give a longer one."
+            )
+        if held is not None:
+            yield held if row else Row({**held.fields, LAST_BEFORE_CUT: True}, held.where)
+        held = row
+    if held is not None:
+        yield held
+
+
+def _trials(path: Path, keep_shots: bool) -> Iterator[Row | None]:
+    """Ends with None if the log is cut off."""
     text = read_text(path)
     seen: Counter[str] = Counter()
     position = ordinal = 0
+    has_tallies = False
     while start := _QUESTION.search(text, position):
         ordinal += 1
         where = f"{path}, trial {ordinal}"
         predicted = _PREDICTED.search(text, start.end())
         expected = predicted and _EXPECTED.search(text, predicted.end())
         if not predicted or not expected:
-            raise UsageError(f"{where}: the log ends before the trial does. Delete that trial.")
+            yield None
+            return
         if _PREDICTED.search(text, predicted.end(), expected.start()):
             raise UsageError(f'{where}: there is no "Expected answer:". Delete that trial.')
         end = _AFTER_EXPECTED.search(text, expected.end())
+        # Where trials end in a tally, an expected answer with none after it may be partial.
+        if has_tallies and not end and not text.rstrip().endswith(("True", "False")):
+            yield None
+            return
+        has_tallies |= bool(end and end[1])
         position = end.start() if end else len(text)
         prompt = text[start.start() : predicted.start()].rstrip()
         fields = _trial(prompt, text[expected.end() : position], where, keep_shots)

@@ -3,6 +3,7 @@
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
 from reasoncheck.proofs.files.layouts import in_own_layout, nested, part, prose
+from reasoncheck.proofs.files.log import LAST_BEFORE_CUT
 from reasoncheck.proofs.generator.recipe import Recipe
 from reasoncheck.proofs.grader.reading import read_problem
 from reasoncheck.proofs.language.premises import split_query
@@ -23,6 +24,8 @@ def problem_from_row(given: Row, *, recheck: bool = False) -> Problem:
     if recheck or flags is None or not hops or not rule:
         reading = read_problem(context, query, gold_proof, answer)
         hops, rule, flags = hops or reading.hops, rule or reading.rule, reading.flags
+    if row.fields.get(LAST_BEFORE_CUT):
+        flags = (*flags, LAST_BEFORE_CUT)
     name = row.text("id", "").strip() or text_id(context, query)
     return Problem(
         id=name,
