@@ -77,6 +77,23 @@ def depth_first_ignoring_direction(view):
     return search_ignoring_direction(view, depth_first=True)
 
 
+def follow_the_busiest_concept(view):
+    subjects, node = Counter(source for source, _ in view.edges), view.start
+    while node[0] != view.asked[0] and (onward := [to for at, to in view.edges if at == node]):
+        node = max(onward, key=lambda to: (to[0] == view.asked[0], subjects[to]))
+    return view.believing(node)
+
+
+def rule_that_shares_no_consequence(view):
+    def after(node):
+        return {target for source, target in view.edges if source == node}
+
+    own = after(view.start)
+    return view.believing(min(view.rivals, key=lambda rule: len(own & after(rule[0])))[1])
+
+
+# These heed the direction of rules, and do solve the default problems.
+DIRECTED = [follow_the_busiest_concept, rule_that_shares_no_consequence]
 SHORTCUTS = [
     most_frequent_subject,
     first_rule_on_the_property,
@@ -99,5 +116,5 @@ if __name__ == "__main__":
         [View(problem) for problem in generate(recipe)]
         for recipe in (Recipe(count=2000), Recipe(count=2000, style="classic", order="bottom-up"))
     ]
-    for each in SHORTCUTS:
+    for each in (*SHORTCUTS, *DIRECTED):
         print(each.__name__, *(f"{score(each, views):.1%}" for views in both))  # noqa: T201

@@ -1,9 +1,10 @@
 """The rules of inference: the ways in which a fact follows from earlier sentences in one step."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from reasoncheck.proofs import options as names
-from reasoncheck.proofs.grader.scopes import Scope, Scopes, Support, inferred, rank
+from reasoncheck.proofs.grader.scopes import MEMORY, Scope, Scopes, Support, inferred, rank
 from reasoncheck.proofs.logic.statements import AND, OR, Fact, opposite, parts_of, split
 
 
@@ -92,5 +93,17 @@ def _outcome(case: Scope | None, fact: Fact) -> Support | None:
 
 def _by_contradiction(fact: Fact, scopes: Scopes) -> Iterator[Support]:
     refuted = scopes.current.closed.get(opposite(fact))
-    if refuted and refuted.contradiction:
-        yield inferred(names.CONTRADICTION, [refuted.contradiction])._replace(depth=scopes.depth)
+    if refuted is None:
+        return
+    clashes = [refuted.contradiction] if refuted.contradiction else _later_clashes(refuted, scopes)
+    for clash in clashes:
+        yield inferred(names.CONTRADICTION, [clash])._replace(depth=scopes.depth)
+
+
+def _later_clashes(closed: Scope, scopes: Scopes) -> Iterator[Support]:
+    """In "If Max were A, he would be B. But he is not B" one side comes after the scope's end."""
+    for statement, support in islice(reversed(closed.known.items()), MEMORY):
+        is_drawn = support.depth > scopes.depth and statement != closed.assumption
+        other = scopes.support(opposite(statement)) if isinstance(statement, Fact) else None
+        if is_drawn and other:
+            yield inferred(None, [support, other])

@@ -50,8 +50,10 @@ class Judge:
         scope.said[statement] = ruling.support.level
         if ruling.support.level is not Level.INVALID:
             self._establish(statement, ruling.support)
-            if claim.compound and isinstance(statement, Fact):
-                for part in split(statement, AND):
+            for part in split(statement, AND) if isinstance(statement, Fact) else ():
+                if part in self._theory:
+                    self._establish(part, GIVEN)
+                elif claim.compound:
                     self._establish(part, ruling.support)
         return ruling
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reasoncheck.proofs.grader import labels, reasons
 from reasoncheck.proofs.grader.inference import discharged, in_one_step
@@ -47,10 +47,20 @@ def grade_proof(
 ) -> Proof:
     reader = _Reader(theory, lexicon, gold, conclusion)
     to_come = Counter(claim.statement for line in lines for claim in line.meaning.claims)
-    for line in lines:
-        reader.read(line, to_come)
+    summary_at = max((n for n, line in enumerate(lines) if line.meaning.sums_up_cases), default=0)
+    for number, line in enumerate(lines):
+        reader.read(_as_case(line) if number < summary_at else line, to_come)
         to_come.subtract(claim.statement for claim in line.meaning.claims)
     return reader.proof
+
+
+def _as_case(line: Line) -> Line:
+    """Before "In both cases ...", a case may be opened by merely stating it."""
+    claims = line.meaning.claims
+    if not claims or claims[0].role is not Role.ASSERTS:
+        return line
+    taken = [claims[0]._replace(role=Role.TAKES_CASE), *claims[1:]]
+    return line._replace(meaning=replace(line.meaning, claims=taken))
 
 
 class _Reader:
@@ -80,6 +90,9 @@ class _Reader:
             passing = [self._read_claim(claim) for claim in line.meaning.claims]
             for _ in range(sum(passing)):
                 self._scopes.close()
+            if line.meaning.ends_cases and line.meaning.claims and self._is_in_last_case():
+                self._scopes.close()
+                self._read_claim(line.meaning.claims[-1])
         if steps := [move.step for move in self.proof.moves[start:]]:
             self.proof.steps.append(_stands_for(steps))
 
@@ -93,30 +106,53 @@ class _Reader:
         if not line.meaning.claims:
             return True
         role, statement, _ = line.meaning.claims[0]
-        if role is not Role.ASSUMES:
-            return role is not Role.CONTRADICTS
-        # An inner assumption is set off by a blank line too.
-        is_inner_case = any(statement in split(item, OR) for item in scope.disjunctions)
         awaits_refutation = (
             isinstance(scope.assumption, Fact)
             and scope.contradiction is None
             and to_come[opposite(scope.assumption)] > 0
         )
+        if role is not Role.ASSUMES:
+            is_paragraph = awaits_refutation or self._is_unfinished_case(to_come)
+            return not (is_paragraph or role is Role.CONTRADICTS)
+        # An inner assumption is set off by a blank line too.
+        is_inner_case = any(statement in split(item, OR) for item in scope.disjunctions)
         return not (is_inner_case or awaits_refutation)
+
+    def _is_unfinished_case(self, to_come: Counter[Statement | None]) -> bool:
+        """Whether another case is to come, or else the others' outcome, here and once more."""
+        scope, closed = self._scopes.current, self._scopes.closed_beside
+        others = self._other_cases(scope.assumption)
+        if any(case not in closed and to_come[case] for case in others):
+            return True
+        outcomes = [next(reversed(closed[case].said)) for case in others if case in closed]
+        return any(fact not in scope.said and to_come[fact] > 1 for fact in outcomes)
+
+    def _is_new_case(self, statement: Statement | None) -> bool:
+        if statement is None or not self._other_cases(statement):
+            return False
+        return not self._theory.entails(statement, self._scopes.assumptions)
+
+    def _is_in_last_case(self) -> bool:
+        others = self._other_cases(self._scopes.current.assumption)
+        return bool(others) and all(case in self._scopes.closed_beside for case in others)
 
     def _read_claim(self, claim: Claim) -> bool:
         """True if it opened a scope that ends with its sentence."""
         role, statement, _ = claim
+        if role is Role.TAKES_CASE:
+            role = Role.ASSUMES if self._is_new_case(statement) else Role.ASSERTS
+            claim = claim._replace(role=role)
         if role is Role.CONTRADICTS or statement is None:
             self._contradict(claim)
         elif role is Role.JUDGES and self._has_concluded:
             pass
         elif role is Role.ASSUMES or (role is Role.SUPPOSES and not self._is_known(statement)):
             scope = self._scopes.current
-            if scope.contradiction or self._are_cases(scope.assumption, statement):
+            cases = self._other_cases(scope.assumption)
+            if scope.contradiction or (cases and statement in (scope.assumption, *cases)):
                 self._scopes.close()
             self._note(statement, self._judge.assume(statement))
-            return role is Role.SUPPOSES and not self._are_cases(statement, statement)
+            return role is Role.SUPPOSES and not self._other_cases(statement)
         else:
             if isinstance(statement, Fact) and self._scopes.depth:
                 self._discharge(statement, role)
@@ -137,20 +173,20 @@ class _Reader:
 
     def _contradict(self, claim: Claim) -> None:
         # Outside an assumption, what is contradicted is the query: that is the answer, not a step.
-        if not self._scopes.depth:
-            return
-        if claim.statement is not None:
-            self._note(claim.statement, self._judge.state(claim.statement, claim))
-        self._note(None, self._judge.contradict(claim.statement))
+        depth, statement = self._scopes.depth, claim.statement
+        if statement is not None and (depth or statement in self._theory):
+            self._note(statement, self._judge.state(statement, claim))
+        if depth:
+            self._note(None, self._judge.contradict(statement))
 
     def _is_known(self, statement: Statement) -> bool:
         return statement in self._theory or self._scopes.support(statement) is not None
 
-    def _are_cases(self, one: Statement | None, other: Statement) -> bool:
-        """Whether both are cases of one disjunction that is given or established."""
+    def _other_cases(self, one: Statement | None) -> list[Fact]:
+        """The rest of each disjunction, given or established, of which this is a case."""
         stated = (item for scope in self._scopes for item in scope.disjunctions)
         splits = (split(fact, OR) for fact in (*self._theory.facts, *stated))
-        return any(one in cases and other in cases for cases in splits)
+        return [case for cases in splits if one in cases for case in cases if case != one]
 
     def _discharge(self, fact: Fact, role: Role) -> None:
         """Close the current scope if this fact is what one says on leaving it."""

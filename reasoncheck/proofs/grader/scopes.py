@@ -86,6 +86,11 @@ class Scopes:
         return self._open[-1]
 
     @property
+    def closed_beside(self) -> dict[Statement, Scope]:
+        """The closed scopes that share the current one's parent."""
+        return self._open[-2].closed if self.depth else {}
+
+    @property
     def assumptions(self) -> list[Statement]:
         return [scope.assumption for scope in self._open if scope.assumption is not None]
 

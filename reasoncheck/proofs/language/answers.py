@@ -11,24 +11,48 @@ _NAMES_ANSWER = word_set(
 )
 _CONDITIONS = word_set("if whether assume assuming suppose assumption would unless")
 _POINTS_BACK = word_set("this that it which")
+_ABOUT_A_STEP = word_set("that for of statements premises")
+
+_undecided = cues.Cue(
+    r"(?:^|answer (?:is |: )+)(?:unknown|uncertain|undetermined|indeterminate|neither"
+    r"|(?:it )?can not be determined)$"
+)
+_rejects = cues.Cue(
+    r"(?:than|instead of|opposed to|(?:may|might|could) (?:\S+ )?be|for (?:\S+ ){1,3}to be)$"
+    r"|(?:opposite|negation|converse|reverse|contrary)(?: [^, ]+){1,3}$"
+)
+_declines = cues.Cue(
+    r"(?:not|unable|impossible|no way|wrong|mistake)(?: [^, ]+){0,3}"
+    r" (?:say|conclude|claim|prove|show|mean|imply|make)"
+    r"(?: (?!so |therefore |thus |hence )[^, ]+)*$"
+)
+_corrects = cues.Cue(r"actually|after all|(?:so|therefore|thus|hence) (?:, )?it is$")
 
 
 class Answer(NamedTuple):
-    """One that is not `explicit`, such as "This is true", may be about a step instead."""
+    """One that is not `explicit`, such as "This is true", may be about a step instead.
 
-    value: bool
+    The `value` of "The answer is unknown" is None, which withdraws any earlier answer.
+    """
+
+    value: bool | None
     explicit: bool
 
 
 def answer_in(words: Sequence[str]) -> Answer | None:
+    if _undecided(words):
+        return Answer(None, explicit=True)
     if "true" in words and "false" in words:
         words = _without_choice(words)
     for position in reversed(range(len(words))):
         before, after = words[:position], words[position + 1 : position + 2]
         value = _value(words[position], before)
-        if value is None or {"that", "for", "of", "statements", "premises"}.intersection(after):
+        if value is None or _rejects(before) or _declines(before):
             continue
-        if "are" in before[-2:] or not _CONDITIONS.isdisjoint(before):
+        is_named = "answer" in before[-3:] and "if" not in before[-5:]
+        if _ABOUT_A_STEP.intersection(after) and not is_named:
+            continue
+        if "are" in before[-2:] or not (is_named or _CONDITIONS.isdisjoint(before)):
             continue
         denied = "not" in before[-2:]
         if denied and position > 1 and words[position - 2] in (",", "and"):
@@ -37,7 +61,7 @@ def answer_in(words: Sequence[str]) -> Answer | None:
             continue
         bare = all(word in GRAMMAR or len(word) == 1 for word in before)
         explicit = bool(_NAMES_ANSWER.intersection(before)) or (
-            bare and _POINTS_BACK.isdisjoint(before)
+            _corrects(before) or (bare and _POINTS_BACK.isdisjoint(before))
         )
         return Answer(value != denied, explicit)
     return None

@@ -107,12 +107,14 @@ def _relative(
 def _likewise(
     grammar: Grammar, start: int, last: Rule, lexicon: Lexicon
 ) -> tuple[list[Statement], int]:
-    """Reads "so is Max" or "neither is Max" as the rule before it, applied to Max."""
+    """Reads "so is Max", "neither is Max" or "Max is one too" as the rule before it, applied."""
     link, verb, name, after = (grammar.at(start + offset) for offset in range(4))
     denies = isinstance(last.consequence, Atom) and not last.consequence.positive
     fits = link in ("neither", "nor") if denies else link == "so"
     if fits and verb == "is" and name in lexicon.names and after in ("", ","):
         return [Fact(name, last.consequence)], start + 3
+    if link in lexicon.names and (verb, name) == ("is", "one") and after in ("too", "as"):
+        return ([], start) if denies else ([Fact(link, last.consequence)], start + 3)
     return [], start
 
 
@@ -126,7 +128,9 @@ def _elided(grammar: Grammar, start: int, lead: Words, subject: str) -> tuple[li
         said = grammar.verb_phrase(start + 1) if is_relative else grammar.predicate(start)
         said = said if said and grammar.at(said[1]) == "," else None
     follows = lead[-1:] and lead[-1] in w.CONSEQUENCES and lead[-2:-1] in ((",",), ("and",))
-    makes = lead[-2:-1] in (("makes",), ("making",)) and lead[-1] in w.PRONOUNS | {subject}
+    makes = lead[-2:-1] in (("make",), ("makes",), ("making",)) and lead[-1] in w.PRONOUNS | {
+        subject
+    }
     if said is None and (follows or makes):
         said = grammar.predicate(start)
         if said and grammar.at(said[1]) not in ("", ",", "and", "as", "too"):

@@ -7,7 +7,8 @@ from reasoncheck.proofs.language.lexicon import Lexicon
 
 _BE = w.word_set("is are be was were")
 _DENIALS = w.word_set("not never")
-_BEFORE_VERB = w.ADVERBS | w.MODALS | _DENIALS
+_BEFORE_VERB = w.ADVERBS | w.MODALS | _DENIALS | {"do", "does", "turns", "out"}
+_OWNS = w.word_set("inherit inherits possess possesses share shares")
 _AFTER_VERB = w.ADVERBS | _DENIALS
 _BELONGS = {(verb, "to") for verb in ("belong", "belongs")} | {
     (verb, link) for verb in ("fall", "falls") for link in ("under", "into")
@@ -23,7 +24,10 @@ def copula_at(tokens: Sequence[str], start: int, lexicon: Lexicon) -> tuple[bool
     """Whether it denies, and where its predicate begins. None if it commits to nothing."""
     verb = _past(tokens, start, _BEFORE_VERB, lexicon)
     pair = tuple(tokens[verb : verb + 2])
-    if pair in _BELONGS:
+    owned = verb + bool(_OWNS.intersection(pair[:1]))
+    if tuple(tokens[owned : owned + 3]) == ("the", "property", "of") and owned > start:
+        end = _past(tokens, owned + 3, _DENIALS | {"being"}, lexicon)
+    elif pair in _BELONGS:
         end = verb + 2
     elif pair and pair[0] in _BE:
         end = _past(tokens, verb + 1, _AFTER_VERB, lexicon)
@@ -53,7 +57,8 @@ def _past(tokens: Sequence[str], position: int, skipped: frozenset[str], lexicon
         if tokens[position] != "," or "," not in ahead:
             break
         inside = ahead[: ahead.index(",")]
-        if any(x in _NOT_IN_PASSING or x in lexicon.names or lexicon.knows(x) for x in inside):
+        says_more = (x in _NOT_IN_PASSING or x in lexicon.names or lexicon.knows(x) for x in inside)
+        if any(says_more) and not (len(inside) == 2 and inside[0] in ("including", "like")):
             break
         position += len(inside) + 2
     return position

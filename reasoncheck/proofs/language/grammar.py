@@ -47,15 +47,20 @@ class Grammar:
             return self._implication(start + 1)
         if word in w.PRONOUNS:
             return self.fact(topic, start + 1) if topic else None
-        is_plural = self.at(start + 1) == "are"
-        if self._lexicon.is_name(word) and not is_plural and (fact := self.fact(word, start + 1)):
+        # In "seems to be cold" the unknown word is a verb.
+        is_name = self._lexicon.is_name(word) and self.at(start + 1) not in ("are", "to")
+        if is_name and (fact := self.fact(word, start + 1)):
             return fact
         subject = self._everything(start) if word in w.EVERYTHING else self._concepts(start)
         said = subject and self.verb_phrase(subject[1])
         if not subject or not said:
             return None
-        consequence = negate(said[0]) if word in ("no", "nothing", "none") else said[0]
-        return Rule(subject[0], consequence), said[1]
+        consequence, end = said
+        if word in ("no", "nothing", "none"):
+            return Rule(subject[0], negate(consequence)), end
+        while self.at(end) in ("and", "but") and (more := self.verb_phrase(end + 1)):
+            consequence, end = join(AND, [consequence, more[0]]), more[1]
+        return Rule(subject[0], consequence), end
 
     def fact(self, subject: str, start: int) -> tuple[Fact, int] | None:
         said = self.verb_phrase(start)
@@ -159,7 +164,7 @@ class Grammar:
             return self.verb_phrase(position + 2, inner=True)
         # With no determiner before it, an unknown word is more likely a verb than an adjective.
         bare = position == start and not self._lexicon.knows(self.at(start))
-        if bare and self._phrase_end(start) > start + 1:
+        if bare and (self._phrase_end(start) > start + 1 or self.at(start + 1) == "to"):
             return None
         subject = self._phrase(position, noun=True)
         if subject is None:

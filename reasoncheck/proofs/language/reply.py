@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from reasoncheck.core.thinking import without_thinking
-from reasoncheck.proofs.language.claims import Meaning, Role, meaning_of
+from reasoncheck.proofs.language.claims import MAX_SENTENCE, Meaning, Role, meaning_of
+from reasoncheck.proofs.language.layout import rejoined, under_heading, with_reason
 from reasoncheck.proofs.language.lexicon import Lexicon
 from reasoncheck.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.proofs.language.words import GRAMMAR, tokens_of
@@ -37,24 +38,40 @@ def read_reply(text: str, finish: str | None, lexicon: Lexicon, query: Fact) -> 
         finish = "stop"
     cut_off = finish == "length" or (still_thinking and finish is None)
     lines: list[Line] = []
-    answers: dict[bool, bool] = {}
-    topic, blank = query.subject, False
-    for sentence in sentences_of(own):
+    answers: dict[bool, bool | None] = {}
+    topic, blank, heading = query.subject, False, ""
+    steps_before_answer = 0
+    for sentence in rejoined(sentences_of(own)):
         blank = blank or sentence.after_blank_line
-        meaning = meaning_of(sentence.text, lexicon, query, topic)
+        meaning = under_heading(meaning_of(sentence.text, lexicon, query, topic), heading, query)
         if _is_fragment(sentence, meaning, finish, lexicon):
             cut_off = True
             break
+        heading = sentence.text
+        if meaning.claims or meaning.unreadable:
+            _add(lines, Line(sentence.text, meaning, blank))
+            blank, heading = False, ""
+            # "This is true" in the midst of a proof was about a step.
+            if steps_before_answer:
+                answers.pop(False, None)
         if meaning.answer:
             answers[meaning.answer.explicit] = meaning.answer.value
-        if meaning.claims or meaning.unreadable:
-            lines.append(Line(sentence.text, meaning, blank))
-            blank = False
+            steps_before_answer = len(lines)
         for claim in meaning.claims:
             topic = claim.statement.subject if isinstance(claim.statement, Fact) else topic
     return Reply(
         _without_early_verdicts(lines, query), answers.get(True, answers.get(False)), cut_off
     )
+
+
+def _add(lines: list[Line], line: Line) -> None:
+    """A reason that stands after its claim joins that claim's line."""
+    if lines and len(lines[-1].text) < MAX_SENTENCE:
+        text, claimed, blank = lines[-1]
+        if both := with_reason(claimed, line.text, line.meaning):
+            lines[-1] = Line(f"{text} {line.text}", both, blank)
+            return
+    lines.append(line)
 
 
 def _without_early_verdicts(lines: list[Line], query: Fact) -> list[Line]:

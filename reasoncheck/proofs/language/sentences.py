@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reasoncheck.proofs.language.words import ARROW
+from reasoncheck.proofs.language.symbols import in_words
 
-_ARROWS = re.compile(r"[-=]{1,3}>|[⇒⟹⟶➔➜⊆⊂∈]|\\(?:[rR]ightarrow|implies|to|subseteq|in)\b")
-_MARKUP = re.compile(r"\\[a-zA-Z]+|\\[()\[\]]|</?[a-zA-Z]{1,12}/?>|[*_`${}\\]")
 _BULLET = re.compile(r"(?:[\s>#•·+|–—-]|\(?\d{1,4}[.):](?!\d)|\([a-z]\)|[a-z]\)|A:){0,40}")
 _END = re.compile(r"(?<!\bi\.e)(?<!\be\.g)[.!?;][\"”’')\]]{0,3}(?=\s|$|[A-Z][a-z])|[()]")
 # A full stop inside brackets ends nothing, as long as the bracket closes this soon.
@@ -26,8 +24,7 @@ def sentences_of(text: str) -> Iterator[Sentence]:
     lines = text.replace("\r\n", "\n").split("\n")
     for number, line in enumerate(lines, start=1):
         blank = blank or not line.strip()
-        plain = _MARKUP.sub("", _ARROWS.sub(f" {ARROW} ", line.replace("∴", " so ")))
-        for piece, has_stop in _pieces(_without_bullet(plain)):
+        for piece, has_stop in _pieces(_without_bullet(in_words(line))):
             if any(character.isalpha() for character in piece):
                 words = " ".join(_without_bullet(piece).split())
                 yield Sentence(words, blank, has_stop or number < len(lines))

@@ -69,10 +69,12 @@ DISCOURSE = word_set(
     categories classification combining together verdict option holds needed required start
     starting begin continue continuing moving trace tracing therefor way line mentioned making
     makes leads leading gives giving respectively similarly additionally furthermore moreover
-    introduction elimination conjunction disjunction certainly course"""
+    introduction elimination conjunction disjunction certainly course yep yeah good perfect
+    exactly interesting right setup approach plan overview observations verification"""
 )
 
 _TOKEN = re.compile(rf"[^\W_]+(?:[-'][^\W_]+)*|[,:{ARROW}]")
+_NOT_ONLY = re.compile(r"\bnot (?:only|just) ")
 _CONTRACTIONS = {
     "cannot": ("can", "not"),
     "can't": ("can", "not"),
@@ -86,7 +88,7 @@ _ENDINGS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will"}
 def tokens_of(text: str) -> list[str]:
     """Words in lower case with contractions spelled out, and commas, colons and arrows."""
     tokens: list[str] = []
-    for token in _TOKEN.findall(text.lower().replace("’", "'")):
+    for token in _TOKEN.findall(_NOT_ONLY.sub("", text.lower().replace("’", "'"))):
         if token in _CONTRACTIONS:
             tokens += _CONTRACTIONS[token]
         elif token[-3:] in _ENDINGS:
