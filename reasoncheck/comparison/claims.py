@@ -1,14 +1,16 @@
 """Which entity a reply asserts.
 
 In order of weight: an answer that is marked as one, a name given alone or a comparison, a name
-that is ruled out, and the only name in the reply.
+that is ruled out, and the only name in the reply. What follows a retraction replaces the rest.
 """
 
 import re
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from reasoncheck.comparison.comparatives import (
     CONCLUDES,
+    DOUBT,
     ENTITY,
     NEGATION,
     Scale,
@@ -20,31 +22,40 @@ from reasoncheck.comparison.pair import Pair
 
 _FILLER = (
     r"(?:it|that|this|is|was|s|would|must|be|the|film|movie|band|i|d|say|think|choose|pick|yes"
-    r"|clearly|definitely|probably|likely|sure|well|option|text|[a-d1-4]|[,:])"
+    r"|should|will|ll|has to|go with|believe|(?:my )?(?:best )?guess|in fact|however|therefore"
+    r"|clearly|definitely|probably|(?:most )?likely|sure|well|option|text|name(?= :)|[a-d1-4]|[,:])"
 )
-_LEADS_ON = r"(?:so|therefore|thus|hence|actually|wait|no|sorry|correction)"
+_LEADS_ON = (
+    r"(?:so|therefore|thus|hence|actually|wait|no|sorry|correction|conclusion|verdict"
+    r"|but(?= (?:it|i|my|in fact) ))"
+)
+_TAKES_BACK = re.compile(r"\b(?:wait|correction|(?:a|my) mistake|i was wrong|second thoughts?)\b")
+_RETRACTS = re.compile(rf"{_TAKES_BACK.pattern}|\bactually\b")
 _ALONE = re.compile(
-    rf"(?:^|\b{_LEADS_ON} |@both , |^@[01] (?:is|was) )(?:{_FILLER} ){{0,6}}@([01])"
+    rf"(?:^|\b{_LEADS_ON} |@both [,:] |^@[01] (?:is|was) )(?:{_FILLER} ){{0,6}}@([01])"
     r"(?:(?: is| was| did)?$| (?:, )?(?:because|since|as)\b| (?:, )?(?:and )?(?:not|rather than) @)"
 )
 _MARKED = re.compile(
-    rf"\b(?:answer|boxed)(?: to (?:the|your|this) question)? (?:{_FILLER} ){{0,6}}@([01])"
-    r"(?=$| [,;]| (?:because|since|as|who|which|not)\b)"
-    r"|@([01]) is (?:the (?:\w+ )?answer|correct)\b"
+    r"\b(?:answer|boxed|correct \w+(?= is))(?: to (?:the|your|this) question)?"
+    rf" (?:{_FILLER} ){{0,6}}@([01])"
+    r"(?=$| [,;]| (?:because|since|as|who|whose|which|not|with|by|directed|born)\b)"
+    r"|@([01]) (?:(?:is )?the (?:\w+ )?answer$|is (?:the (?:\w+ )?answer|correct)\b)"
 )
 _RULED_OUT = re.compile(
     r"\b(?:not|\w+n t)(?: be| the)? @([01])(?=$| [,;]| (?:but|because|since|as)\b)"
     r"|@([01]) is (?:wrong|incorrect|not (?:correct|right|it|the (?:\w+ )?(?:answer|one)))\b"
 )
-_NEW_EXERCISE = re.compile(r"(?:^| )(?:question|context|q) :")
+_NEW_EXERCISE = re.compile(r"(?:^| )(?:question|context|q|user|human) :")
+_NEW_QUESTION = re.compile(r"(?:\d+ , )?(?:who|which|what)\b.*\?$")
 _ASKING = re.compile(
     r"\?|^(?:question : )?(?:who|which|what)\b(?!.* (?:is|was|:) @[01]$)|@[01] or$"
 )
 _DECLINES = re.compile(
     r"\b(?:neither|both|same|tie|unknown|unclear|unable|impossible|insufficient|sorry|cannot|if"
-    r"|whether|no (?:information|mention|way)|(?:not|\w+n t) (?:\w+ ){0,2}(?:know|sure|tell|say"
-    r"|enough|possible|determin\w+|mention\w*|provid\w+|specif\w+|given|stated))\b"
+    rf"|whether|(?<!than )the other \w+ (?:was|is|has)|{DOUBT})\b"
 )
+_PLANS = re.compile(r"\b(?:(?:i|we) (?:\w+ )?need|let (?:me|us|s) (?!know)\w+|step 1)\b")
+_SIGNS_OFF = re.compile(r"(?:please )?(?:let me know|feel free|i hope|if you (?:need|have any))\b")
 _LEAVES_OFF = re.compile(
     r"\b(?:while|whereas)\b[^@]{0,200}$|\b(?:and|but|or)(?: \w{1,2})?$|@[01] or\b"
 )
@@ -63,14 +74,20 @@ def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int |
     names = pair.entities(False)
     if reply.strip() in names and finish != "length":
         return names.index(reply.strip())
-    statements = _statements(outline(reply, pair, flipped, finish))
+    statements = _with_headings_marked(_statements(outline(reply, pair, flipped, finish)))
     scale = scale_of(pair, flipped)
-    made = [_claims(statement, scale) for statement in statements if "@" in statement]
-    if len(made) > 1 and "@" in statements[-1] and _is_broken_off(reply, names, finish):
+    made = [_claims(statement, scale) if "@" in statement else [] for statement in statements]
+    naming = sum("@" in statement for statement in statements)
+    if naming > 1 and _is_broken_off(reply, names, finish):
         # A name at which the reply was cut began a sentence, and was not given alone.
         made[-1] = [claim for claim in made[-1] if claim.kind != "alone" or claim.concludes]
-    claims = [claim for some in made for claim in some]
-    return _weighed(claims, statements) if claims else _only_name(statements, finish)
+    retractions = [at for at, statement in enumerate(statements) if _RETRACTS.search(statement)]
+    for start in retractions[-1:]:
+        if (entity := _weighed(made[start:], statements)) is not None:
+            return entity
+        if finish == "length" and any(map(_TAKES_BACK.search, statements[1:])):
+            return None
+    return _weighed(made, statements) if any(made) else _only_name(statements, finish)
 
 
 def _statements(sentences: list[str]) -> list[str]:
@@ -82,10 +99,33 @@ def _statements(sentences: list[str]) -> list[str]:
         new = None if echoes_prompt else _NEW_EXERCISE.search(sentence)
         if new and (named or "@" in sentence[: new.start()]):
             return [*statements, sentence[: new.start()].strip(" ,;")]
-        if not _ASKING.search(sentence):
+        if _NEW_QUESTION.match(sentence) and _has_answered(statements):
+            break
+        if not _ASKING.search(sentence) and not _SIGNS_OFF.match(sentence):
             statements.append(sentence)
             named = named or "@" in sentence
     return statements
+
+
+def _has_answered(statements: list[str]) -> bool:
+    """Whether the reply so far gives one name alone, and stands by it."""
+    naming = [statement for statement in statements if "@" in statement]
+    if len(naming) != 1 or any(map(_RETRACTS.search, statements)):
+        return False
+    return _OPENS.fullmatch(naming[0]) is not None
+
+
+def _with_headings_marked(statements: list[str]) -> list[str]:
+    """Where each name stands over notes of its own, neither of those is given as the answer."""
+    headings = {
+        name
+        for name, notes in pairwise(statements)
+        if ENTITY.fullmatch(name) and "@" not in notes and not _RETRACTS.search(notes)
+    }
+    if len(headings) < 2:
+        return statements
+    first = {statements.index(name) for name in headings}
+    return [f"{text} :" if at in first else text for at, text in enumerate(statements)]
 
 
 def _is_broken_off(reply: str, names: tuple[str, str], finish: str | None) -> bool:
@@ -115,7 +155,8 @@ def _entity(found: re.Match[str]) -> int:
     return int(found[found.lastindex or 0])
 
 
-def _weighed(claims: list[_Claim], statements: list[str]) -> int | None:
+def _weighed(made: list[list[_Claim]], statements: list[str]) -> int | None:
+    claims = [claim for some in made for claim in some]
     text = " ".join(statements)
     # "B is younger" alone does not answer "Who is older?". A model that ignores the term would
     # say it to both questions, and be credited with an entity that it never named.
@@ -141,7 +182,7 @@ def _only_name(statements: list[str], finish: str | None) -> int | None:
     if len(named) != 1 or "@both" in text:
         return None
     first = next(statement for statement in statements if "@" in statement)
-    if NEGATION.search(first) or _DECLINES.search(text):
+    if NEGATION.search(first) or _DECLINES.search(text) or _PLANS.search(text):
         return None
     if finish == "length" and not _OPENS.match(text):
         return None

@@ -30,10 +30,14 @@ _ORDINARY = (
     )
 )
 _MONTHS = word_set(
-    "january february march april may june july august september october november december"
+    """january february march april may june july august september october november december
+    jan feb mar apr jun jul aug sep sept oct nov dec"""
 )
 _DETERMINERS = word_set("a an her his its my our their")
 _PLACING = _DETERMINERS | word_set("at by from in near")
+_BEFORE_A_NAME = word_set("after and before be but is not or s so than therefore thus was")
+_ALSO_SURNAMES = word_set("bridge castle church hall house lake painter park player singer tower")
+_SUFFIXES = {"jr": "junior", "sr": "senior", "junior": "jr", "senior": "sr"}
 _LEAST_LIKENESS = 0.75
 
 
@@ -46,9 +50,14 @@ class Mention(NamedTuple):
 
 
 class Names:
-    """The two entities, each as its name and any alias. `asked` is the question's own words."""
+    """The two entities, each as its name and any alias. `asked` is the question's own words.
 
-    def __init__(self, one: Sequence[str], other: Sequence[str], asked: frozenset[str]) -> None:
+    Among `people`, a last word such as "Park" or "Hall" is a surname and not a kind of thing.
+    """
+
+    def __init__(
+        self, one: Sequence[str], other: Sequence[str], asked: frozenset[str], people: bool
+    ) -> None:
         spellings = [_forms(names) for names in (one, other)]
         # Where "Heat" stands against "The Heat", each keeps the spelling that is its own.
         self.forms = [
@@ -61,15 +70,19 @@ class Names:
         self.words = [{key for name in names for key in keys_of(name)} for names in bare]
         self.ordinary = _ORDINARY | asked
         self.own = [self.words[at] - self.words[1 - at] - self.ordinary for at in (0, 1)]
+        endings = {key for names in bare for name in names for key in keys_of(name)[-1:]}
+        self.generic = GENERIC - (endings & _ALSO_SURNAMES) if people else GENERIC
         self.surnames = [
-            {key for name in names for key in [k for k in keys_of(name) if k not in GENERIC][-1:]}
+            {k for name in names for k in [k for k in keys_of(name) if k not in self.generic][-1:]}
             for names in bare
         ]
+        self.in_lower_case = {keys_of(names[0]) for names in (one, other) if names[0].islower()}
         self.openings = {form[0] for forms in self.forms for form in forms}
 
 
 def _forms(names: Sequence[str]) -> set[Keys]:
     spelled = {keys_of(form) for name in names for form in (name, without_qualifier(name))}
+    spelled |= {(*keys[:-1], _SUFFIXES.get(keys[-1], keys[-1])) for keys in spelled if keys[1:]}
     return (spelled | set(map(without_article, spelled))) - {()}
 
 
@@ -114,8 +127,9 @@ class Reader:
         for further, form in rivals:
             if self._names.own[1 - entity].intersection(form[length:further]):
                 return Mention(at, at + further, 1 - entity)
-        if rivals and self._cut and self._may_be_cut and end == len(self._words):
-            return Mention(at, end, None)
+        reached = at + max((further for further, _ in rivals), default=0)
+        if self._cut and self._may_be_cut and reached == len(self._words):
+            return Mention(at, reached, None)
         return Mention(at, end, entity)
 
     def _matched(self, at: int, form: Keys) -> int:
@@ -129,12 +143,16 @@ class Reader:
         return len(form)
 
     def _is_meant(self, at: int, form: Keys) -> bool:
-        """Whether these words are a name, and not "it", "the first" or "his life"."""
+        """Whether these words are a name, and not "it", "the first" or "more time"."""
         if len(form) == len(self._words) or not self._words[at + len(form) - 1].text.islower():
             return not self._is_date(at) or len(form) > 1
         if self._names.ordinary.issuperset(form):
             return self._cased and not self._words[at].text.islower() and len(form) > 2
-        return len(form) > 1 or not (at and self._keys[at - 1] in _DETERMINERS)
+        if len(form) > 1 or not at or not self._joins(at):
+            return True
+        if self._cased and form not in self._names.in_lower_case:
+            return self._keys[at - 1] in _BEFORE_A_NAME
+        return self._keys[at - 1] not in _DETERMINERS
 
     def _in_part(self, at: int) -> Mention | None:
         """A run of capitalised words that holds a telling part of just one name."""
@@ -159,7 +177,9 @@ class Reader:
         if not hits:
             return False
         known = sum(key in names.words[entity] and key not in PARTICLES for key in said)
-        if known < 2 and all(len(key) < 2 or (key in GENERIC and len(own) > 1) for key in hits):
+        if known < 2 and all(
+            len(key) < 2 or (key in names.generic and own != {key}) for key in hits
+        ):
             return False
         if known < 2 and start and self._keys[start - 1] in _PLACING and self._joins(start):
             return False

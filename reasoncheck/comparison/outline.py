@@ -15,25 +15,52 @@ _MARK_FOR = {"\n": ".", "!": ".", "?": "? ."} | {mark: mark for mark in ",:;()."
 _WIDE_MARKS = str.maketrans("，：；？（）。！", ",:;?().!")
 _ABBREVIATIONS = word_set("dr mr mrs ms st vs")
 _ASIDE = re.compile(r"\( [^()@]{0,200}(?:\)|$)")
+_NAME_AND_ASIDE = re.compile(r"^(@[01]) \( ([^()]*)\)(?: \.)*$")
+# "Jo Kim, who directed A," and "Jo Kim (A)" stand for A.
+_STANDS_FOR = re.compile(
+    r"(?<=[a-z]) (?:[,(] (?:(?:the )?director of|who directed) (@[01])(?: [,)])?|\( (@[01]) \))"
+)
+_SYNONYMS = {
+    "ahead of": "before",
+    "followed by": "before",
+    "outlived": "died after",
+    "around longer than": "around before",
+    "existed longer than": "existed before",
+}
+_SYNONYM = re.compile(rf"\b(?:{'|'.join(_SYNONYMS)})\b")
+# What a colon or the heading "Answer" announces may stand on a later line.
+_RUNS_ON = re.compile(r"(?::|((?:^|(?<=\. ))(?:final )?answer )\.)(?: \.)*")
+# A server that does not know the model's stop token lets it write the next turn too.
+_END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|endoftext|end_of_text)\|>|<end_of_turn>|</s>")
+_STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
+_ANSWER_TAG = re.compile(r"<(/?)(?:final_)?answer>", re.IGNORECASE)
 _REPEATED = re.compile(r"(@[01])(?: \( \1(?: \))?| \1\b)+")
 _BOTH = re.compile(r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) )?(?:the )?@(?!\1)[01]")
 _COMPARATIVES = {"old": "older", "young": "younger", "early": "earlier", "late": "later"}
 _NOT_AS = re.compile(r"(?:(?<=\bno)|(?<=n ))t as (old|young|early|late) as\b")
 _BY_ORDER = re.compile(r"\bthe (former|latter)(?: one)?(?=$| [.,;]| (?:is|was|came|died)\b)")
 _LISTED = re.compile(r"\b(?:and|or|nor|vs|versus)\b")
+_WHO = re.compile(r"(?:.*, )?who\b", re.IGNORECASE)
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 
 
 def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[str]:
     text = reply if reply.isascii() else reply.translate(_WIDE_MARKS)
+    text = _END_OF_TURN.split(text, maxsplit=1)[0]
+    text = _ANSWER_TAG.sub(lambda tag: "\n" if tag[1] else "\nAnswer: ", _STRUCK_OUT.sub("", text))
     entities = [(pair.answer, pair.alias), (pair.flipped_answer, pair.flipped_alias)]
-    tokens = _tokens(text, entities, _asked(pair, flipped), finish)
+    people = _WHO.match(pair.wording(flipped)) is not None
+    names = Names(entities[0], entities[1], _asked(pair, flipped), people)
+    tokens = _tokens(text, entities, names, finish)
     line = _ASIDE.sub("", _REPEATED.sub(r"\1", " ".join(tokens)))
-    line = " ".join(line.replace("(", ",").replace(")", ",").split())
+    line = _STANDS_FOR.sub(r" \1\2", _NAME_AND_ASIDE.sub(r"\1 . \2", " ".join(line.split())))
+    line = line.replace("(", ",").replace(")", ",")
+    line = _SYNONYM.sub(lambda found: _SYNONYMS[found[0]], line)
     line = _BY_ORDER.sub(lambda found: _by_order(found, pair), line)
     line = _BOTH.sub(_as_list, line)
     line = _NOT_AS.sub(lambda found: f"t {_COMPARATIVES[found[1]]} than", line)
-    sentences = (sentence.strip(" ,;") for sentence in line.replace(": .", ":").split("."))
+    line = _RUNS_ON.sub(r"\1:", line)
+    sentences = (sentence.strip(" ,;") for sentence in line.split("."))
     return [sentence for sentence in sentences if sentence]
 
 
@@ -64,10 +91,9 @@ def _asked(pair: Pair, flipped: bool) -> frozenset[str]:
 
 
 def _tokens(
-    text: str, entities: list[tuple[str, str]], asked: frozenset[str], finish: str | None
+    text: str, entities: list[tuple[str, str]], names: Names, finish: str | None
 ) -> list[str]:
     words = words_of(text)
-    names = Names(entities[0], entities[1], asked)
     mentions = {found.start: found for found in Reader(text, words, names, finish).mentions()}
     tokens: list[str] = []
     at = 0

@@ -68,6 +68,39 @@ PICK_A = [
     "<think>{B} is older. No.</think>\n\n{A}",
     "It may be {B}.</think>{A}",
     "{A} is older, although {B} died first.",
+    "{B} debuted earlier, but {A} is older.",
+    "{B} is mentioned first. {A} is older.",
+    "{B} was the first of five children. {A} is older.",
+    "{B} is the eldest son of a judge. {A} is older.",
+    "{B} was the first poet to win it. {A} is older.",
+    "{A} was the first to be born, and {B} the second.",
+    "One might think {B} is older, but in fact {A} is.",
+    "It may seem that {B} is older. However, {A} is older.",
+    "The answer is {B}. Wait, let me check. Actually, {A} is older.",
+    "{B} is older. I made a mistake. {A} is older.",
+    "{A} is older. Wait, let me check. Yes.",
+    "~~{B}~~ {A}",
+    "{A}<|im_end|>\n<|im_start|>user\nAnd the other?\n{B}",
+    "{A} is the older brother of {B}.",
+    "{A} is the younger sibling of Jo {a}. {B} was born in 1952, so {A}.",
+    "If you compare the dates, {A} is older than {B}.",
+    "I'm not sure about {B}, but I think it's {A}.",
+    "{A} (born 1940, against 1952 for {B})",
+    "{A} was born in 1940. Let me know if you need more!",
+    "{A} was born a year ahead of {B}.",
+    "{A} was born 12 years before the Dutch painter {B}.",
+    "{B} was born in 1952 and {A} was born before him.",
+    "Who is older, {B} or {A}: {A}",
+    "{B}: 1952. {A}: 1940. <answer>{A}</answer>",
+    "{B}: 1952. {A}: 1940. So the answer should be {A}.",
+    "{B}: 1952. {A}: 1940. I would go with {A}.",
+    "{B}: 1952. {A}: 1940. The correct person is {A}.",
+    "{B}: 1952. {A}: 1940. That makes {A} the answer.",
+    "{B}: 1952. {A}: 1940.\n\n**Conclusion:** {A}",
+    "{B}: 1952. {A}: 1940. Who is older? {A}.",
+    "**{B}**\n- Born: 1952\n\n**{A}**\n- Born: 1940\n\n{A}",
+    "{A}\n\nWho is younger, {A} or {B}?\nAnswer: {B}",
+    "{A}\nUser: And the other?\nAssistant: {B}",
 ]
 UNCLEAR = [
     "I don't know.",
@@ -92,6 +125,14 @@ UNCLEAR = [
     "There is no information about {A}.",
     "{A} is not mentioned in the passage.",
     "{B} is younger.",
+    "First, I need to find {A}'s date of birth.",
+    "Let's look at {A} first. Then we look at {B}.",
+    "It is not stated that {A} is older.",
+    "There is no evidence that {A} was born before {B}.",
+    "{A} was the first poet to win it. {B} is a painter.",
+    "{A} married before {B}.",
+    "{A} is the younger sibling of Jo {a}. {B} is a poet.",
+    "**{A}**\n- Born: 1940\n\n**{B}**\n- Born: 1952",
 ]
 
 
@@ -127,6 +168,24 @@ def test_births_say_nothing_of_deaths():
     case = pair(template="Who died first, {} or {}?")
     assert picked(f"{TOM} was born before {ADA}, but {ADA} died first.", case) == ADA
     assert picked(f"{TOM} was older than {ADA}.", case) == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Jo Kim (Salt) died before Al Roy (Smoke).", "Salt"),
+        ("Jo Kim, the director of Smoke, died after Al Roy, the director of Salt.", "Salt"),
+        ("Smoke came out earlier than Salt, but the director of Salt died first.", "Salt"),
+        ("Salt's director outlived Smoke's.", "Smoke"),
+        ("Smoke is by Al Roy. The answer is Salt with director Jo Kim.", "Salt"),
+        ("Salt was released before Smoke.", "unclear"),
+        ("Smoke is by Al Roy. Salt is by Jo Kim, and Al Roy died first.", "unclear"),
+        ("Smoke is by Al Roy. The other film is by Jo Kim, who died first.", "unclear"),
+    ],
+)
+def test_a_question_about_directors_is_not_answered_by_the_films(reply, expected):
+    case = pair("Salt", "Smoke", "Which film has the director who died first, {} or {}?")
+    assert picked(reply, case) == expected
 
 
 def test_extra_terms_are_read_too():
@@ -176,6 +235,10 @@ def test_extra_terms_are_read_too():
         ("张伟", "李娜", "答案是张伟。"),
         ("Ада Квиллон", "Томас Верхаген", "Это Квиллон."),
         ("!!!", "Salt", "!!!"),
+        ("Tom Holt Jr.", "Tom Holt", "Tom Holt Junior"),
+        ("Jun Park", ADA, "Ada Quillon was born in 1952, so Park is older."),
+        (ADA, "Jun Park", "Ada Quillon (born Jun 5, 1940)"),
+        ("Salt", "Time", "Based on the time of founding, Salt."),
     ],
 )
 def test_names_are_matched_as_people_write_them(one, other, reply):
@@ -194,6 +257,7 @@ def test_names_are_matched_as_people_write_them(one, other, reply):
         ("The Last Ferry", "Salt", "The last one."),
         ("Orlam University", "Tessel College", "The University"),
         ("American Smoke", "Salt", "It is an American film."),
+        ("Time", "Salt", "That would take more time."),
     ],
 )
 def test_a_word_that_names_neither_for_certain_picks_neither(one, other, reply):
@@ -216,6 +280,7 @@ def test_an_alias_and_the_order_of_the_question_name_an_entity():
         ("Ada Quillon is a poet.\nTomas Verhagen (born 16", "truncated"),
         ("Let us look at the dates. Ada Quillon was born in", "truncated"),
         ("Who is older, Ada Quillon or Tom", "truncated"),
+        ("Ada Quillon is older. Wait, Tomas Verhagen was born in", "truncated"),
         ("<think>Ada Quillon is older", "truncated"),
         ("<think>Ada Quillon is older</think>\n", "truncated"),
     ],
@@ -226,6 +291,7 @@ def test_a_reply_that_the_limit_cut_off(reply, expected):
 
 def test_a_name_cut_off_where_the_other_goes_on_is_no_answer():
     assert picked("Salt", pair("Salt", "Salt II"), finish="length") == "truncated"
+    assert picked("Salt of", pair("Salt", "Salt of Tessel"), finish="length") == "truncated"
 
 
 def test_unfinished_thinking_is_truncated_even_in_a_log_and_by_the_studys_rule():
