@@ -20,6 +20,7 @@ GENERIC = KINDS | word_set(
     library ltd mount mr mrs ms national new pizza river saint sir society sr st state station
     technology theatre tower united war"""
 )
+_RELATIVE = re.compile(r"['’]s [a-z]+\.?$")
 _LEAD = re.compile(r"([^\d(,;]{3,80}?)\s*\(")
 
 
@@ -29,8 +30,11 @@ def same_name(one: str, other: str) -> bool:
     return bool(keys) and "".join(keys) == "".join(without_article(keys_of(other)))
 
 
-def resolve(answer: str, names: Sequence[str], aliases: Sequence[str]) -> int | None:
-    """Which name the answer means, as 0 or 1. None if it is neither, or could be both."""
+def resolve(answer: str, names: Sequence[str], leads: Sequence[str]) -> int | None:
+    """Which name the answer means, as 0 or 1. None if it is neither, or could be both.
+
+    `leads` are the names with which the entities' passages open.
+    """
     bare = [without_qualifier(name) for name in names]
     said = keys_of(answer)
     keys = [without_article(keys_of(name)) for name in bare]
@@ -38,11 +42,13 @@ def resolve(answer: str, names: Sequence[str], aliases: Sequence[str]) -> int | 
     tests = (
         [same_name(answer, name) for name in names],
         [same_name(without_qualifier(answer), name) for name in bare],
-        [same_name(answer, alias) for alias in aliases],
+        [same_name(answer, lead) for lead in leads],
     )
     for fits in tests:
         if any(fits):
             return fits.index(True) if fits[0] != fits[1] else None
+    if _RELATIVE.search(answer) and not any(said[-1] in name for name in keys):
+        return None
     whole = [_spelled_out(name, said) for name in keys]
     if all(whole):
         # One name is inside the other, and the answer has the longer; or the answer names both.
@@ -54,18 +60,22 @@ def resolve(answer: str, names: Sequence[str], aliases: Sequence[str]) -> int | 
     return close.index(True) if close[0] != close[1] else None
 
 
-def alias_of(name: str, passages: Sequence[Passage]) -> str:
-    """The name with which an entity's own passage opens, if it lacks the last word of `name`."""
+def lead_of(name: str, passages: Sequence[Passage]) -> str:
+    """The name with which an entity's own passage opens, or "" if there is none."""
     bare = without_qualifier(name)
     for title, text in passages:
         lead = _LEAD.match(text)
         if lead and (same_name(title, name) or same_name(without_qualifier(title), bare)):
             words = lead[1].strip('"“” ').split()
-            is_name = len(words) > 1 and not any(map(is_common, words))
-            known, said = keys_of(bare), set(keys_of(lead[1]))
-            if is_name and said - set(known) - PARTICLES and said.isdisjoint(known[-1:]):
+            if len(words) > 1 and not any(map(is_common, words)):
                 return " ".join(words)
     return ""
+
+
+def alias_of(name: str, lead: str) -> str:
+    """The lead, if it lacks the last word of `name` and so would not be recognised by that."""
+    known, said = keys_of(without_qualifier(name)), set(keys_of(lead))
+    return lead if said - set(known) - PARTICLES and said.isdisjoint(known[-1:]) else ""
 
 
 def _spelled_out(name: Sequence[str], said: Sequence[str]) -> bool:

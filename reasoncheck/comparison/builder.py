@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
 
-from reasoncheck.comparison.answers import alias_of, resolve, same_name
+from reasoncheck.comparison.answers import alias_of, lead_of, resolve, same_name
 from reasoncheck.comparison.entities import Found, entities_by_ner, find_entities
 from reasoncheck.comparison.layouts import Passage, Source
 from reasoncheck.comparison.options import PairOptions
@@ -116,8 +116,8 @@ class Builder:
             return Reason.YES_NO if _is_yes_or_no(answer) else parts
         term, found = parts
         names = [question[slice(*span)] for span in found.names]
-        aliases = [alias_of(name, passages) for name in names]
-        right = self._right(answer, names, aliases)
+        leads = [lead_of(name, passages) for name in names]
+        right = self._right(answer, names, leads)
         if right is None:
             return Reason.YES_NO if _is_yes_or_no(answer) else Reason.NEITHER
         context = self._context(passages, supporting)
@@ -132,13 +132,15 @@ class Builder:
             answer=names[right],
             flipped_answer=names[1 - right],
             dataset=source.dataset,
-            alias=aliases[right],
-            flipped_alias=aliases[1 - right],
+            alias=alias_of(names[right], leads[right]),
+            flipped_alias=alias_of(names[1 - right], leads[1 - right]),
         )
         return pair, found.method
 
     def _parse(self, question: str, answer: str, titles: list[str]) -> tuple[Span, Found] | Reason:
         """The term to flip, and the two entities."""
+        # A no-break space is a space to the rules, and the spans stay where they are.
+        question = re.sub(r"\s", " ", question)
         by_ner = self._options.pair_entities == "ner"
         titled = [] if by_ner else self._pipeline.titles_in(question, titles)
         terms = _outside_names(question, find_terms(question, self._flips), titled)
@@ -162,7 +164,7 @@ class Builder:
             return Reason.CONFLICT
         return term, found
 
-    def _right(self, answer: str, names: list[str], aliases: list[str]) -> int | None:
+    def _right(self, answer: str, names: list[str], leads: list[str]) -> int | None:
         # "Yes" is a band and "No" a film, but only an entity of just that name is meant by it.
         if _is_yes_or_no(answer):
             fits = [same_name(answer, without_qualifier(name)) for name in names]
@@ -170,7 +172,7 @@ class Builder:
         if self._options.pair_entities == "ner":
             fits = [name in answer for name in names]
             return fits.index(True) if fits[0] != fits[1] else None
-        return resolve(answer, names, aliases)
+        return resolve(answer, names, leads)
 
     def _context(self, passages: list[Passage], supporting: list[str]) -> str | None:
         """The passages in the record's order, or None if one that the answer needs is missing."""

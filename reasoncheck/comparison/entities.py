@@ -18,6 +18,8 @@ _COMMA_OF_A_NAME = re.compile(
     r"\d,\d|, (?:(?:Inc|Jr|Sr|Ltd|LLC|I+|IV|USA|D\.?C)\b|[a-z]|\d+(?i:st|nd|rd|th) "
     r"|(?:King|Queen|Prince|Princess|Duke|Duchess|Earl|Count|Countess|Baron|Lord|Lady)\b)"
 )
+_SAYS_WHERE = re.compile(r",? (?:in|by|from|at) ")
+_DANGLES = re.compile(r" (?:from|in|of|for|to|at|with)$")
 _INSTITUTION = re.compile(r"\b(?:University|College|Cathedral|Church|School|Institute|Hospital)\b")
 
 
@@ -107,6 +109,10 @@ def _by_title(question: str, split: Split, side: int, titles: Sequence[Span]) ->
             continue
         if not _says_more(outer):
             return name
+        # "A or B in Ohio" places both, where "A from Ohio or B from Utah" describes each.
+        describes_both = not _SAYS_WHERE.search(question, *split.names[0])
+        if side == 1 and describes_both and _SAYS_WHERE.match(after):
+            return _closed(question, title)
         if split.loose[side] or (side == 0 and any(map(is_common, before.split()[-1:]))):
             return _closed(question, title)
     return None
@@ -131,10 +137,10 @@ def _closed(question: str, title: Span) -> Span:
 def _may_be_several(
     question: str, name: Span, by_or: bool, leads: bool, titles: Sequence[Span]
 ) -> bool:
-    """Whether a name may really be two items of a list, or run into another sentence."""
+    """Whether a name may really be two items of a list, or run on into the question."""
     text = _ENCLOSED.sub("", question[slice(*name)])
     if re.search(r" or[ A-Z]" if by_or else r" or[A-Z]", text) or (
-        not leads and re.search(r"\? +\w", text)
+        not leads and (re.search(r"\? +\w", text) or _DANGLES.search(text))
     ):
         return True
     if re.search(r",| and ", text) and sum(within(title, name) for title in titles) > 1:

@@ -29,13 +29,22 @@ _STOP = re.compile(r"\s*(?:[,:;?–—]|\.(?!\.)|-+(?=[\s-]))[\s,:;?–—-]*|\s
 _OPENER = re.compile(
     r"(?:^\W*(?:Q\w*:\s*)?|(?<=\w{4}[.?!])\s+|(?<=[a-z]{4},)\s+(?=[a-z]))"
     r"(?i:(?P<which>which|what|whose|whom|who)|(?P<among>between|out\s+of|of|amongst|among|from"
-    r"|comparing|considering|given|regarding|for|both)|was|were|is|are|did|does|do|has|have|had)\s"
+    r"|(?:(?:when|in|if\s+\w+)\s+)?compar(?:e|ing)|in\s+terms\s+of|as\s+(?:for|between)"
+    r"|considering|given|regarding|for|both)"
+    r"|was|were|is|are|did|does|do|has|have|had)\s"
 )
 _ASKS = re.compile(r"[.?,]\s+(?:Which|Who|What|Whose)\s+[a-z]")
 _VERBS = word_set(
     """air are be born built came can come did die do does get got had has hit is made ran run saw
-    see sold was were what which who whom whose win won"""
+    see shot shown sold was were what which who whom whose win won written"""
 )
+# Words that show what follows a name to be English, and no part of a title in another language.
+_ENGLISH = KINDS | word_set(
+    """also and as at been being both by each ever for from in known not of on only still that the
+    then to two used with"""
+)
+_TAKES_BARE_VERB = re.compile(r"\b(?:did|do|does|will|would|can|could)\b", re.IGNORECASE)
+_ASKED_AGAIN = re.compile(r"\s*(?:(?:was|were|is|did)(?:\s+it)?\s)?")
 _ABBREVIATION = re.compile(r"\b(?:\w|Jr|Sr|Inc|Ltd|Co|Corp|Bros|St)\.$")
 
 
@@ -64,6 +73,9 @@ def joints(question: str) -> list[Span]:
 def splits(question: str, term: Span) -> Iterator[Split]:
     for joint in joints(question):
         after_term = joint[0] >= term[1]
+        if after_term and not question[term[1] : joint[0]].strip(", "):
+            yield from _around_term(question, term, joint)
+            continue
         if after_term:
             start, among = _start_after_term(question, term[1], joint[0])
             end, loose = _end_of_question(question, joint[1]), (False, False)
@@ -78,6 +90,17 @@ def splits(question: str, term: Span) -> Iterator[Split]:
         in_lower_case = any(question[slice(*name)].islower() for name in (one, other))
         if expected or not in_lower_case:
             yield Split((one, other), joint, after_term, expected, loose)
+
+
+def _around_term(question: str, term: Span, joint: Span) -> Iterator[Split]:
+    """The reading of "Was A born first, or B?"."""
+    opener, again = _OPENER.match(question), _ASKED_AGAIN.match(question, joint[1])
+    if not opener or not again or opener["which"] or opener["among"]:
+        return
+    one = name_in(question, (opener.end(), _start_of_predicate(question, opener.end(), term[0])))
+    other = name_in(question, (again.end(), _end_of_question(question, joint[1])))
+    if one and other and not is_common(question[slice(*other)].split()[-1]):
+        yield Split((one, other), joint, True, True, (False, False))
 
 
 def _start_after_term(question: str, start: int, end: int) -> tuple[int, bool]:
@@ -152,10 +175,29 @@ def _start_of_predicate(question: str, start: int, end: int) -> int:
         word = part[0]
         if is_bracketed(question, start, part.start()) or not is_plain(word):
             named, kept = True, part.end()
-        elif word in _VERBS or (at and len(word) > 4 and word.endswith("ed")):
+        elif _is_verb(word) if at else word in _VERBS:
             break
-        elif not named:
+        elif not named or _ends_foreign_title(question, start, parts[at:]):
             kept = part.end()
         elif is_common(word) and len(word) > 3:
             break
     return trimmed(question, (start, kept))[1]
+
+
+def _is_verb(word: str) -> bool:
+    return word in _VERBS or (len(word) > 4 and word.endswith("ed"))
+
+
+def _ends_foreign_title(question: str, start: int, parts: list[re.Match[str]]) -> bool:
+    """Whether these words in lower case, up to a comma or verb, go on as "Così fan tutte" does."""
+    if question[start : parts[0].start()].rstrip().endswith((",", ")", '"', "”")):
+        return False
+    for part in parts:
+        word = part[0].rstrip(",")
+        if _is_verb(word):
+            return not _TAKES_BARE_VERB.search(question, 0, start)
+        if not is_plain(word) or word in _ENGLISH or word.endswith(("ly", "ing")):
+            return False
+        if word != part[0]:
+            return True
+    return False

@@ -23,7 +23,9 @@ _NAMES_ITS_OBJECT = re.compile(
 )
 _NOT_A_NAME = word_set("both either her his its neither no not other their was were is did")
 _FOREIGN_PREFIXES = word_set("al bin da de del della der di du el ibn la le van von")
-_APPOSITION = re.compile(r",\s+(?:(?:the|an?)\s+(?:\S+\s+)??[a-z]{4}|(?:who|which|whose|born)\b)")
+_APPOSITION = re.compile(
+    r",\s+(?:(?:the|an?)\s+(?:\S+\s+)??[a-z]{4}|(?:who|which|whose|born|both)\b)"
+)
 _QUOTED = re.compile(r"""["“]([^"“”]+?),?(?:["”]|$)|['‘](.+?),?['’]""")
 _SEPARATORS = ",:;–—"
 _CHUNK = re.compile(r"\S+")

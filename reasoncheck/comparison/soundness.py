@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from reasoncheck.comparison.sides import KINDS
 from reasoncheck.comparison.terms import EARLY, LATE, find_terms, term_at
 from reasoncheck.comparison.words import within, word_set
 from reasoncheck.core.request import Span
@@ -25,6 +26,14 @@ _CLAUSE_ENDS = re.compile(
     r"\s*(?:$|[^\w\s])|\s+(?:[^\Wa-z]|[a-z]+[A-Z]|(?:out\s+of|of|between|among|amongst)\b)"
 )
 _ENTITIES_FOLLOW = re.compile(r"\s+the\s[^,:]*\sor\s|\s+[^\s,:]+\s+or\s")
+_OTHER_FOLLOWS = re.compile(r"\s+or\s+(?:(?:was|were|is|did)\s+)?(?:it\s+)?(?:the\s+)?[A-Z]")
+_IS_A = re.compile(r"\b(?:is|was)\s+an?\s+$")
+_KIND_FOLLOWS = re.compile(rf"\s+(?:{'|'.join(sorted(KINDS))})\b(?!\s+(?:of|than|by|in)\b)")
+# "Released first in Japan" compares, but "came first in Boston" and "opened first in 1990" do not.
+_DATED_EVENT = re.compile(
+    r"\b(?:released|published|founded|formed|opened|established|built|aired|premiered|active)\s+$"
+)
+_PLACE_FOLLOWS = re.compile(r"\s+(?:in|on|as)\s+[^\d,:]+[,:]")
 _IN_ORDER = re.compile(
     r"\s+(?:(?:alphabetically|chronologically|historically)\b"
     r"|in\s+(?:the\s+)?(?:alphabet|chronolog|histor|time\b))"
@@ -46,7 +55,8 @@ def is_replaceable(question: str, span: Span) -> bool:
         return re.compile(r"\s+than\s+(?!the\s+other)").match(question, at) is None
     if _MEASURE.search(before) or (_DEFINITE.search(before) and not _PREDICATE.search(before)):
         return False
-    ends_clause = bool(_CLAUSE_ENDS.match(question, at) or _ENTITIES_FOLLOW.match(question, at))
+    ends = (_CLAUSE_ENDS, _ENTITIES_FOLLOW, _OTHER_FOLLOWS)
+    ends_clause = any(pattern.match(question, at) for pattern in ends)
     if _DEFINITE.search(before) or _OWNED.search(before):
         # A capital here starts an adjective, as in "the first Russian composer".
         ends_clause = (
@@ -55,8 +65,9 @@ def is_replaceable(question: str, span: Span) -> bool:
     if term in _ORDINALS:
         if _OWNED.search(before) or _SUBJECT.search(before) or _RANK.search(before):
             return False
-        return ends_clause or _IN_ORDER.match(question, at) is not None
-    if _PREDICATE.search(before):
+        placed = _DATED_EVENT.search(before) and _PLACE_FOLLOWS.match(question, at)
+        return ends_clause or bool(placed or _IN_ORDER.match(question, at))
+    if _PREDICATE.search(before) or (_IS_A.search(before) and _KIND_FOLLOWS.match(question, at)):
         return True
     if _SUBJECT.search(before):
         return False

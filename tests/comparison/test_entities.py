@@ -57,6 +57,15 @@ SHAPES = [
     "Which film has the director who is older than the other, [Salt] or [Die rote Nera]?",
     "Which war began earlier in our history, the [Salt War] or the [War of the Herons]?",
     "Which genus comes first alphabetically, [Crepia] or [Isatia]?",
+    "Of the operas [Nera] and [Il barcaiolo], which was staged first?",
+    "Was [Nera] or [Così van tutte] written first?",
+    "Was [Nera] or [Salt] originally released first?",
+    "When comparing [Ada Quillon] and [Tomas Verhagen], who is older?",
+    "Was [Ada Quillon] born first or [Tomas Verhagen]?",
+    "Did the [Orlam Canal] open first, or did the [Tessel Canal]?",
+    "Which airport opened earlier, [Orlam Field] or [Tessel Field], both in Ohio?",
+    "Which is an older breed, the [Orlam Hound] or the [Tessel Terrier]?",
+    "Which film was released first in Japan, [Salt] or [Smoke]?",
 ]
 
 
@@ -86,6 +95,8 @@ def test_the_shape_alone_gives_both_entities_whole(marked):
         ("Who is older, [Adà Quillon] or [Nera Verhagen]?", [ADA, "Nera"]),
         ("Which film came out first, [Love] or [First Love]?", ["Love", "First Love"]),
         ("Which album is older, [First] or [Older]?", ["First (album)", "Older (album)"]),
+        ("Which was built first, [Salt Tower] or [Nera] in New York?", ["Salt Tower", "Nera"]),
+        ("Which came out first, [Salt] or [Death in Tessel]?", ["Salt", "Death in Tessel"]),
     ],
 )
 def test_titles_settle_what_the_shape_leaves_open(marked, titles):
@@ -109,6 +120,8 @@ def test_titles_settle_what_the_shape_leaves_open(marked, titles):
         (f"Who is older, {ADA} or her brother?", []),
         (f"Who is older, {ADA} or {ADA}?", []),
         (f"Of the poets that {ADA} admired, who died first?", [ADA]),
+        (f"Which town is the older of {ADA} and {TOM} from?", []),
+        (f"Who is older, Nera Holt\xa0or\xa0{TOM}\xa0or\xa0{ADA}?", []),
     ],
 )
 def test_anything_but_two_named_things_is_left_out(question, titles):
@@ -149,6 +162,7 @@ def test_the_answer_is_resolved_however_it_is_spelled(one, other, answer):
     [
         (ADA, TOM, "1964"),
         (ADA, TOM, "Ada Holt"),
+        (ADA, TOM, f"{ADA}'s father"),
         (ADA, TOM, f"{ADA} and {TOM}"),
         (ADA, TOM, "Ada Verhagen Quillon"),
         ("Ada Quillon", "Tomas Quillon", "Quillon"),
@@ -160,6 +174,16 @@ def test_the_answer_is_resolved_however_it_is_spelled(one, other, answer):
 def test_an_answer_that_is_not_just_one_entity_is_left_out(one, other, answer):
     built = build(record(f"Which is older, {one} or {other}?", answer))
     assert built == ([], {"the answer is neither entity": 1})
+
+
+def test_a_passage_tells_namesakes_apart():
+    context = [
+        ["Bill Holt", ["William James Holt (born 1950) is an actor."]],
+        ["James Holt", ["James Ray Holt (born 1970) is a poet."]],
+    ]
+    question = "Who is older, Bill Holt or James Holt?"
+    built = only_pair(record(question, "William James Holt", context=context))
+    assert built.answer == "Bill Holt"
 
 
 def test_a_passage_links_a_stage_name_to_the_answer():
