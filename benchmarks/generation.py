@@ -65,7 +65,9 @@ def _run(
     backend = TransformersBackend(options)
     backend.load([])
     run_plan(backend, [_WARM_UP])
-    return *timed(partial(run_plan, backend, requests)), backend.info
+    outputs, seconds = timed(partial(run_plan, backend, requests))
+    _progress("one at a time" if options.reference else "ours", len(requests), seconds)
+    return outputs, seconds, backend.info
 
 
 def _harness(
@@ -87,7 +89,13 @@ def _harness(
         )
         for index, (prompt, ask) in enumerate(zip(prompts, requests, strict=True))
     ]
-    return timed(partial(model.generate_until, instances, disable_tqdm=True))
+    texts, seconds = timed(partial(model.generate_until, instances, disable_tqdm=True))
+    _progress(f"the harness at batch size {batch_size}", len(requests), seconds)
+    return texts, seconds
+
+
+def _progress(side: str, prompts: int, seconds: float) -> None:
+    print(f"  {side}: {prompts} prompts in {seconds:.1f} s", file=sys.stderr)
 
 
 def _agreement(ours: Sequence[Output], theirs: Sequence[str]) -> str:
