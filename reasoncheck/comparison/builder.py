@@ -10,7 +10,7 @@ from reasoncheck.comparison.answers import alias_of, lead_of, resolve, same_name
 from reasoncheck.comparison.entities import Found, entities_by_ner, find_entities
 from reasoncheck.comparison.layouts import Passage, Source
 from reasoncheck.comparison.options import PairOptions
-from reasoncheck.comparison.pair import Pair, holds_pair, nested, pair_from_row
+from reasoncheck.comparison.pair import Pair, holds_pair, pair_from_row
 from reasoncheck.comparison.pipeline import Pipeline
 from reasoncheck.comparison.soundness import has_conflict, is_replaceable
 from reasoncheck.comparison.terms import find_terms, flip, flips_with, term_at
@@ -83,7 +83,7 @@ class Builder:
             if isinstance(built, Reason):
                 self.left_out[built.value] += 1
                 continue
-            pair = replace(built[0], partitions=nested(row, "partitions", dict))
+            pair = replace(built[0], partitions=row.nested("partitions", dict))
             if not source.id and pair.id in unnamed:
                 self.left_out[Reason.REPEATED.value] += 1
             elif needs_context and not pair.context:

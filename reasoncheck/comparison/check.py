@@ -8,7 +8,7 @@ from reasoncheck.comparison.findings import findings_of
 from reasoncheck.comparison.loading import load_pairs
 from reasoncheck.comparison.metrics import BREAKDOWNS, METRICS
 from reasoncheck.comparison.options import FIXTURE
-from reasoncheck.comparison.pair import Pair, holds_pair, nested, pair_from_row
+from reasoncheck.comparison.pair import Pair, holds_pair, pair_from_row
 from reasoncheck.comparison.prompts import question_request
 from reasoncheck.comparison.result import PairResult
 from reasoncheck.comparison.scoring import score
@@ -44,8 +44,8 @@ class Counterfactual:
 
     def outputs_from_row(self, row: Row) -> Sequence[Output]:
         outputs = _stored_outputs(row)
-        for control in nested(row, "controls", list) or ():
-            replies = (nested(row, "control_results", dict) or {}).get(str(control))
+        for control in row.nested("controls", list) or ():
+            replies = (row.nested("control_results", dict) or {}).get(str(control))
             if not isinstance(replies, dict):
                 raise row.error(
                     f'"control_results" lacks the control "{control}". Add its outputs, or take '

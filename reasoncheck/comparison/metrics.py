@@ -90,6 +90,7 @@ METRICS = (
         "failed pairs that picked one entity both times",
         each(_outcome_is("same_answer"), of=lambda record: record["outcome"] != "both_correct"),
         better="lower",
+        paired=False,
     ),
     Metric(
         "counterfactual.favours_original",
@@ -154,6 +155,7 @@ METRICS = (
             of=_has_both_orders,
         ),
         better="lower",
+        paired=False,
     ),
     Metric(
         "counterfactual.picks_first_named",

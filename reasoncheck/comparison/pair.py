@@ -1,10 +1,8 @@
 """A pair: a comparison question, and the same question with its term flipped."""
 
-import json
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from reasoncheck.comparison.options import CONTROLS, ORDER
 from reasoncheck.comparison.spans import entity_spans, term_spans
@@ -134,24 +132,8 @@ def pair_from_row(row: Row) -> Pair:
         flipped_alias=row.text("flipped_alias", ""),
         controls=controls,
         reordered=reordered,
-        partitions=nested(row, "partitions", dict),
+        partitions=row.nested("partitions", dict),
     )
-
-
-def nested(row: Row, key: str, kind: type[Any]) -> Any:
-    """A field that holds a list or an object, or the JSON text of one. None if it is empty."""
-    value = row.fields.get(key)
-    if value is None or value == "":
-        return None
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            value = None
-    if not isinstance(value, kind):
-        shape = "object" if kind is dict else "list"
-        raise row.error(f'"{key}" is not a JSON {shape}. Write it as one, or leave it out.')
-    return value
 
 
 def _distinct(row: Row, key: str) -> tuple[str, str]:
@@ -164,8 +146,8 @@ def _distinct(row: Row, key: str) -> tuple[str, str]:
 
 
 def _controls(row: Row) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    controls = tuple(nested(row, "controls", list) or ())
-    reordered = tuple(nested(row, "reordered", list) or ())
+    controls = tuple(row.nested("controls", list) or ())
+    reordered = tuple(row.nested("reordered", list) or ())
     if any(name not in CONTROLS for name in controls):
         raise row.error(f'"controls" may only name {" and ".join(CONTROLS)}.')
     if (ORDER in controls or reordered) and [type(text) for text in reordered] != [str, str]:

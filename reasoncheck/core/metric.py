@@ -29,7 +29,8 @@ class Metric:
     """The mean of some observations. Its functions get one check's graded records.
 
     `better` is None for a figure that describes a model without ranking it. `chance` gives
-    what named strategies that do no reasoning would score on the same cases.
+    what named strategies that do no reasoning would score on the same cases. `paired` is False
+    when the replies decide which cases count, so that two runs cannot be matched case by case.
     """
 
     name: str
@@ -38,6 +39,16 @@ class Metric:
     better: Literal["higher", "lower"] | None = "higher"
     headline: bool = False
     chance: Callable[[Sequence[Record]], Mapping[str, float]] | None = None
+    paired: bool = True
+
+    @property
+    def why_incomparable(self) -> str | None:
+        """Why no run can be called worse than another on this metric, if that is so."""
+        if self.better is None:
+            return f"{self.name} is neither better high nor better low"
+        if not self.paired:
+            return f"{self.name} counts other cases in each run, depending on the replies"
+        return None
 
 
 def each(

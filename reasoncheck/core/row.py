@@ -1,5 +1,6 @@
 """One record of a file, with the place it came from."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -34,3 +35,18 @@ class Row:
         if not isinstance(value, str | int | float):
             raise self.error(f'"{key}" is a {type(value).__name__}. Write it as text.')
         return str(value)
+
+    def nested(self, key: str, kind: type[Any]) -> Any:
+        """A field that holds a list or an object, which in CSV is JSON text. None if blank."""
+        value = self.fields.get(key)
+        if value is None or value == "":
+            return None
+        if isinstance(value, str):
+            try:
+                value = json.loads(value)
+            except (ValueError, RecursionError):
+                value = None
+        if not isinstance(value, kind):
+            shape = "object" if kind is dict else "list"
+            raise self.error(f'"{key}" is not a JSON {shape}. Write it as one, or leave it out.')
+        return value

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 OPEN = "<think>"
 CLOSE = "</think>"
-_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
+_TAG = re.compile(r"(?i:</?think(?:ing)?>)|\[/?THINK\]")
 
 
 class Reply(NamedTuple):
@@ -14,21 +14,24 @@ class Reply(NamedTuple):
 
 
 def without_thinking(text: str) -> Reply:
-    """The text outside `<think>` blocks, and whether the last block was left open.
+    """The text outside thinking blocks, and whether the last block was left open."""
+    spans, still_thinking = answer_spans(text)
+    return Reply("".join(text[start:end] for start, end in spans), still_thinking)
 
-    A closing tag with no opening one ends thinking that the chat template began.
-    """
-    kept: list[str] = []
+
+def answer_spans(text: str) -> tuple[list[tuple[int, int]], bool]:
+    """Where that text is. A closing tag with no opening one ends thinking that a template began."""
+    spans: list[tuple[int, int]] = []
     inside = False
     position = 0
     for tag in _TAG.finditer(text):
-        closes = bool(tag[1])
+        closes = "/" in tag[0]
         if closes and not inside:
-            kept.clear()
+            spans.clear()
         elif not inside:
-            kept.append(text[position : tag.start()])
+            spans.append((position, tag.start()))
         inside = not closes
         position = tag.end()
     if not inside:
-        kept.append(text[position:])
-    return Reply("".join(kept), inside)
+        spans.append((position, len(text)))
+    return spans, inside

@@ -84,6 +84,11 @@ class Model:
             except BaseException as error:
                 # After a time-out, the next test must not be handed this one's reply.
                 self.close()
+                if isinstance(error, FileNotFoundError):
+                    raise ModelError(
+                        "no model was started for this run. Name `model` among the test's "
+                        "arguments, so that collection sees that it is needed."
+                    ) from None
                 if isinstance(error, EOFError | OSError | AuthenticationError):
                     raise ModelError(
                         "the model's process has gone: it was killed, or ran out of memory. Run "

@@ -1,6 +1,7 @@
 """What the `check` fixture does with a case."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from reasoncheck import registry
 from reasoncheck.core.check import Case, Check, case_digest
 from reasoncheck.core.errors import RequestError, UnsupportedError
+from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.plugin.context import Context
@@ -38,16 +40,23 @@ class Checker:
         try:
             outputs = self._outputs(check, case)
         except UnsupportedError as error:
-            self._role.records.append(ungraded_record(check.name, case, "skipped", str(error)))
+            self._attach(ungraded_record(check.name, case, "skipped", str(error)))
             pytest.skip(str(error))
         except RequestError as error:
-            self._role.records.append(ungraded_record(check.name, case, "error", str(error)))
+            self._attach(ungraded_record(check.name, case, "error", str(error)))
             raise
         result = check.grade(case, outputs, self._context.settings)
-        self._role.records.append(graded_record(check.name, case, outputs, result))
+        self._attach(graded_record(check.name, case, outputs, result))
         if result.status == "skipped":
             pytest.skip(result.explanation)
         return result
+
+    def _attach(self, record: Record) -> None:
+        """A case that a test derives from its own case is not independent of it."""
+        own = [slot.entry for slot in self._role.slots if slot.check == record.check and slot.entry]
+        if own and all(entry.id != record.id for entry in own):
+            record = replace(record, unit=own[0].unit)
+        self._role.records.append(record)
 
     def _outputs(self, check: Check[Any], case: Case) -> Sequence[Output]:
         if not self._context.options.replay:

@@ -33,7 +33,7 @@ class Controller:
         self._ledger = Ledger()
         self._cycle: LifeCycle | None = None
         self._session: pytest.Session
-        self._collected = False
+        self._collected = self._skipped_an_eval = False
         self._error: ReasoncheckError | None = None
         self._inspecting = any(self._config.getoption(name, False) for name in _INSPECTING)
 
@@ -53,12 +53,12 @@ class Controller:
             raise pytest.UsageError(printable(str(error))) from None
 
     def _runs_the_suite(self) -> bool:
-        """Whether gates are due even if no reasoning test is found, as when its file is skipped."""
-        if not self._context.options.gate:
-            return False
-        suite = (self._context.cwd / self._context.options.evals).resolve()
-        paths = [Path(self._context.cwd, arg.partition("::")[0]) for arg in self._config.args]
-        return any(path.resolve().is_relative_to(suite) for path in paths)
+        """Whether gates are due even if no reasoning test is found, as when -k leaves none."""
+        return any(self._is_gated(self._context.cwd, arg) for arg in self._config.args)
+
+    def _is_gated(self, start: Path, test: str) -> bool:
+        suite = self._context.cwd / self._context.options.evals
+        return bool(self._context.options.gate) and options.lies_in(suite, start, test)
 
     def _life_cycle(self) -> "LifeCycle":
         if self._cycle is None:
@@ -84,7 +84,7 @@ class Controller:
         if self._collected or self._inspecting:
             return
         self._collected = True
-        plan = Plan.read(self._context.private)
+        plan = Plan.read(self._context.private) or (Plan() if self._skipped_an_eval else None)
         if plan is None:
             return
         try:
@@ -103,6 +103,8 @@ class Controller:
             raise self._session.Failed from None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped and self._is_gated(self._config.rootpath, report.nodeid):
+            self._skipped_an_eval = True
         self._ledger.note(report)
 
     @pytest.hookimpl(trylast=True)

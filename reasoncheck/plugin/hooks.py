@@ -1,7 +1,11 @@
 """The plugin's entry point. In a project with no reasoning tests it does nothing but load."""
 
+import sys
+from contextlib import suppress
+
 import pytest
 
+from reasoncheck.core.errors import UsageError
 from reasoncheck.plugin import options
 from reasoncheck.plugin.context import CONTEXT, Context
 from reasoncheck.plugin.fixtures import fixtures_plugin
@@ -11,6 +15,30 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     options.declare(parser)
     # Registered this early, the fixtures give way to a project's own of the same names.
     pluginmanager.register(fixtures_plugin(), "reasoncheck-fixtures")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    early_config.add_cleanup(lambda: _disown_earlier_run(early_config))
+
+
+def _disown_earlier_run(config: pytest.Config) -> None:
+    """pytest can give up before any run begins, as on an unknown flag or a broken conftest."""
+    error = sys.exception()
+    if CONTEXT in config.stash or not isinstance(error, Exception):
+        return
+    with suppress(UsageError, pytest.UsageError):
+        out, suite = options.path_of(config, "out"), options.path_of(config, "evals")
+        tests = config.known_args_namespace.file_or_dir or config.getini("testpaths")
+        in_suite = suite and any(
+            options.lies_in(suite, config.invocation_params.dir, t) for t in tests
+        )
+        if out and (out / "cases.jsonl").exists() and (in_suite or options.typed_flags(config)):
+            from reasoncheck.plugin.claim import Claim
+            from reasoncheck.results.run import Manifest
+
+            refusal = UsageError("pytest stopped before the run began. See its output.")
+            Claim(config).abandon(Manifest({"name": "none"}, {}), refusal)
 
 
 def pytest_configure(config: pytest.Config) -> None:

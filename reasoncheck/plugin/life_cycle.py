@@ -4,7 +4,6 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,6 +13,7 @@ from reasoncheck.core.folders import make_private
 from reasoncheck.core.settings import Settings
 from reasoncheck.host.process import HostProcess
 from reasoncheck.plugin import options
+from reasoncheck.plugin.claim import Claim
 from reasoncheck.plugin.context import Context
 from reasoncheck.plugin.ledger import Ledger
 from reasoncheck.plugin.manifest import case_sets, new_manifest
@@ -35,7 +35,8 @@ _CUT_SHORT = {
 class LifeCycle:
     def __init__(self, context: Context, ledger: Ledger) -> None:
         self._context, self._config, self._ledger = context, context.config, ledger
-        self.folder = options.run_folder(self._config)
+        self._claim = Claim(self._config)
+        self.folder = self._claim.path
         self._manifest = new_manifest(context)
         self._started = time.monotonic()
         self._narrowed = _narrowed(self._config)
@@ -50,24 +51,16 @@ class LifeCycle:
             return
         self._begun = True
         wanted = self._context.options
-        if self._holds_baseline():
-            raise UsageError(
-                f"the baseline {wanted.baseline} is inside this run's folder, and would be "
-                "replaced. Move it elsewhere, or choose another folder with --rc-out."
-            )
+        self._claim.reserve()
         self._keep_replay_file()
         folder.begin(self.folder, self._manifest)
+        options.refuse_unknown_ini_keys(self._config)
         gates = parse_gates(wanted.gate)
         if wanted.baseline:
             path = self._context.cwd / wanted.baseline
             self._baseline = load_baseline(path, self._context.settings)
         if not wanted.shard:
             preflight.require_baseline(gates, self._baseline)
-
-    def _holds_baseline(self) -> bool:
-        named = self._context.options.baseline or self._config.getoption("rc_baseline")
-        ours = {self.folder.resolve(), (self.folder / folder.PREVIOUS).resolve()}
-        return bool(named) and (self._context.cwd / named).resolve() in ours
 
     def _keep_replay_file(self) -> None:
         """The last run's `cases.jsonl` is about to move, and may be the file to replay."""
@@ -94,7 +87,10 @@ class LifeCycle:
             cases: dict[str, dict[str, str]] = {}
             for case in plan.cases:
                 cases.setdefault(case.check, {})[case.id] = case.digest
-            require_same_cases(self._baseline, cases, so_far=plan.open_ended or self._narrowed)
+            # Cases that tests make for themselves are known only at the end, and checked then.
+            planned = sum(one["count"] for one in self._baseline.manifest.case_sets.values())
+            more = plan.open_ended or len(self._baseline.records) > planned
+            require_same_cases(self._baseline, cases, so_far=more or self._narrowed)
         if not plan.open_ended and not self._narrowed:
             units = Counter(check for check, _ in {(c.check, c.unit) for c in plan.cases})
             preflight.require_decidable(gates, units, self._baseline)
@@ -114,12 +110,7 @@ class LifeCycle:
                 setattr(self._manifest, name, host.facts.get(name, getattr(self._manifest, name)))
 
     def abandon(self, error: ReasoncheckError) -> None:
-        """Leave a folder that says why there is no result."""
-        self._manifest.complete = False
-        self._manifest.faults = [Fault(error.exit_code, str(error))]
-        if not self._holds_baseline():
-            with suppress(UsageError):
-                folder.begin(self.folder, self._manifest, str(error))
+        self._claim.abandon(self._manifest, error)
 
     def finish(self, session: pytest.Session, status: int) -> Run:
         """`status` is the exit code that pytest would give."""
@@ -153,13 +144,15 @@ class LifeCycle:
             yield Fault(
                 1,
                 f"{wording.counted(len(missing), 'planned case')} left no record, first "
-                f"{missing[0].id}. Its test did not finish, or never called check().",
+                f"{missing[0].id}. Its test did not finish, or never passed it to check().",
             )
 
     def _other_faults(self, session: pytest.Session, status: int) -> Iterator[Fault]:
         if altered := self._ledger.altered(self._plan):
             yield Fault(
-                1, f"The id {altered[0]} names two different cases. Give a changed case its own id."
+                1,
+                f"The id {altered[0]} names two different cases. Give a changed case its own id, "
+                "and check it beside the original or put it in a case file.",
             )
         unexplained = status == pytest.ExitCode.TESTS_FAILED and not self._ledger.failed
         if unexplained or session.testsfailed > self._ledger.failed:

@@ -51,8 +51,12 @@ def case_sets(plan: Plan) -> dict[str, Json]:
     sets = {}
     for check, group in groupby(plan.cases, key=lambda case: case.check):
         cases = [(case.id, case.digest) for case in group]
-        origins = list(plan.origins.get(check, ()))
-        sets[check] = {"count": len(cases), "digest": digest(cases), "origins": origins}
+        sets[check] = {
+            "count": len(cases),
+            "available": plan.available.get(check, len(cases)),
+            "digest": digest(cases),
+            "origins": list(plan.origins.get(check, ())),
+        }
     return sets
 
 

@@ -1,5 +1,6 @@
 """Flags and ini options: declaring them to pytest, and reading them back as `Settings`."""
 
+import difflib
 import os
 from collections.abc import Iterator
 from functools import cache
@@ -58,11 +59,28 @@ def resolve(config: pytest.Config) -> Settings:
     return Settings(values)
 
 
-def run_folder(config: pytest.Config) -> Path:
-    """Where the run goes. This can be told even when other options are not valid."""
-    option = next(option for option in all_options() if option.name == "out")
-    in_ini = _anchored(config, option, _parsed(option, config.getini("rc_out") or option.default))
-    return config.invocation_params.dir / str(_parsed(option, config.getoption("rc_out") or in_ini))
+def path_of(config: pytest.Config, name: str) -> Path | None:
+    """One option's path. This can be told even when pytest refuses the rest of the command."""
+    option = next(option for option in all_options() if option.name == name)
+    if flag := getattr(config.known_args_namespace, f"rc_{name}", None):
+        return config.invocation_params.dir / str(_parsed(option, flag))
+    if ini := config.getini(f"rc_{name}") or option.default:
+        return config.invocation_params.dir / str(_anchored(config, option, _parsed(option, ini)))
+    return None
+
+
+def lies_in(folder: Path, start: Path, test: str) -> bool:
+    """Whether a test's path or node id, taken from `start`, is in a folder."""
+    return (start / test.partition("::")[0]).resolve().is_relative_to(folder.resolve())
+
+
+def refuse_unknown_ini_keys(config: pytest.Config) -> None:
+    """pytest only warns of these, and a misspelt `rc_gate` would drop its gates."""
+    for key in sorted(config._get_unknown_ini_keys()):
+        if key.lower().startswith(("rc_", "rc-")):
+            known = [f"rc_{option.name}" for option in all_options()]
+            (nearest,) = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0)
+            raise UsageError(f"there is no ini option {key}. Did you mean {nearest}?")
 
 
 def typed_flags(config: pytest.Config) -> list[str]:

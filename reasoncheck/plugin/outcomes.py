@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pytest
@@ -17,7 +19,6 @@ from reasoncheck.plugin.roles import ROLE, Role
 RECORDS = "reasoncheck_records"
 CAUSE = "reasoncheck_cause"
 MISS, CASE_ERROR, MODEL_ERROR = "miss", "case_error", "model_error"
-_REPR_METHODS = ("repr_failure", "_repr_failure_py")
 
 
 class Outcomes:
@@ -35,19 +36,15 @@ class Outcomes:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         role = item.stash.get(ROLE, None)
-        if role is None or (call.when != "call" and call.excinfo is None):
+        if role is None:
             return (yield)
-        error = call.excinfo.value if call.excinfo else None
-        cause, line = _cause(role, error, call.when)
-        if cause:
-            # A traceback would say nothing, and building one costs as much as running the test.
-            for method in _REPR_METHODS:
-                setattr(item, method, lambda *_, **__: line)
-        try:
+        with _one_line_failures(item, role, call):
             report = yield
-        finally:
-            for method in _REPR_METHODS:
-                vars(item).pop(method, None)
+        # Only now is it there for a unittest.TestCase, whose plugin fills it in during this hook.
+        error = call.excinfo.value if call.excinfo else None
+        if call.when != "call" and error is None:
+            return report
+        cause, _ = _cause(role, error, call.when)
         if call.when != "teardown":
             records = [*role.records, *self._other_records(item, role, error, cause)]
             setattr(report, RECORDS, json.dumps([record.to_json() for record in records]))
@@ -70,9 +67,13 @@ class Outcomes:
         for planned in owed_by(item):
             if planned.offset is None:
                 yield self._users_record(planned, status, text)
-            elif error and not any((r.check, r.id) == planned[:2] for r in role.records):
+            elif (
+                error
+                and cause != MISS
+                and not any((r.check, r.id) == planned[:2] for r in role.records)
+            ):
                 slot = next(slot for slot in role.slots if slot.check == planned.check)
-                unreached: Status = "skipped" if status == "skipped" else "error"
+                unreached: Status = "error" if status == "error" else "skipped"
                 case = stored_case(self._context, slot)
                 yield ungraded_record(planned.check, case, unreached, _first_line(text))
 
@@ -105,6 +106,24 @@ class Outcomes:
         return ("error", "E", "ERROR") if cause else None
 
 
+@contextmanager
+def _one_line_failures(
+    item: pytest.Item, role: Role, call: pytest.CallInfo[None]
+) -> Iterator[None]:
+    """A miss's traceback would say nothing, and building one costs as much as running the test."""
+
+    def describe(method: str, excinfo: pytest.ExceptionInfo[BaseException], **style: Any) -> Any:
+        cause, line = _cause(role, excinfo.value, call.when)
+        return line if cause else getattr(type(item), method)(item, excinfo, **style)
+
+    method = "repr_failure" if call.when == "call" else "_repr_failure_py"
+    setattr(item, method, partial(describe, method))
+    try:
+        yield
+    finally:
+        delattr(item, method)
+
+
 def _cause(role: Role, error: BaseException | None, when: str) -> tuple[str | None, str]:
     """Why the test failed, in one line, if it is for one of the reasons that we know."""
     if isinstance(error, ModelError | RequestError):
@@ -121,9 +140,9 @@ def _cause(role: Role, error: BaseException | None, when: str) -> tuple[str | No
 def _status(error: BaseException | None, cause: str | None) -> Status:
     if error is None:
         return "passed"
-    if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+    if isinstance(error, pytest.skip.Exception):
         return "skipped"
-    return "missed" if cause == MISS else "error"
+    return "missed" if cause == MISS or isinstance(error, pytest.xfail.Exception) else "error"
 
 
 def _describe(error: BaseException) -> str:

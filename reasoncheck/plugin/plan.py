@@ -33,11 +33,13 @@ class Planned(NamedTuple):
 class Plan:
     """`cases` are those of every shard, in the order of their records.
 
+    `available` counts each check's cases before any were deselected.
     `open_ended` says that some test brings cases of its own to `check`.
     """
 
     cases: Sequence[Planned] = ()
     origins: dict[str, Sequence[Json]] = field(default_factory=dict)
+    available: dict[str, int] = field(default_factory=dict)
     users_checks: Sequence[str] = ()
     needs_model: bool = False
     open_ended: bool = False
@@ -82,13 +84,15 @@ def make_plan(
     cases = {case[:2]: case._replace(in_this_shard=False) for t in tests for case in owed_by(t)}
     cases |= {case[:2]: case for test in tests if test in due for case in owed_by(test)}
     order = {name: place for place, name in enumerate(registry.checks())}
+    indexes = {name: context.index(name) for name in {check for check, _ in cases} & set(order)}
     roles = [test.stash[ROLE] for test in tests if test in due]
     return Plan(
         cases=sorted(
             cases.values(),
             key=lambda c: (order.get(c.check, len(order)), c.check, c.offset or 0, c.id),
         ),
-        origins={name: context.index(name).origins for name in {c for c, _ in cases} & set(order)},
+        origins={name: index.origins for name, index in indexes.items()},
+        available={name: len(index.entries) for name, index in indexes.items()},
         users_checks=sorted(users_checks),
         needs_model=any(role.uses_model or role.checks_cases for role in roles),
         open_ended=any(role.checks_cases and not role.slots for role in roles),

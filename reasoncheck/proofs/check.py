@@ -11,7 +11,7 @@ from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.proofs.files import log
-from reasoncheck.proofs.files.layouts import is_problem, nested
+from reasoncheck.proofs.files.layouts import is_problem
 from reasoncheck.proofs.files.rows import problem_from_row
 from reasoncheck.proofs.findings import findings
 from reasoncheck.proofs.language.premises import UnsoundError
@@ -47,7 +47,7 @@ class ProofsCheck:
             raise row.error(str(error)) from None
 
     def outputs_from_row(self, row: Row) -> Sequence[Output]:
-        prompts = nested(row, "prompts", list) or [row.text("prompt", "")]
+        prompts = row.nested("prompts", list) or [row.text("prompt", "")]
         finish = row.text("finish", "")
         return [
             Output(

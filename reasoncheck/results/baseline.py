@@ -32,6 +32,10 @@ def load_baseline(folder: Path, settings: Settings) -> StoredRun:
             f"the run in {folder} is not complete, so nothing can be compared with it. "
             "Run it again to its end."
         )
+    if run.manifest.settings.get("shard"):
+        raise UsageError(
+            f"the run in {folder} is one shard. Join the shards with reasoncheck merge."
+        )
     return replace(run, records=[regraded(record, settings, str(folder)) for record in run.records])
 
 

@@ -183,11 +183,8 @@ def _named(metrics: Sequence[str], entrants: Sequence[Entrant]) -> list[Table]:
     entries = [catalog.find(name) for name in metrics]
     tables = []
     for name, entry in {entry.metric.name: entry for entry in entries}.items():
-        if entry.metric.better is None:
-            raise UsageError(
-                f"{name} is neither better high nor better low, so no run is worse on it. "
-                "Name another --metric."
-            )
+        if why := entry.metric.why_incomparable:
+            raise UsageError(f"{why}, so no run is worse on it. Name another --metric.")
         tables.append(_table(entry, entrants))
         if not _compares(tables[-1]):
             raise UsageError(

@@ -81,10 +81,7 @@ def _refuse_if_unsound(gate: Gate) -> None:
             "this gets easier to pass as the cases get fewer. "
             'Write "low(METRIC) >= X" or "high(METRIC) <= X".'
         )
-    if gate.needs_baseline and gate.entry.metric.better is None:
-        raise UsageError(
-            f"{gate.entry.metric.name} is neither better high nor better low, so it cannot "
-            "regress. Gate it with >= or <=."
-        )
+    if gate.needs_baseline and (why := gate.entry.metric.why_incomparable):
+        raise UsageError(f"{why}, so it cannot regress. Gate it with >= or <=.")
     if gate.kind == "within" and not 0 < gate.share < 1:
         raise UsageError("the margin must be above 0% and below 100%, as in within(METRIC, 2%).")

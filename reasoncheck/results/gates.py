@@ -1,6 +1,6 @@
 """Deciding gates on a complete run."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,13 +11,12 @@ from reasoncheck.results.gate_syntax import Gate
 from reasoncheck.results.measure import change_in
 from reasoncheck.results.paired import ALPHA, Change, holm
 
-# A comparison in which more cases than this are inconclusive says nothing about the rest.
+# When more cases than this are inconclusive or ungraded, the others cannot speak for them.
 MOST_INCONCLUSIVE = 0.2
 # A `no_regression` that holds, but leaves a larger drop than this possible, gets a warning.
 NOTABLE_DROP = 0.05
 
 GateStatus = Literal["passed", "failed", "not_run", "deferred"]
-ByCheck = Mapping[str, Sequence[Record]]
 
 
 @dataclass(frozen=True)
@@ -37,15 +36,10 @@ def undecided(gates: Sequence[Gate], status: GateStatus, detail: str) -> list[De
 
 
 def decide(
-    gates: Sequence[Gate],
-    graded: ByCheck,
-    baseline: ByCheck,
-    *,
-    selected: Collection[str],
-    partial: bool,
+    gates: Sequence[Gate], records: Sequence[Record], baseline: Sequence[Record], *, partial: bool
 ) -> list[Decision]:
-    """`graded` and `baseline` hold graded records. `selected` are the checks that had cases."""
-    decisions = [_decide_alone(gate, graded, baseline, selected, partial) for gate in gates]
+    """One decision for each gate, from all the records of a run and of its baseline."""
+    decisions = [_decide_alone(gate, records, baseline, partial) for gate in gates]
     family = {
         index: decision.change
         for index, decision in enumerate(decisions)
@@ -54,23 +48,56 @@ def decide(
     corrected = holm([change.p_worse for change in family.values()])
     for (index, change), p_value in zip(family.items(), corrected, strict=True):
         decisions[index] = _no_regression(gates[index], change, p_value, len(family))
-    return decisions
+    return [_qualified(g, d, records) for g, d in zip(gates, decisions, strict=True)]
 
 
 def _decide_alone(
-    gate: Gate, graded: ByCheck, baseline: ByCheck, selected: Collection[str], partial: bool
+    gate: Gate, records: Sequence[Record], baseline: Sequence[Record], partial: bool
 ) -> Decision:
-    check, metric = gate.entry.check, gate.entry.metric
-    if check not in selected:
-        if partial:
-            return Decision(gate.text, metric.name, "not_run", f"the {check} check was left out")
+    check = gate.entry.check
+    cases = [record for record in records if record.check == check]
+    graded = [record for record in cases if record.graded]
+    if not cases and partial:
+        return undecided([gate], "not_run", f"the {check} check was left out")[0]
+    if not cases:
         cause = f"no {check} test ran. Run those tests too, or pass --rc-partial."
         return _decision(gate, False, cause)
-    if not graded.get(check):
+    if not graded:
         return _decision(gate, False, f"the {check} check graded no case")
-    if not gate.needs_baseline:
-        return _threshold(gate, graded[check])
-    change = change_in(metric, baseline.get(check, ()), graded[check])
+    earlier = [record for record in baseline if record.check == check and gate.needs_baseline]
+    # This run's errors answer to --rc-max-errors.
+    unknown = {record.id for record in cases if not record.graded and record.status != "error"}
+    unknown |= {record.id for record in earlier if not record.graded}
+    if len(unknown) > MOST_INCONCLUSIVE * len(cases):
+        where = "skipped, or not graded in the baseline" if earlier else "skipped"
+        cause = (
+            f"{len(unknown):,} of {len(cases):,} cases were {where}. Run them, or deselect them."
+        )
+        return _decision(gate, False, cause)
+    if gate.needs_baseline:
+        return _against_baseline(gate, [record for record in earlier if record.graded], graded)
+    return _threshold(gate, graded)
+
+
+def _qualified(gate: Gate, decision: Decision, records: Sequence[Record]) -> Decision:
+    """What a reader should know before trusting a gate that holds."""
+    if decision.status != "passed":
+        return decision
+    if ungraded := sum(r.check == gate.entry.check and not r.graded for r in records):
+        note = f"{wording.counted(ungraded, 'case')} not graded"
+        decision = replace(decision, detail=f"{decision.detail}; {note}")
+    better = gate.entry.metric.better
+    if better and not gate.needs_baseline and gate.at_least != (better == "higher"):
+        warning = (
+            f"{better} is better for this metric, so a worse model passes too. Check the sign."
+        )
+        decision = replace(decision, warning=warning)
+    return decision
+
+
+def _against_baseline(gate: Gate, before: Sequence[Record], after: Sequence[Record]) -> Decision:
+    metric = gate.entry.metric
+    change = change_in(metric, before, after)
     if change is None:
         return _decision(gate, False, f"no case counts towards {metric.name} in both runs")
     if change.inconclusive > MOST_INCONCLUSIVE * change.cases:

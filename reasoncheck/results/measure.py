@@ -48,7 +48,7 @@ def measure(records: Sequence[Record], baseline: Sequence[Record] = ()) -> list[
 
 
 def change_in(metric: Metric, before: Sequence[Record], after: Sequence[Record]) -> Change | None:
-    if not before or not after or metric.better is None:
+    if not before or not after or metric.why_incomparable:
         return None
     higher = metric.better == "higher"
     return compare(metric.observe(before), metric.observe(after), higher_is_better=higher)

@@ -44,10 +44,12 @@ def regraded(record: Record, settings: Settings, where: str) -> Record:
         return record
     row = Row(record.to_json(), f"{where}, {record.check} case {record.id}")
     case = check.case_from_row(row)
-    if not record.graded:
-        return ungraded_record(check.name, case, record.status, record.explanation)
-    outputs = stored_outputs(check, row)
-    return graded_record(check.name, case, outputs, check.grade(case, outputs, settings))
+    if record.graded:
+        outputs = stored_outputs(check, row)
+        fresh = graded_record(check.name, case, outputs, check.grade(case, outputs, settings))
+    else:
+        fresh = ungraded_record(check.name, case, record.status, record.explanation)
+    return replace(fresh, unit=record.unit)
 
 
 def graded_by_check(records: Iterable[Record]) -> dict[str, list[Record]]:

@@ -1,6 +1,6 @@
 """Whether a run passes. Gates excuse misses and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
@@ -10,7 +10,6 @@ from reasoncheck.results.baseline import differences
 from reasoncheck.results.gate_syntax import parse_gates
 from reasoncheck.results.gates import Decision, decide, undecided
 from reasoncheck.results.measure import measure
-from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 
 # The exit code of the most telling fault wins: interrupted, usage, model, failed, no tests.
@@ -30,7 +29,8 @@ def judge(manifest: Manifest, records: Sequence[Record], baseline: StoredRun | N
         figures=measure(records, earlier),
         gates=decisions,
         verdict="failed" if faults else "deferred" if deferred else "passed",
-        reasons=[fault.message for fault in faults] or [_why_it_passes(decisions, deferred)],
+        reasons=[fault.message for fault in faults]
+        or [_why_it_passes(decisions, deferred), *_what_it_leaves_out(manifest, records, options)],
         exit_code=faults[0].exit_code if faults else 0,
         baseline=baseline,
         differences=differences(baseline.manifest, manifest) if baseline else {},
@@ -49,13 +49,7 @@ def _decisions(
         return undecided(gates, "failed", "the run is not complete")
     if options.shard:
         return undecided(gates, "deferred", "decided by reasoncheck merge")
-    return decide(
-        gates,
-        graded_by_check(records),
-        graded_by_check(earlier),
-        selected={record.check for record in records},
-        partial=options.partial or options.replay is not None,
-    )
+    return decide(gates, records, earlier, partial=options.partial or options.replay is not None)
 
 
 def _faults(
@@ -97,3 +91,15 @@ def _why_it_passes(decisions: Sequence[Decision], deferred: bool) -> str:
         return "No test failed, and no gate was decided."
     rest = f", and {len(decisions) - held} did not run" if held < len(decisions) else ""
     return f"{wording.counted(held, 'gate')} held{rest}."
+
+
+def _what_it_leaves_out(
+    manifest: Manifest, records: Sequence[Record], options: RunOptions
+) -> Iterator[str]:
+    for check, cases in manifest.case_sets.items():
+        if cases.get("count", 0) < cases.get("available", 0):
+            yield f"Only {cases['count']:,} of {cases['available']:,} {check} cases were selected."
+    gated = {gate.entry.check for gate in parse_gates(options.gate)}
+    missed = dict.fromkeys(record.check for record in records if record.status == "missed")
+    if gated and (ungated := [check for check in missed if check not in gated]):
+        yield f"No gate covers the misses in {', '.join(ungated)}."

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reasoncheck.comparison.pair import nested
 from reasoncheck.comparison.prompts import question_request
 from reasoncheck.comparison.scoring import score
 from reasoncheck.core.check import CaseSet, Check
@@ -44,7 +43,7 @@ class Saliency:
         return expectation_from_row(row)
 
     def outputs_from_row(self, row: Row) -> Sequence[Output]:
-        attribution = nested(row, "attribution", dict)
+        attribution = row.nested("attribution", dict)
         if attribution is None:
             raise row.error('"attribution" is missing. Replay the cases.jsonl of a run.')
         # Tables store an empty reply as null, but a missing column is a mistake.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from reasoncheck.comparison.pair import Pair, nested, pair_from_row
+from reasoncheck.comparison.pair import Pair, pair_from_row
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Json, Row
@@ -74,7 +74,7 @@ class Expectation:
 
 
 def expectation_from_row(row: Row) -> Expectation:
-    pair, flipped = nested(row, "pair", dict), row.text("flipped").lower()
+    pair, flipped = row.nested("pair", dict), row.text("flipped").lower()
     if pair is None or flipped not in ("true", "false"):
         raise row.error(
             'a saliency case needs "pair", an object, and "flipped", true or false. '

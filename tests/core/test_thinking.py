@@ -9,6 +9,7 @@ from reasoncheck.models.stops import find_stop
     [
         ("Ann", "Ann", False),
         ("<think>Bob?</think>Ann", "Ann", False),
+        ("[THINK]Bob?[/THINK]Ann", "Ann", False),
         ("Bob?</think>Ann", "Ann", False),
         ("<think>a</think>Ann<think>b</think>.", "Ann.", False),
         ("<think>Bob, or", "", True),
@@ -27,6 +28,7 @@ def test_thinking_is_told_from_the_answer(text, answer, still_thinking):
         ("<think>Q:", None),
         ("<think>Q:</think>aQ:", 18),
         ("Q:<think>", 0),
+        ("[THINK]Q:", None),
         ("none", None),
     ],
 )

@@ -155,3 +155,11 @@ def test_a_damaged_cache_is_set_aside(project):
     assert "warning: the cache is damaged" in ran.text
     (aside,) = project.folder.glob("cache/*.damaged-*")
     assert aside.read_text().startswith("not a database")
+
+
+def test_two_runs_do_not_share_a_folder(project):
+    run = Blocked(project)
+    second = project.pytest("evals", HOLDS)
+    assert (second.code, "another run is writing" in second.text) == (4, True)
+    project.write("go", "")
+    assert project.wait(run.process).code == 0

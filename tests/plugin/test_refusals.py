@@ -23,6 +23,7 @@ def assert_refused(ran, code, *words):
         ("--rc-gate=no_regression(counterfactual.consistency)", ["--rc-baseline"]),
         ("--rc-gate=mine.pass_rate >= 5%", ["no metric mine.pass_rate"]),
         ("--rc-baseline=nowhere", ["nowhere", "does not exist"]),
+        ("--override-ini=rc_gates=x", ["Did you mean rc_gate?"]),
         ("--rc-limit=few", ["--rc-limit=few", "whole number"]),
         ("--rc-preset=study", ["comparison-study or llama-study"]),
         ("--rc-replay=pairs.jsonl", ["pairs.jsonl", "output"]),
@@ -55,6 +56,14 @@ def test_a_refused_run_does_not_leave_an_earlier_pass_as_its_own(project):
         assert_refused(ran, 4, "nonsense")
         assert {path.name for path in ran.folder.iterdir()} == {"summary.json", "previous"}
         assert json.loads((ran.folder / "previous/summary.json").read_text())["verdict"] == "passed"
+
+
+@pytest.mark.parametrize("conftest", ["", "import no_such_module"])
+def test_nor_does_a_run_that_pytest_itself_gives_up(project, conftest):
+    assert project.pytest("evals", HOLDS).code == 0
+    project.write("conftest.py", conftest)
+    ran = project.pytest("evals", *([] if conftest else ["--rc-modle=x"]))
+    assert (ran.code, ran.summary["complete"]) == (4, False)
 
 
 def test_a_spaced_flag_that_would_lose_the_ini_file(tmp_path):

@@ -11,6 +11,7 @@ def test_the_model_works_only_on_what_k_selects(project, mode):
     assert ran.code == 0, ran
     assert [record["id"] for record in ran.records] == ["p3", "p4"]
     assert len(project.prompts()) == 4
+    assert "Only 2 of 8 counterfactual cases were selected." in ran.summary["reasons"]
 
 
 def test_collect_only_lists_ids_that_can_be_run_and_touches_nothing(project):

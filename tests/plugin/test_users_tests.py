@@ -51,3 +51,52 @@ def test_a_test_can_check_cases_of_its_own(project):
     )
     ran = project.pytest("evals/test_mine.py", "--rc-gate=counterfactual.consistency >= 50%")
     assert (ran.code, ran.counts("counterfactual.consistency")) == (0, (1, 2)), ran
+
+
+def test_unittest_cases_and_xfails_count_as_they_end(project):
+    project.write(
+        "evals/test_mine.py",
+        """
+        import unittest
+        import pytest
+
+        @pytest.mark.reasoning("mine")
+        class TestMine(unittest.TestCase):
+            def test_a(self):
+                self.assertIn("a", "abc")
+
+            def test_b(self):
+                self.assertIn("z", "abc")
+
+            @unittest.expectedFailure
+            def test_c(self):
+                self.assertIn("z", "abc")
+
+            def test_d(self):
+                pytest.xfail("known")
+
+            @unittest.skip("later")
+            def test_e(self):
+                self.assertIn("a", "abc")
+        """,
+    )
+    ran = project.pytest("evals/test_mine.py", "--rc-gate=mine.pass_rate >= 25%")
+    assert [r["status"] for r in ran.records] == ["passed", "missed", "missed", "missed", "skipped"]
+    assert ran.code == 0, ran
+
+
+def test_a_case_derived_from_the_tests_own_shares_its_unit_and_can_have_a_baseline(project):
+    project.write(
+        "evals/test_counterfactual.py",
+        """
+        from dataclasses import replace
+
+        def test_both(pair, check):
+            results = [check(pair), check(replace(pair, id=f"{pair.id}-bare", context=""))]
+            assert all(result.consistent for result in results)
+        """,
+    )
+    measured = project.pytest("evals", out="base").summary["metrics"]["counterfactual.consistency"]
+    assert (measured["total"], measured["units"]) == (16, 8)
+    gate = "--rc-gate=no_regression(counterfactual.consistency)"
+    assert project.pytest("evals", gate, "--rc-baseline=base").code == 0

@@ -122,13 +122,19 @@ def test_another_plugin_that_fails_the_run(project):
     assert project.pytest("evals", HOLDS).code == 1
 
 
-def test_the_ini_files_gates_bind_a_suite_whose_evals_were_all_skipped(project):
+def test_the_ini_files_gates_bind_a_suite_whose_evals_were_all_skipped(project, mode):
     project.write(
         "evals/test_counterfactual.py", "import pytest; pytest.importorskip('nothing_here')"
     )
     project.write("evals/test_plain.py", "def test_plain(): assert True")
-    ran = project.pytest("evals", "-o", "rc_gate=counterfactual.consistency >= 1%")
+    ran = project.pytest(".", "-o", "rc_gate=counterfactual.consistency >= 1%", *mode)
     assert (ran.code, ran.summary["gates"][0]["status"]) == (1, "failed"), ran
+
+
+def test_the_ini_files_gates_bind_a_suite_of_which_only_plain_tests_are_selected(project):
+    project.write("evals/test_plain.py", "def test_plain(): assert True")
+    gate = "rc_gate=counterfactual.consistency >= 1%"
+    assert project.pytest("evals", "-k", "test_plain", "-o", gate).code == 1
 
 
 def test_a_gate_on_a_check_that_was_left_out_needs_partial(project):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from reasoncheck import registry
@@ -49,6 +51,7 @@ def test_thresholds(gate, holds):
         ("within(proofs.accuracy, 0%)", "above 0%"),
         ("within(proofs.accuracy, 1)", "below 100%"),
         ("no_regression(counterfactual.favours_original)", "cannot regress"),
+        ("within(counterfactual.same_answer, 5%)", "other cases in each run"),
     ],
 )
 def test_a_bad_gate_names_its_remedy(gate, words):
@@ -92,7 +95,34 @@ def test_no_gate_passes_on_the_few_cases_that_were_conclusive(kind, at_least, sh
     gate = Gate("the gate", kind, Entry("mine", metric), at_least, share)
 
     def status(conclusive):
-        graded = {"mine": records([1] * conclusive + [0] * (40 - conclusive))}
-        return decide([gate], graded, graded, selected=["mine"], partial=False)[0].status
+        graded = records([1] * conclusive + [0] * (40 - conclusive))
+        return decide([gate], graded, graded, partial=False)[0].status
 
     assert (status(39), status(8)) == ("passed", "failed")
+
+
+def with_ungraded(count, status):
+    whole = records([1] * 40)
+    return [replace(record, status=status, graded=False) for record in whole[:count]] + whole[
+        count:
+    ]
+
+
+@pytest.mark.parametrize("gate", ["mine.pass_rate >= 90%", "no_regression(mine.pass_rate)"])
+def test_no_gate_passes_on_the_few_cases_that_were_not_skipped(gate):
+    (few,) = run_of(with_ungraded(2, "skipped"), gate, before=records([1] * 40)).gates
+    assert (few.status, few.detail.endswith("2 cases not graded")) == ("passed", True)
+    assert run_of(with_ungraded(9, "skipped"), gate, before=records([1] * 40)).exit_code == 1
+
+
+def test_no_comparison_passes_on_the_few_cases_that_its_baseline_graded():
+    run = run_of(
+        records([1] * 40), "no_regression(mine.pass_rate)", before=with_ungraded(20, "error")
+    )
+    assert (run.exit_code, "not graded in the baseline" in run.gates[0].detail) == (1, True)
+
+
+def test_a_pass_says_what_it_does_not_cover():
+    run = run_of(SEVEN_OF_TEN + records([0], "other"), "mine.pass_rate <= 80%")
+    assert run.reasons == ["1 gate held.", "No gate covers the misses in other."]
+    assert "Check the sign" in run.gates[0].warning

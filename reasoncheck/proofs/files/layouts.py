@@ -1,6 +1,5 @@
 """Bringing PrOntoQA's and Logic-LLM's records into this project's layout."""
 
-import json
 import re
 from typing import Any
 
@@ -33,22 +32,6 @@ def in_own_layout(row: Row) -> Row:
     return row
 
 
-def nested(row: Row, key: str, kind: type[Any]) -> Any:
-    """A field that holds a list or an object, which in CSV is JSON text. None if it is blank."""
-    value = row.fields.get(key)
-    if value is None or value == "":
-        return None
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            value = None
-    if not isinstance(value, kind):
-        wanted = "a list" if kind is list else "an object"
-        raise row.error(f'"{key}" is not {wanted}. Write it as one, in JSON.')
-    return value
-
-
 def part(row: Row, name: str, value: Any) -> Row:
     """An object inside a record, as a row of its own."""
     if not isinstance(value, dict):
@@ -60,7 +43,7 @@ def prose(row: Row, key: str) -> str:
     """Sentences given as text or as a list, with single spaces and their blank lines kept."""
     value = row.fields.get(key)
     if isinstance(value, list) or (isinstance(value, str) and value.lstrip().startswith("[")):
-        sentences = nested(row, key, list)
+        sentences = row.nested(key, list)
         if not all(isinstance(sentence, str) for sentence in sentences):
             raise row.error(f'"{key}" holds something other than sentences. Write each as text.')
         text = " ".join(map(_with_full_stop, sentences))
@@ -77,7 +60,7 @@ def _with_full_stop(sentence: str) -> str:
 
 def _prontoqa(row: Row) -> Row:
     def example(key: str) -> Json:
-        return _example(part(row, key, nested(row, key, dict)))
+        return _example(part(row, key, row.nested(key, dict)))
 
     numbered = ((int(found[1]), key) for key in row.fields if (found := _SHOT.fullmatch(key)))
     shots = [example(key) for _, key in sorted(numbered) if row.fields[key]]
@@ -102,7 +85,7 @@ def _example(row: Row) -> Json:
 
 def _logic_llm(row: Row) -> Row:
     answer = row.text("answer").strip()
-    for choice in nested(row, "options", list) or ():
+    for choice in row.nested("options", list) or ():
         letter, _, meaning = str(choice).partition(")")
         if letter.strip(" (").lower() == answer.lower():
             answer = meaning

@@ -2,7 +2,7 @@
 
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
-from reasoncheck.proofs.files.layouts import in_own_layout, nested, part, prose
+from reasoncheck.proofs.files.layouts import in_own_layout, part, prose
 from reasoncheck.proofs.files.log import LAST_BEFORE_CUT
 from reasoncheck.proofs.generator.recipe import Recipe
 from reasoncheck.proofs.grader.reading import read_problem
@@ -20,7 +20,7 @@ def problem_from_row(given: Row, *, recheck: bool = False) -> Problem:
     row = in_own_layout(given)
     context, query = prose(row, "context"), " ".join(row.text("query").split())
     gold_proof, answer = prose(row, "gold_proof"), _answer(row, query)
-    hops, rule, flags = _number(row, "hops"), _rule(row), nested(row, "flags", list)
+    hops, rule, flags = _number(row, "hops"), _rule(row), row.nested("flags", list)
     if recheck or flags is None or not hops or not rule:
         reading = read_problem(context, query, gold_proof, answer)
         hops, rule, flags = hops or reading.hops, rule or reading.rule, reading.flags
@@ -69,13 +69,13 @@ def _rule(row: Row) -> str:
 
 
 def _shots(row: Row) -> tuple[Shot, ...]:
-    items = enumerate(nested(row, "shots", list) or (), start=1)
+    items = enumerate(row.nested("shots", list) or (), start=1)
     shots = (part(row, f"shot {number}", item) for number, item in items)
     return tuple(Shot(shot.text("question"), shot.text("reply")) for shot in shots)
 
 
 def _shot_recipe(row: Row) -> Recipe | None:
-    data = nested(row, "shot_recipe", dict)
+    data = row.nested("shot_recipe", dict)
     try:
         return None if data is None else Recipe.from_json(data)
     except UsageError as error:
