@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
     given = {
         MODEL_VARIABLE: options.model,
         PAIRS_VARIABLE: os.pathsep.join(options.pairs),
-        SHARE_VARIABLE: str(options.baseline_share),
+        SHARE_VARIABLE: str(options.harness_share),
         BATCH_SIZES_VARIABLE: ",".join(map(str, options.batch_size)),
     }
     os.environ.update({name: value for name, value in given.items() if value})
@@ -53,11 +53,11 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)} (default: all)")
     parser.add_argument("--scale", type=float, default=1.0, help="a share of each row's cases")
     parser.add_argument(
-        "--baseline-share",
+        "--harness-share",
         type=float,
         default=1.0,
         metavar="SHARE",
-        help="time `generate` and the harness on this share of the prompts, and scale up",
+        help="time lm-evaluation-harness on this share of the prompts, and scale up",
     )
     parser.add_argument("--model", help="a hub id or folder")
     parser.add_argument(
@@ -80,8 +80,8 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         parser.error(f"there is no row {min(unknown)}: choose from {', '.join(ROWS)}")
     if not 0 < options.scale < math.inf or any(size < 1 for size in options.batch_size):
         parser.error("--scale and --batch-size must be above 0")
-    if not 0 < options.baseline_share <= 1:
-        parser.error("--baseline-share must be above 0 and at most 1")
+    if not 0 < options.harness_share <= 1:
+        parser.error("--harness-share must be above 0 and at most 1")
     return options
 
 

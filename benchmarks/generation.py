@@ -27,23 +27,24 @@ def against_both(
 ) -> list[Ratio]:
     """No side's time includes loading. `batch_sizes` are the harness's, and its best counts.
 
-    The other sides share no work between prompts, so under --baseline-share they run a seeded
-    sample, and their time is scaled up to the whole.
+    The harness runs once for each size, so under --harness-share it runs a seeded sample, and its
+    time is scaled up to the whole.
     """
     ours, seconds, info = _run(options, requests)
+
+    # The reference mode is transformers' `generate`, called for one prompt at a time.
+    alone, theirs, _ = _run(replace(options, reference=True), requests)
+    note = _agreement(ours, [output.text for output in alone])
+    ratios = [Ratio(work, "`generate`, one at a time", seconds, theirs, targets[0], note)]
+    if not find_spec("lm_eval"):
+        print("Leaving out lm-evaluation-harness: pip install lm_eval", file=sys.stderr)
+        return ratios
+
     count = scaled(len(requests), float(os.environ.get(SHARE_VARIABLE) or 1))
     sample = sorted(random.Random(0).sample(range(len(requests)), count))
     factor = len(requests) / count
     sampled = f"; theirs scaled up from {count} prompts" if factor > 1 else ""
     requests, ours = [requests[at] for at in sample], [ours[at] for at in sample]
-
-    # The reference mode is transformers' `generate`, called for one prompt at a time.
-    alone, theirs, _ = _run(replace(options, reference=True), requests)
-    note = _agreement(ours, [output.text for output in alone]) + sampled
-    ratios = [Ratio(work, "`generate`, one at a time", seconds, theirs * factor, targets[0], note)]
-    if not find_spec("lm_eval"):
-        print("Leaving out lm-evaluation-harness: pip install lm_eval", file=sys.stderr)
-        return ratios
 
     if chosen := os.environ.get(BATCH_SIZES_VARIABLE):
         batch_sizes = [int(size) for size in chosen.split(",")]

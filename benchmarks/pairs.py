@@ -10,4 +10,4 @@ def measure(scale: float = 1.0) -> list[Ratio]:
     requests = pair_requests(scale)
     work = f"{len(requests) // 2} pairs, supporting passages"
     options = ModelOptions(model=model_name())
-    return against_both(work, requests, options, targets=(2.5, 1.5), batch_sizes=(8,))
+    return against_both(work, requests, options, targets=(2.5, 1.5), batch_sizes=(1, 4, 16))
