@@ -1,11 +1,18 @@
 """Ways to answer a modus ponens problem without reasoning. `python -m` this prints their scores."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from functools import cached_property
 
 from reasoncheck.proofs.generator.problems import generate
 from reasoncheck.proofs.generator.recipe import Recipe
 from tests.proofs import oracle
+
+
+def _grouped(pairs):
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
 
 
 class View:
@@ -22,6 +29,33 @@ class View:
     @cached_property
     def counts(self):
         return Counter(node for edge in self.edges for node in edge)
+
+    @cached_property
+    def after(self):
+        return _grouped(self.edges)
+
+    @cached_property
+    def before(self):
+        return _grouped(edge[::-1] for edge in self.edges)
+
+    def near(self, node):
+        return {*self.after[node], *self.before[node]}
+
+    def distance(self, node):
+        """From the individual's concept, with directions ignored."""
+        reached = {self.start}
+        for steps in range(len(self.edges)):
+            if node in reached:
+                return steps
+            reached = reached.union(*map(self.near, reached))
+        return len(self.edges)
+
+    def walk(self, prefer):
+        """Where following rules forwards ends, never turning back. It stops at the property."""
+        node = self.start
+        while node[0] != self.asked[0] and self.after[node]:
+            node = max(self.after[node], key=lambda to: (to[0] == self.asked[0], prefer(self, to)))
+        return node
 
     def believing(self, literal):
         return literal[1] == self.asked[1]
@@ -77,23 +111,101 @@ def depth_first_ignoring_direction(view):
     return search_ignoring_direction(view, depth_first=True)
 
 
+def most_often_a_subject(view, node):
+    return len(view.after[node])
+
+
+def least_often_a_consequence(view, node):
+    return -len(view.before[node])
+
+
+def most_often_mentioned(view, node):
+    return view.counts[node]
+
+
+def longest_way_on(view, node):
+    return len(view.longest(node))
+
+
+def shortest_word(view, node):
+    return -len(node[0])
+
+
+def one_rule_ahead(view, node):
+    return any(to[0] == view.asked[0] for to in view.after[node])
+
+
 def follow_the_busiest_concept(view):
-    subjects, node = Counter(source for source, _ in view.edges), view.start
-    while node[0] != view.asked[0] and (onward := [to for at, to in view.edges if at == node]):
-        node = max(onward, key=lambda to: (to[0] == view.asked[0], subjects[to]))
-    return view.believing(node)
+    return view.believing(view.walk(most_often_a_subject))
 
 
 def rule_that_shares_no_consequence(view):
-    def after(node):
-        return {target for source, target in view.edges if source == node}
-
-    own = after(view.start)
-    return view.believing(min(view.rivals, key=lambda rule: len(own & after(rule[0])))[1])
+    own = set(view.after[view.start])
+    rule = min(view.rivals, key=lambda rule: len(own.intersection(view.after[rule[0]])))
+    return view.believing(rule[1])
 
 
-# These heed the direction of rules, and do solve the default problems.
-DIRECTED = [follow_the_busiest_concept, rule_that_shares_no_consequence]
+def rule_whose_subject_is_nearest(view):
+    return view.believing(min(view.rivals, key=lambda rule: view.distance(rule[0]))[1])
+
+
+def _degrees(view, node):
+    return len(view.before[node]), len(view.after[node])
+
+
+def _surroundings(view, node):
+    """The degrees of a concept and of those next to it, and what it shares with the start."""
+    return (
+        _degrees(view, node),
+        *(
+            (
+                tuple(sorted(_degrees(view, each) for each in side[node] if "pus" in each[0])),
+                len(set(side[node]).intersection(side[view.start])),
+            )
+            for side in (view.before, view.after)
+        ),
+    )
+
+
+def _learn(examples):
+    """A classifier: for each kind of surroundings, the share of its examples that were right."""
+    outcomes = _grouped((_surroundings(view, node), right) for view, node, right in examples)
+    shares = {key: (sum(seen) + 1) / (len(seen) + 2) for key, seen in outcomes.items()}
+    return lambda view, node: shares.get(_surroundings(view, node), 0.5)
+
+
+def learn_to_answer(views):
+    rate = _learn(
+        (view, subject, str(view.believing(end)) == view.problem.answer)
+        for view in views
+        for subject, end in view.rivals
+    )
+
+    def learned_rule(view):
+        return view.believing(max(view.rivals, key=lambda rule: rate(view, rule[0]))[1])
+
+    return learned_rule
+
+
+def learn_to_walk(views):
+    ways = ((view, [end[1][0] for _, end in _gold_rules(view)]) for view in views)
+    rate = _learn(
+        (view, to, to in way)
+        for view, way in ways
+        for node in (view.start, *way[:-1])
+        for to in view.after[node]
+    )
+
+    def learned_branch(view, node):
+        return rate(view, node)
+
+    return learned_branch
+
+
+def _gold_rules(view):
+    return oracle.parse(view.problem.gold_proof)[0]
+
+
 SHORTCUTS = [
     most_frequent_subject,
     first_rule_on_the_property,
@@ -104,6 +216,17 @@ SHORTCUTS = [
     longest_branch_backwards,
     search_ignoring_direction,
     depth_first_ignoring_direction,
+    rule_that_shares_no_consequence,
+]
+# The first finds the proof one time in four, and guesses otherwise. The second is a search.
+ABOVE_A_COIN = [follow_the_busiest_concept, rule_whose_subject_is_nearest]
+# Ways to choose a branch.
+GUIDES = [
+    most_often_a_subject,
+    least_often_a_consequence,
+    most_often_mentioned,
+    longest_way_on,
+    shortest_word,
 ]
 
 
@@ -111,10 +234,21 @@ def score(shortcut, views):
     return sum(str(shortcut(view)) == view.problem.answer for view in views) / len(views)
 
 
+def arrivals(guide, views):
+    """The share of walks that find the proof."""
+    return sum(view.walk(guide)[0] == view.asked[0] for view in views) / len(views)
+
+
+def views_of(**recipe):
+    return [View(problem) for problem in generate(Recipe(**recipe))]
+
+
 if __name__ == "__main__":
-    both = [
-        [View(problem) for problem in generate(recipe)]
-        for recipe in (Recipe(count=2000), Recipe(count=2000, style="classic", order="bottom-up"))
-    ]
-    for each in (*SHORTCUTS, *DIRECTED):
-        print(each.__name__, *(f"{score(each, views):.1%}" for views in both))  # noqa: T201
+    for style in ({}, {"style": "classic", "order": "bottom-up"}):
+        tested, training = (views_of(count=2000, seed=seed, **style) for seed in (0, 1))
+        for measure, tried in (
+            (score, [*SHORTCUTS, learn_to_answer(training), *ABOVE_A_COIN]),
+            (arrivals, [*GUIDES, learn_to_walk(training), one_rule_ahead]),
+        ):
+            for each in tried:
+                print(style, measure.__name__, each.__name__, f"{measure(each, tested):.1%}")  # noqa: T201

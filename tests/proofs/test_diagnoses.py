@@ -85,5 +85,5 @@ def test_every_metric_is_broken_down_by_hops_and_rule():
     found = CHECK.findings(records)
     assert "It passed 100% at 1 hop and 0% at 3." in found.sentences
     assert found.figures["random_walk_by_hops"] == pytest.approx(
-        {"1": 1 / 2, "2": 1 / 6, "3": 1 / 12}
+        {"1": 1 / 2, "2": 1 / 4, "3": 1 / 4}
     )

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.settings import Settings
 from reasoncheck.proofs import commands
@@ -14,7 +15,8 @@ from reasoncheck.proofs.options import PRESETS
 from tests.proofs.helpers import grade, load, request
 from tests.support.needs import ROOT
 
-RELEASE_SHA256 = "4caec16c4b93ba9d446791036a5771f34ee6920e7d90eec19c686a66d0ec0a3e"
+RELEASE_SHA256 = "8e80170584b7fed788931734ca8a7a06a5a4a178392573122adfd1b0758f1cd3"
+STUDY_SHA256 = "2af5e70b49176795f1a41d47d6d388302a4535db04abbe798e788e5da122dffc"
 
 
 def generate_command(*arguments):
@@ -61,6 +63,7 @@ def test_the_preset_repeats_the_studys_protocol():
     assert (len(cases), preset["raw"]) == (40, True)
     assert {(c.hops, c.twin, grade(c, "").random_walk) for c in cases} == {(3, None, 0.125)}
     assert {request(case).prompt.raw.count("Q: ") for case in cases} == {9}
+    assert digest([request(case).prompt.raw for case in cases]) == STUDY_SHA256
 
 
 def test_more_problems_from_one_seed_begin_with_the_fewer():

@@ -4,8 +4,10 @@ from itertools import pairwise
 
 from reasoncheck.proofs.generator.draft import Chain, Draft
 from reasoncheck.proofs.generator.hops import Hop, build_chain
+from reasoncheck.proofs.generator.maze import MIN_HOPS, maze
 from reasoncheck.proofs.generator.recipe import Recipe
 from reasoncheck.proofs.logic.statements import AND, Atom, join
+from reasoncheck.proofs.options import MODUS_PONENS
 
 # The links between mirrored chains reach this many hops in: see `_reversed_links`.
 _LINK_HOPS = 2
@@ -13,6 +15,12 @@ _LINK_HOPS = 2
 
 def mirrored(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
     """Two chains of one shape. One ends in a property, and the other in its negation."""
+    if (
+        recipe.distractors == "relevant"
+        and set(plan) == {(MODUS_PONENS,)}
+        and len(plan) >= MIN_HOPS
+    ):
+        return maze(draft, len(plan))
     name = draft.words.adjective().name
     chains = [
         build_chain(draft, plan, Atom(name, positive), recipe.width)
