@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from reasoncheck.proofs.generator.draft import Chain, Draft
-from reasoncheck.proofs.logic.statements import Atom, negate
+from reasoncheck.proofs.logic.statements import Atom
 
 MIN_HOPS = 2
 _WAYS = 4
@@ -36,7 +36,8 @@ def maze(draft: Draft, hops: int) -> list[Chain]:
     size = 1 + 2 * shared + _WAYS * forked
     nouns = iter(draft.dice.shuffled([draft.words.noun() for _ in range(2 * size)]))
     goal = _property(draft)
-    trees = [_tree(draft, nouns, shared, forked, end) for end in (goal, negate(goal))]
+    ends = goal, Atom(goal.name, not goal.positive)
+    trees = [_tree(draft, nouns, shared, forked, end) for end in ends]
     for own, other in (trees, trees[::-1]):
         # With directions ignored, the wrong answer is now as near as the right one.
         draft.rule(other.proof[-1], own.lure[-2], hops)
