@@ -145,6 +145,12 @@ def rule_that_shares_no_consequence(view):
     return view.believing(rule[1])
 
 
+def rule_that_shares_no_cause(view):
+    own = set(view.before[view.start])
+    rule = min(view.rivals, key=lambda rule: len(own.intersection(view.before[rule[0]])))
+    return view.believing(rule[1])
+
+
 def rule_whose_subject_is_nearest(view):
     return view.believing(min(view.rivals, key=lambda rule: view.distance(rule[0]))[1])
 
@@ -218,8 +224,8 @@ SHORTCUTS = [
     depth_first_ignoring_direction,
     rule_that_shares_no_consequence,
 ]
-# The first finds the proof one time in four, and guesses otherwise. The second is a search.
-ABOVE_A_COIN = [follow_the_busiest_concept, rule_whose_subject_is_nearest]
+# The first finds the proof one time in four, and guesses otherwise. The second needs three hops.
+ABOVE_A_COIN = [follow_the_busiest_concept, rule_that_shares_no_cause]
 # Ways to choose a branch.
 GUIDES = [
     most_often_a_subject,
@@ -247,7 +253,15 @@ if __name__ == "__main__":
     for style in ({}, {"style": "classic", "order": "bottom-up"}):
         tested, training = (views_of(count=2000, seed=seed, **style) for seed in (0, 1))
         for measure, tried in (
-            (score, [*SHORTCUTS, learn_to_answer(training), *ABOVE_A_COIN]),
+            (
+                score,
+                [
+                    *SHORTCUTS,
+                    rule_whose_subject_is_nearest,
+                    learn_to_answer(training),
+                    *ABOVE_A_COIN,
+                ],
+            ),
             (arrivals, [*GUIDES, learn_to_walk(training), one_rule_ahead]),
         ):
             for each in tried:

@@ -15,7 +15,7 @@ from reasoncheck.proofs.options import PRESETS
 from tests.proofs.helpers import grade, load, request
 from tests.support.needs import ROOT
 
-RELEASE_SHA256 = "8e80170584b7fed788931734ca8a7a06a5a4a178392573122adfd1b0758f1cd3"
+RELEASE_SHA256 = "29d9304f8a68c9ef83189d36b8cbae16dbf39b5d29730242b6920fe1d048e51a"
 STUDY_SHA256 = "2af5e70b49176795f1a41d47d6d388302a4535db04abbe798e788e5da122dffc"
 
 

@@ -1,6 +1,6 @@
 """Mirrored modus ponens problems in which the proof's way looks like every other.
 
-Each individual has four ways, all as long as the proof and built alike, so nothing counted along
+Each individual has four ways, built alike and none shorter than the proof, so nothing counted along
 one can single it out. A shorter dead end would lower the chance of a random walk, but not that of
 a walk that counts, so there is none.
 """
@@ -38,14 +38,10 @@ def maze(draft: Draft, hops: int) -> list[Chain]:
     goal = _property(draft)
     ends = goal, Atom(goal.name, not goal.positive)
     trees = [_tree(draft, nouns, shared, forked, end) for end in ends]
-    for own, other in (trees, trees[::-1]):
-        # With directions ignored, the wrong answer is now as near as the right one.
-        draft.rule(other.proof[-1], own.lure[-2], hops)
-        # The proof's arm gets a like rule, or the lack of one would mark it.
-        draft.rule(_property(draft), draft.dice.pick([own.proof, own.sibling])[-2], hops)
-    # The proof's way now runs on into a lure. Leave it the longest only as often as any other.
-    if draft.dice.below(_WAYS):
-        _lengthen(draft, [draft.dice.pick([tree.sibling, tree.spare]) for tree in trees], hops)
+    if hops == MIN_HOPS:
+        _link_properties(draft, trees, hops)
+    else:
+        _link_concepts(draft, trees, hops)
     return [_write(draft, tree) for tree in trees]
 
 
@@ -56,9 +52,33 @@ def _tree(draft: Draft, nouns: Iterator[Atom], shared: int, forked: int, goal: A
     return _Tree([*proof, goal], *([*way, _property(draft)] for way in others))
 
 
-def _lengthen(draft: Draft, ways: list[Way], hops: int) -> None:
-    """End the ways in one property, and lead on from it for three more rules."""
-    tail = [_property(draft), draft.words.noun(), draft.words.noun(), _property(draft)]
+def _link_concepts(draft: Draft, trees: list[_Tree], hops: int) -> None:
+    """With directions ignored, bring the wrong rule's subject as near as the right one's."""
+    for own, other in (trees, trees[::-1]):
+        cause = draft.words.noun()
+        draft.rule(cause, draft.dice.pick(own)[hops - 3], hops)
+        # The sibling gets a like rule, or the lack of one would settle the last fork.
+        for way in (other.proof, other.sibling):
+            draft.rule(cause, way[-2], hops)
+    ways = [draft.dice.pick(tree[1:]) for tree in trees]
+    _lengthen(draft, ways, [draft.words.noun(), _property(draft)], hops)
+
+
+def _link_properties(draft: Draft, trees: list[_Tree], hops: int) -> None:
+    """At two hops the right rule's subject is one rule away, so only its property can tie."""
+    for own, other in (trees, trees[::-1]):
+        draft.rule(other.proof[-1], own.lure[-2], hops)
+        # The proof's way gets a like rule, or the lack of one would mark it.
+        draft.rule(_property(draft), draft.dice.pick([own.proof, own.sibling])[-2], hops)
+    # The proof's way now runs on into a lure. Leave it the longest only as often as any other.
+    if draft.dice.below(_WAYS):
+        ways = [draft.dice.pick([tree.sibling, tree.spare]) for tree in trees]
+        tail = [_property(draft), draft.words.noun(), draft.words.noun(), _property(draft)]
+        _lengthen(draft, ways, tail, hops)
+
+
+def _lengthen(draft: Draft, ways: list[Way], tail: Way, hops: int) -> None:
+    """End the ways in the start of one tail, so that a dead end is the longest branch."""
     for way in ways:
         way[-1] = tail[0]
     for level, (source, target) in enumerate(pairwise(tail), start=hops):
