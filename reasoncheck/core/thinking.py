@@ -13,6 +13,10 @@ class Reply(NamedTuple):
     still_thinking: bool
 
 
+def is_tag(text: str) -> bool:
+    return _TAG.fullmatch(text) is not None
+
+
 def without_thinking(text: str) -> Reply:
     """The text outside thinking blocks, and whether the last block was left open."""
     spans, still_thinking = answer_spans(text)

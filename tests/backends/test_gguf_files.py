@@ -91,7 +91,7 @@ def test_a_missing_file_is_named(backend, export, tmp_path):
 def test_a_missing_extra_says_what_to_install(backend, monkeypatch):
     monkeypatch.setitem(sys.modules, "llama_cpp", None)
     library.llama.cache_clear()
-    with pytest.raises(ModelError, match=r"pip install 'reasoncheck\[llama\]'"):
+    with pytest.raises(ModelError, match=r'pip install "\.\[llama\]"'):
         backend("model.gguf")
 
 

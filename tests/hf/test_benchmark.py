@@ -12,10 +12,10 @@ from benchmarks.ratio import Ratio
 def test_it_prints_a_row_with_its_share_of_equal_outputs(llama, capsys, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setattr(generation, "find_spec", lambda _: None)
-    main(["pairs", "--scale=0.03", "--baseline-share=0.5", f"--model={llama}"])
+    main(["pairs", "--scale=0.03", f"--model={llama}"])
     printed = capsys.readouterr()
     assert "| 2 pairs, supporting passages | `generate`, one at a time |" in printed.out
-    assert "2 of 2 outputs equal; theirs scaled up from 2 prompts" in printed.out
+    assert "4 of 4 outputs equal" in printed.out
     assert "pip install lm_eval" in printed.err
 
 

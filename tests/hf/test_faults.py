@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from reasoncheck.core.errors import ModelError, RequestError
-from reasoncheck.models.hf import drafting, memory
+from reasoncheck.models import drafting
+from reasoncheck.models.hf import memory
 from tests.hf.running import TEXTS, ask, edit_weights, open_model, run
 from tests.support.tiny_models import byte_tokenizer
 

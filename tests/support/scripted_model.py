@@ -1,4 +1,4 @@
-"""A real Llama whose weights are set by hand, so that every back end can run the same replies.
+"""A real Llama whose weights are set, not trained, so that every back end can run the same replies.
 
 The last token of the prompt picks a line of `LINES`, and each piece of a line is one token that
 leads to the next. A wrong token is less likely than the right one, but only just, so any sampling

@@ -10,8 +10,9 @@ import transformers
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.core.request import Attribute, Generate, Output, Request
+from reasoncheck.core.request import Attribute, Output, Request
 from reasoncheck.models.backend import ModelInfo, Prepared
+from reasoncheck.models.fit import require_fit
 from reasoncheck.models.hf.checkpoint import Checkpoint
 from reasoncheck.models.hf.files import count_parameters, first_line
 from reasoncheck.models.hf.identity import Contents
@@ -58,16 +59,7 @@ class TransformersBackend:
         if isinstance(request, Attribute) and self._checkpoint.is_wrapped:
             raise UnsupportedError("saliency cannot see through an adapter that alters the prompt.")
         text, tokens = self._renderer.render(request.prompt)
-        reply = request.max_tokens if isinstance(request, Generate) else 1
-        if reply < 1:
-            raise RequestError(f"the token limit is {reply}. Allow at least one token.")
-        context = self._checkpoint.context
-        if context is not None and len(tokens) + reply > context:
-            raise RequestError(
-                f"the prompt ({len(tokens):,} tokens) and the reply (up to {reply:,}) do not fit "
-                f"the model's context of {context:,} tokens. Shorten the prompt, lower "
-                "--rc-max-tokens, or use a model with a longer context."
-            )
+        require_fit(request, len(tokens), self._checkpoint.context)
         return Prepared(request, text, tokens)
 
     def load(self, plan: Sequence[Prepared]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor
 
-from reasoncheck.models.hf.drafting import Drafter, Followers
+from reasoncheck.models.drafting import Drafter, Followers
 from reasoncheck.models.hf.linear import FastLinears
 from reasoncheck.models.hf.memory import Branches, Trunk
 from reasoncheck.models.hf.packing import Block, forward

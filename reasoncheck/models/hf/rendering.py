@@ -1,28 +1,25 @@
 """From a prompt to exactly the text and tokens that the model is given."""
 
 import inspect
-import re
 from array import array
-from datetime import datetime
 from typing import Any
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import ModelError, RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Prompt
+from reasoncheck.models import templates
 from reasoncheck.models.hf.files import first_line
 from reasoncheck.models.prompting import chat_messages, raw_text
+from reasoncheck.models.templates import SAMPLE, TEMPLATE_DATE
 
-# Some templates print today's date, which would change every prompt overnight.
-_TEMPLATE_DATE = datetime(2024, 7, 26)
-_DATE_FIELDS = {f"%{code}": _TEMPLATE_DATE.strftime(f"%{code}") for code in "aAbBdHIjmMpSyY"}
-_DATE_FIELDS |= {"%-d": str(_TEMPLATE_DATE.day), "%F": _TEMPLATE_DATE.date().isoformat()}
+_DATE_FIELDS = {f"%{code}": TEMPLATE_DATE.strftime(f"%{code}") for code in "aAbBdHIjmMpSyY"}
+_DATE_FIELDS |= {"%-d": str(TEMPLATE_DATE.day), "%F": TEMPLATE_DATE.date().isoformat()}
 _FIXED_CLOCK = (
     "{% macro strftime_now(format) %}{{ format"
     + "".join(f" | replace('{code}', '{value}')" for code, value in _DATE_FIELDS.items())
     + " }}{% endmacro %}\n"
 )
-_SAMPLE = Prompt("Question", "Question", (("Example", "An example reply"),))
 _ALLOWED_ARGUMENTS = {"tools", "documents"}
 
 
@@ -36,16 +33,14 @@ class Renderer:
         try:
             if tokenizer.chat_template and not options.raw:
                 self._template = tokenizer.get_chat_template()
-            self._check_arguments()
-            sample = self._text(_SAMPLE)
+            taken = {"messages", *inspect.signature(tokenizer.apply_chat_template).parameters}
+            templates.check_arguments(self._template, taken - _ALLOWED_ARGUMENTS, options)
+            sample = self._text(SAMPLE)
         except ModelError:
             raise
         except Exception as error:  # a template is a program, and can raise anything
-            raise self._bad_template(f"fails: {first_line(error)}") from error
-        if _SAMPLE.message not in sample:
-            raise self._bad_template("leaves out the user's message")
-        if options.system and options.system.strip() not in sample:
-            raise self._bad_template("leaves out the system prompt")
+            raise templates.bad_template(f"fails: {first_line(error)}", options) from error
+        templates.check_sample(sample, options)
         self._opening = [] if self._template else self._added_at_start()
 
     @property
@@ -73,10 +68,10 @@ class Renderer:
         if not self._template:
             return set()
         try:
-            closed = self._chat(chat_messages(_SAMPLE, self._options)[:-1], open_reply=False)
+            closed = self._chat(chat_messages(SAMPLE, self._options)[:-1], open_reply=False)
         except Exception:  # some templates insist that the user speaks last
             return set()
-        after = closed.partition(_SAMPLE.shots[0][1])[2]
+        after = closed.partition(SAMPLE.shots[0][1])[2]
         added = self._tokenizer.added_tokens_decoder
         first = self._encode(after.strip())[:1]
         return {token for token in first if token in added and added[token].special}
@@ -104,24 +99,3 @@ class Renderer:
         """Only the start: a tokenizer saved for training may also add an end token."""
         bare, full = self._encode("a"), self._encode("a", special=True)
         return full[: full.index(bare[0])] if bare and bare[0] in full else []
-
-    def _check_arguments(self) -> None:
-        if self._options.raw:
-            return
-        reserved = {"messages", *inspect.signature(self._tokenizer.apply_chat_template).parameters}
-        for name in self._options.template_kwargs or {}:
-            if not self._template:
-                fault = f"{self._options.model} has no chat template"
-            elif name in reserved - _ALLOWED_ARGUMENTS:
-                fault = "reasoncheck sets that itself"
-            elif not re.search(rf"\b{re.escape(name)}\b", self._template):
-                fault = f"the chat template of {self._options.model} never reads it"
-            else:
-                continue
-            raise ModelError(f"--rc-template-kwargs sets {name}, but {fault}. Leave it out.")
-
-    def _bad_template(self, fault: str) -> ModelError:
-        return ModelError(
-            f"the chat template of {self._options.model} {fault}. "
-            "Check --rc-system and --rc-template-kwargs, or prompt without it: --rc-raw."
-        )

@@ -7,8 +7,9 @@ from heapq import nlargest
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.core.request import Attribute, Generate, Output, Request
+from reasoncheck.core.request import Attribute, Output, Request
 from reasoncheck.models.backend import BatchLimits, ModelInfo, Prepared
+from reasoncheck.models.fit import reply_tokens, require_fit
 from reasoncheck.models.llama.files import Files
 from reasoncheck.models.llama.generation import generate_plainly, generate_together
 from reasoncheck.models.llama.header import Header
@@ -49,15 +50,7 @@ class LlamaBackend:
             )
         with LOCK:
             text, tokens = self._renderer.render(request.prompt)
-        reply, context = _reply_tokens(request), self._header.context
-        if reply < 1:
-            raise RequestError(f"the token limit is {reply}. Allow at least one token.")
-        if context is not None and len(tokens) + reply > context:
-            raise RequestError(
-                f"the prompt ({len(tokens):,} tokens) and the reply (up to {reply:,}) do not fit "
-                f"the model's context of {context:,} tokens. Shorten the prompt, lower "
-                "--rc-max-tokens, or use a model with a longer context."
-            )
+        require_fit(request, len(tokens), self._header.context)
         return Prepared(request, text, tokens)
 
     def load(self, plan: Sequence[Prepared]) -> None:
@@ -129,7 +122,7 @@ class LlamaBackend:
         """Enough for a batch of the plan's longest requests."""
         longest = nlargest(self.limits.rows, plan, key=_length)
         together = cells_needed(sorted(list(item.tokens) for item in longest))
-        together += sum(_reply_tokens(item.request) for item in longest)
+        together += sum(reply_tokens(item.request) for item in longest)
         return max([min(together, self.limits.tokens), *map(_length, longest)])
 
     def _limits(self) -> BatchLimits:
@@ -161,8 +154,4 @@ class LlamaBackend:
 
 
 def _length(item: Prepared) -> int:
-    return len(item.tokens) + _reply_tokens(item.request)
-
-
-def _reply_tokens(request: Request) -> int:
-    return request.max_tokens if isinstance(request, Generate) else 1
+    return len(item.tokens) + reply_tokens(item.request)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reasoncheck.models.hf.drafting import Drafter, Followers
+from reasoncheck.models.drafting import Drafter, Followers
 from reasoncheck.models.llama.prefill import Trunk, cells_needed, prefill
 from reasoncheck.models.llama.reply import Reply
 from reasoncheck.models.llama.runtime import STEP_TOKENS, Logits, Runtime, Span

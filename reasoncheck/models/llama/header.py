@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from reasoncheck.core.errors import ModelError
-from reasoncheck.core.thinking import CLOSE, OPEN
+from reasoncheck.core.thinking import is_tag
 from reasoncheck.models.llama.library import last_error, llama
 
 _FILE_TYPE_PREFIXES = ("LLAMA_FTYPE_ALL_", "LLAMA_FTYPE_MOSTLY_")
@@ -93,7 +93,7 @@ class Header:
         """What a token adds to a reply: nothing, for a special one other than a thinking tag."""
         piece = self.piece(token)
         special = self._llama.llama_vocab_is_control(self._vocab, token)
-        return b"" if special and piece not in (OPEN.encode(), CLOSE.encode()) else piece
+        return b"" if special and not is_tag(piece.decode(errors="replace")) else piece
 
     def ends_reply(self, token: int) -> bool:
         return bool(self._llama.llama_vocab_is_eog(self._vocab, token))

@@ -28,7 +28,7 @@ def llama() -> Any:
     except ImportError as error:
         raise ModelError(
             f"GGUF files need llama-cpp-python ({error}). "
-            "Install it with: pip install 'reasoncheck[llama]'"
+            'Install the extra: pip install ".[llama]" in the checkout.'
         ) from None
     except (OSError, RuntimeError) as error:
         raise ModelError(

@@ -3,22 +3,20 @@
 import json
 import re
 from array import array
-from datetime import datetime
 from typing import Any, NoReturn
 
 from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from reasoncheck.core.digest import digest
-from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Prompt
+from reasoncheck.models import templates
 from reasoncheck.models.llama.header import Header
 from reasoncheck.models.prompting import chat_messages, raw_text
+from reasoncheck.models.templates import SAMPLE, TEMPLATE_DATE
 
-# Some templates print today's date, which would change every prompt overnight.
-_TEMPLATE_DATE = datetime(2024, 7, 26)
-_SAMPLE = Prompt("Question", "Question", (("Example", "An example reply"),))
 # transformers' own tag, which marks the text to train on and writes nothing.
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*(?:end)?)generation(\s*[-+]?%\})")
 _RESERVED = ("messages", "add_generation_prompt")
@@ -32,7 +30,7 @@ class Renderer:
         self._options = options
         source = "" if options.raw else header.metadata("tokenizer.chat_template")
         self.template_hash = digest(source)[:12] if source else None
-        self._check_arguments(source)
+        templates.check_arguments(source, _RESERVED, options)
         self._arguments = {
             "bos_token": header.piece(header.bos).decode(errors="replace"),
             "eos_token": header.piece(header.eos).decode(errors="replace"),
@@ -42,13 +40,10 @@ class Renderer:
         }
         try:
             self._template = _compile(source) if source else None
-            sample = self._text(_SAMPLE)
+            sample = self._text(SAMPLE)
         except Exception as error:  # a template is a program, and can raise anything
-            raise self._bad_template(f"fails: {error}") from None
-        if _SAMPLE.message not in sample:
-            raise self._bad_template("leaves out the user's message")
-        if options.system and options.system.strip() not in sample:
-            raise self._bad_template("leaves out the system prompt")
+            raise templates.bad_template(f"fails: {error}", options) from None
+        templates.check_sample(sample, options)
 
     def render(self, prompt: Prompt) -> tuple[str, "array[int]"]:
         """A BOS is added if the file asks for one and the text does not begin with it."""
@@ -71,24 +66,6 @@ class Renderer:
         messages = chat_messages(prompt, self._options)
         return self._template.render(self._arguments, messages=messages, add_generation_prompt=True)
 
-    def _check_arguments(self, source: str) -> None:
-        for name in () if self._options.raw else self._options.template_kwargs or ():
-            if not source:
-                fault = f"{self._options.model} has no chat template"
-            elif name in _RESERVED:
-                fault = "reasoncheck sets that itself"
-            elif not re.search(rf"\b{re.escape(name)}\b", source):
-                fault = f"the chat template of {self._options.model} never reads it"
-            else:
-                continue
-            raise ModelError(f"--rc-template-kwargs sets {name}, but {fault}. Leave it out.")
-
-    def _bad_template(self, fault: str) -> ModelError:
-        return ModelError(
-            f"the chat template of {self._options.model} {fault}. "
-            "Check --rc-system and --rc-template-kwargs, or prompt without it: --rc-raw."
-        )
-
 
 def _compile(source: str) -> Template:
     """In a sandbox, with what templates written for transformers expect to find."""
@@ -96,7 +73,7 @@ def _compile(source: str) -> Template:
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
     environment.filters["tojson"] = _to_json
-    environment.globals.update(raise_exception=_refuse, strftime_now=_TEMPLATE_DATE.strftime)
+    environment.globals.update(raise_exception=_refuse, strftime_now=TEMPLATE_DATE.strftime)
     return environment.from_string(_GENERATION_TAG.sub(r"\1with\2", source))
 
 
