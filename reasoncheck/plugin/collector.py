@@ -1,5 +1,8 @@
 """Collection: one test for each case, the shard's share of them, and the plan."""
 
+import gc
+from functools import partial
+
 import pytest
 
 from reasoncheck import registry
@@ -9,6 +12,9 @@ from reasoncheck.core.folders import make_private
 from reasoncheck.plugin.context import Context
 from reasoncheck.plugin.plan import make_plan, owed_by
 from reasoncheck.plugin.roles import ROLE, Slot, reaches_ours, role_of
+
+_MANY_TESTS = 2000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Collector:
@@ -83,6 +89,10 @@ class Collector:
         tests = [item for item in whole if ROLE in item.stash]
         if not tests:
             return
+        if len(tests) >= _MANY_TESTS:
+            # Tests and records live to the end, so searching them for garbage is wasted time.
+            session.config.add_cleanup(partial(gc.set_threshold, *gc.get_threshold()))
+            gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         try:
             plan = make_plan(self._context, tests, set(session.items), self._users_checks)
             plan.write(make_private(self._context.private))
