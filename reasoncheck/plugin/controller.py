@@ -72,6 +72,10 @@ class Controller:
         self._context.hand_over(node.workerinput)
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        self._ledger.lost_a_worker |= error is not None
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
         self._after_collection()
 

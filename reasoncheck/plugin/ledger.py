@@ -20,6 +20,7 @@ class Ledger:
         self.misses: list[tuple[str, str]] = []
         self.failures: dict[str, str] = {}
         self.failed = 0
+        self.lost_a_worker = False
         self.model_error: str | None = None
         self.conflicts: list[str] = []
         self._records: dict[tuple[str, str], Record] = {}

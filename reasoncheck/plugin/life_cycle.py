@@ -138,6 +138,8 @@ class LifeCycle:
             yield Fault(1, f"The run was cut short at {wording.counted(most, 'failure')}.")
         elif status in _CUT_SHORT:
             yield Fault(status, _CUT_SHORT[pytest.ExitCode(status)])
+        elif self._ledger.lost_a_worker:
+            yield Fault(1, "An xdist worker died. Run again: the cache keeps what was computed.")
         elif status == pytest.ExitCode.NO_TESTS_COLLECTED and not self._plan.in_other_shards:
             yield Fault(status, "No test was selected. Check the paths, -k and -m.")
         elif missing := self._ledger.missing(self._plan):

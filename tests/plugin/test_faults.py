@@ -24,13 +24,21 @@ ANNOUNCING = """
 """
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores SIGINT, and so would every process that it starts."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Blocked:
     """A run whose model has finished one batch of four prompts and is stuck in the next."""
 
     def __init__(self, project, *mode):
         project.write("evals/test_counterfactual.py", ANNOUNCING)
         project.script(block_after=1)
-        self.project, self.process = project, project.start("evals", ANY, *mode)
+        self.project, self.process = (
+            project,
+            project.start("evals", ANY, *mode, preexec_fn=heed_ctrl_c),
+        )
         self.host = psutil.Process(wait_until(lambda: project.events("blocked"))[0]["pid"])
         waiting = wait_until(lambda: list(project.folder.glob("waiting-*")))
         self.tester = int(waiting[0].name.removeprefix("waiting-"))
