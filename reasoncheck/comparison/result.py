@@ -24,6 +24,10 @@ class PairResult:
     flipped: Score
     controls: Mapping[str, "PairResult"] = field(default_factory=dict)
 
+    def __repr__(self) -> str:
+        # pytest calls this for every miss, and the whole would spell out passages and prompts.
+        return f"<PairResult of {self.pair.id}: {self.outcome}>"
+
     @property
     def consistent(self) -> bool:
         """Whether both questions were answered correctly. The controls play no part."""

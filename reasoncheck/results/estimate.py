@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from statistics import NormalDist
 
 from reasoncheck.core.metric import Observation
 
@@ -52,6 +53,5 @@ def wilson(share: float, units: int) -> tuple[float, float]:
 
 @cache
 def normal_quantile(probability: float) -> float:
-    from scipy.special import ndtri
-
-    return float(ndtri(probability))
+    """From the standard library, so that a run with no baseline does not wait for SciPy."""
+    return NormalDist().inv_cdf(probability)
