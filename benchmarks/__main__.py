@@ -86,12 +86,13 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
 
 
 def _line(ratio: Ratio) -> str:
+    measured = not math.isnan(ratio.theirs_seconds)
     cells = (
         ratio.work,
         ratio.against,
         f"{ratio.ours_seconds:.1f} s",
-        f"{ratio.theirs_seconds:.1f} s",
-        f"{ratio.speedup:.2f}×",
+        f"{ratio.theirs_seconds:.1f} s" if measured else "not measured",
+        f"{ratio.speedup:.2f}×" if measured else "",
         f"{ratio.target:.2g}×{'' if ratio.holds else ', missed'}",
         ratio.note,
     )

@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Ratio:
-    """`target` is the least speed-up wanted: 8 for eight times as fast, 1 / 3 for "within 3×"."""
+    """`target` is the least speed-up wanted: 8 for eight times as fast, 1 / 3 for "within 3×".
+
+    `theirs_seconds` is NaN for a side that could not be run, and then the target does not hold.
+    """
 
     work: str
     against: str

@@ -16,7 +16,7 @@ def test_it_prints_a_row_with_its_share_of_equal_outputs(llama, capsys, monkeypa
     printed = capsys.readouterr()
     assert "| 2 pairs, supporting passages | `generate`, one at a time |" in printed.out
     assert "4 of 4 outputs equal" in printed.out
-    assert "pip install lm_eval" in printed.err
+    assert "| not measured |  | 1.5×, missed | pip install lm_eval |" in printed.out
 
 
 def test_an_unknown_row_is_refused(capsys):
