@@ -60,3 +60,7 @@ def pytest_configure(config: pytest.Config) -> None:
         controller = Controller(context)
         config.pluginmanager.register(controller, "reasoncheck-controller")
         html.register(config, lambda: controller.run)
+    else:
+        from reasoncheck.plugin.worker import Worker
+
+        config.pluginmanager.register(Worker(), "reasoncheck-worker")

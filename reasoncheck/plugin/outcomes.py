@@ -3,7 +3,6 @@
 import json
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import pytest
@@ -38,19 +37,20 @@ class Outcomes:
         role = item.stash.get(ROLE, None)
         if role is None:
             return (yield)
-        with _one_line_failures(item, role, call):
+        with _without_traceback(role, call):
             report = yield
         # Only now is it there for a unittest.TestCase, whose plugin fills it in during this hook.
         error = call.excinfo.value if call.excinfo else None
         if call.when != "call" and error is None:
             return report
-        cause, _ = _cause(role, error, call.when)
+        cause, line = _cause(role, error, call.when)
         if call.when != "teardown":
             records = [*role.records, *self._other_records(item, role, error, cause)]
             setattr(report, RECORDS, json.dumps([record.to_json() for record in records]))
             role.records.clear()
         if cause:
             setattr(report, CAUSE, cause)
+            report.longrepr = line
         if cause == MODEL_ERROR:
             item.session.shouldstop = "the model cannot be run"
         return report
@@ -107,21 +107,17 @@ class Outcomes:
 
 
 @contextmanager
-def _one_line_failures(
-    item: pytest.Item, role: Role, call: pytest.CallInfo[None]
-) -> Iterator[None]:
+def _without_traceback(role: Role, call: pytest.CallInfo[None]) -> Iterator[None]:
     """A miss's traceback would say nothing, and building one costs as much as running the test."""
-
-    def describe(method: str, excinfo: pytest.ExceptionInfo[BaseException], **style: Any) -> Any:
-        cause, line = _cause(role, excinfo.value, call.when)
-        return line if cause else getattr(type(item), method)(item, excinfo, **style)
-
-    method = "repr_failure" if call.when == "call" else "_repr_failure_py"
-    setattr(item, method, partial(describe, method))
+    excinfo = call.excinfo
+    if excinfo is None or not _cause(role, excinfo.value, call.when)[0]:
+        yield
+        return
+    vars(excinfo)["getrepr"] = lambda **style: ""
     try:
         yield
     finally:
-        delattr(item, method)
+        del vars(excinfo)["getrepr"]
 
 
 def _cause(role: Role, error: BaseException | None, when: str) -> tuple[str | None, str]:

@@ -100,3 +100,30 @@ def test_a_case_derived_from_the_tests_own_shares_its_unit_and_can_have_a_baseli
     assert (measured["total"], measured["units"]) == (16, 8)
     gate = "--rc-gate=no_regression(counterfactual.consistency)"
     assert project.pytest("evals", gate, "--rc-baseline=base").code == 0
+
+
+def test_no_traceback_is_built_for_a_miss(project):
+    project.write(
+        "evals/test_own.py",
+        """
+        import pathlib, pytest
+
+        class Shown:
+            def __init__(self, name): self.name = name
+            def __repr__(self):
+                pathlib.Path(f"shown-{self.name}").touch()
+                return self.name
+
+        @pytest.mark.reasoning("own")
+        @pytest.mark.parametrize("argument", [Shown("miss")])
+        def test_miss(argument):
+            raise AssertionError("wrong")
+
+        @pytest.mark.parametrize("argument", [Shown("failure")])
+        def test_failure(argument):
+            raise AssertionError("wrong")
+        """,
+    )
+    ran = project.pytest("evals/test_own.py")
+    assert "1 failed, 1 missed" in ran.text
+    assert [path.name for path in project.folder.glob("shown-*")] == ["shown-failure"]

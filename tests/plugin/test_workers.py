@@ -45,3 +45,22 @@ def test_a_run_leaves_every_file_and_tells_the_user_about_it(project):
         assert line in ran.text
     assert ran.text.count("MISSED evals/test_counterfactual.py") == 2
     assert "assert result" not in ran.text
+
+
+def test_a_worker_keeps_no_report_of_a_reasoning_test(project):
+    project.write("evals/test_other.py", "def test_other(): pass\n")
+    project.write(
+        "conftest.py",
+        """
+        import gc, pathlib, pytest
+
+        def pytest_sessionfinish(session):
+            if hasattr(session.config, "workerinput"):
+                gc.collect()
+                kept = {o.nodeid for o in gc.get_objects() if type(o) is pytest.TestReport}
+                pathlib.Path("kept").write_text(" ".join(kept))
+        """,
+    )
+    ran = project.pytest("evals", HOLDS, "-n1")
+    assert "7 passed, 2 missed" in ran.text
+    assert (project.folder / "kept").read_text() == "evals/test_other.py::test_other"
