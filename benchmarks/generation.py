@@ -38,8 +38,8 @@ def against_both(
     note = _agreement(ours, [output.text for output in alone])
     ratios = [Ratio(work, "`generate`, one at a time", seconds, theirs, targets[0], note)]
     if not find_spec("lm_eval"):
-        remedy = "pip install lm_eval"
-        return [*ratios, Ratio(work, "lm-evaluation-harness", seconds, math.nan, targets[1], remedy)]
+        note = "pip install lm_eval"
+        return [*ratios, Ratio(work, "lm-evaluation-harness", seconds, math.nan, targets[1], note)]
 
     count = scaled(len(requests), float(os.environ.get(SHARE_VARIABLE) or 1))
     sample = sorted(random.Random(0).sample(range(len(requests)), count))
