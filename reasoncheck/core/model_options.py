@@ -1,8 +1,11 @@
 """Options that say which model runs, and how it is prompted and decoded."""
 
 import json
+import os
+import re
 from dataclasses import dataclass
 
+from reasoncheck.core.errors import UsageError
 from reasoncheck.core.options import number, option, whole_number
 from reasoncheck.core.row import Json
 
@@ -17,6 +20,16 @@ def _json_object(text: str) -> Json:
     if not isinstance(value, dict):
         raise ValueError('give a JSON object, as in {"enable_thinking": false}')
     return value
+
+
+def _variable_name(text: str) -> str:
+    """Anything else may be the key itself, so it is neither quoted nor kept among the settings."""
+    if text not in os.environ and not re.fullmatch("[A-Z_][A-Z0-9_]*", text):
+        raise UsageError(
+            "--rc-api-key-env names no environment variable. "
+            "Put the key in one, and give its name, as in --rc-api-key-env=MY_KEY."
+        )
+    return text
 
 
 @dataclass(frozen=True)
@@ -79,7 +92,10 @@ class ModelOptions:
         4, "further tries of a failed server request", metavar="N", parse=whole_number(0)
     )
     api_key_env: str = option(
-        "OPENAI_API_KEY", "the environment variable that holds a server's key", metavar="NAME"
+        "OPENAI_API_KEY",
+        "the environment variable that holds a server's key",
+        metavar="NAME",
+        parse=_variable_name,
     )
 
     replicas: int | None = option(

@@ -17,6 +17,16 @@ def is_tag(text: str) -> bool:
     return _TAG.fullmatch(text) is not None
 
 
+def open_tag(text: str) -> str | None:
+    """The tag of a thinking block that `text` leaves open, as it is spelled there."""
+    tags: list[str] = _TAG.findall(text)
+    return tags[-1] if tags and "/" not in tags[-1] else None
+
+
+def closing_tag(opening: str) -> str:
+    return f"{opening[0]}/{opening[1:]}"
+
+
 def without_thinking(text: str) -> Reply:
     """The text outside thinking blocks, and whether the last block was left open."""
     spans, still_thinking = answer_spans(text)

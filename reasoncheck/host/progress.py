@@ -1,6 +1,7 @@
 """What the host tells the user while it works, and the controller for the run's summary."""
 
 import json
+import os
 import sys
 import threading
 import time
@@ -26,7 +27,10 @@ class Progress:
         self._doing: str | None = f"opening {model}"
 
     def start(self) -> None:
-        self.say(f"opening {self._model} (a model from the hub is downloaded on first use)")
+        has_kind = self._model.startswith(("openai:", "kobold:", "python:"))
+        from_hub = not has_kind and not os.access(self._model, os.F_OK)
+        wait = " (a model from the hub is downloaded on first use)" if from_hub else ""
+        self.say(f"opening {self._model}{wait}")
         threading.Thread(target=self._keep_talking, daemon=True).start()
 
     def tell(self, **facts: object) -> None:

@@ -61,7 +61,15 @@ class KoboldBackend(ServerBackend):
             ) from None
         if model.get("result") == "inactive":
             raise ModelError(f"KoboldCpp at {self._url} has no text model loaded. Load one.")
-        self._note(served_model=self._connection.quote(model.get("result")), context=self._context)
+        served, asked = self._connection.quote(model.get("result")), self._options.served_model
+        names = (None, model.get("result"), str(model.get("result")).removeprefix("koboldcpp/"))
+        # Without its password it hides the name, and refuses the first prompt.
+        if asked not in names and "protected-model" not in names:
+            raise ModelError(
+                f"KoboldCpp at {self._url} serves {served}, not {asked}. "
+                "Check the URL, or leave out --rc-served-model."
+            )
+        self._note(served_model=served, context=self._context)
 
     async def _complete(self, request: Generate, text: str) -> Completion:
         # KoboldCpp drops the start of a prompt that does not fit, and says nothing.

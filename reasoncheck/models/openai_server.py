@@ -1,5 +1,7 @@
 """Servers that speak OpenAI's API, such as vLLM, llama.cpp and Ollama."""
 
+from pathlib import PureWindowsPath
+
 from reasoncheck.core.errors import ModelError, RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate
@@ -27,7 +29,13 @@ _OFF: dict[str, tuple[float, ...]] = {
     "repeat_penalty": (1.0,),  # llama.cpp, LM Studio
     "dry_multiplier": (0.0,),
     "xtc_probability": (0.0,),
+    "typical_p": (1.0,),
+    "top_n_sigma": (-1.0,),
+    "dynatemp_range": (0.0,),
+    "mirostat": (0,),
+    "ignore_eos": (False,),
 }
+_ANSWER_TO_ANY_NAME = ("llamacpp", "koboldcpp")
 
 
 class OpenAIBackend(ServerBackend):
@@ -40,6 +48,7 @@ class OpenAIBackend(ServerBackend):
         self._limit_name = "max_tokens"
         self._model = options.served_model
         self._served: list[str] = []
+        self._is_listed = False
         self._kobold_context: int | None = None
         self._is_llama_cpp = False
         self._ollama: ollama.Ollama | None = None
@@ -60,11 +69,15 @@ class OpenAIBackend(ServerBackend):
         self._model = self._model or next(iter(entries), None)
         if self._model:
             self._note(served_model=self._connection.quote(self._model))
-        await self._recognize(entries.get(self._model or "") or next(iter(entries.values()), {}))
+        named = [entry for entry in entries.values() if self._model in _names(entry)]
+        self._is_listed = bool(named)
+        await self._recognize(next(iter(named or entries.values()), {}))
 
     async def _recognize(self, entry: Json) -> None:
         """Learn how this kind of server shows that its context ran out."""
         root = self._base.removesuffix("/v1")
+        if entry.get("owned_by") in _ANSWER_TO_ANY_NAME and not self._is_listed:
+            raise self._not_served()
         if entry.get("owned_by") == "koboldcpp":
             answer = await self._connection.send(f"{root}/api/extra/true_max_context_length")
             self._kobold_context = count(answer.get("value"))
@@ -94,6 +107,7 @@ class OpenAIBackend(ServerBackend):
         reply = read_reply(data)
         if reply is None:
             raise FailedError(f"the server's answer has no reply: {self._connection.quote(data)}.")
+        self._check_who_answered(data.get("model"))
         if isinstance(data.get("usage"), dict):
             self._check_usage(data["usage"], reply, request, body)
         return reply
@@ -112,6 +126,20 @@ class OpenAIBackend(ServerBackend):
             body["seed"] = sampling_seed(text, self._options)
         return body
 
+    def _check_who_answered(self, model: object) -> None:
+        """Some servers give an unknown name to whichever model they have loaded."""
+        if not isinstance(model, str) or model in ("", self._model):
+            return
+        if model in self._served and not self._is_listed:
+            raise self._not_served()
+        self._note(answered_as=self._connection.quote(model))
+
+    def _not_served(self) -> ModelError:
+        return ModelError(
+            f"the server at {self._url} does not serve {self._model}, and answers with another "
+            f"model in its place. {self._choose()}"
+        )
+
     def _check_usage(self, usage: Json, reply: Completion, request: Generate, sent: Json) -> None:
         read = count(usage.get("prompt_tokens"))
         check_prompt_was_read(sent, read)
@@ -121,8 +149,12 @@ class OpenAIBackend(ServerBackend):
                 f"the prompt and a reply of {request.max_tokens} tokens fill KoboldCpp's context "
                 f"of {context}, so it cut the prompt. Start it with a larger --contextsize."
             )
-        if self._is_llama_cpp:  # others may leave thinking out of the count
-            check_reply_had_room(reply, count(usage.get("completion_tokens")), request.max_tokens)
+        written = count(usage.get("completion_tokens"))
+        if not self._is_llama_cpp:  # others may count thinking only in the total, or not at all
+            total = count(usage.get("total_tokens")) or 0
+            known = written and not reply.reasoning.strip()
+            written = max(written or 0, total - (read or 0)) if known else None
+        check_reply_had_room(reply, written, request.max_tokens)
 
     async def _adapt(self) -> bool:
         """Find by trial which fields the server takes, since its messages may name any or none.
@@ -166,6 +198,13 @@ class OpenAIBackend(ServerBackend):
             return "Check the URL, which usually ends in /v1, and --rc-served-model."
         names = self._connection.quote(", ".join(self._served))
         return f"Give --rc-served-model one of: {names}."
+
+
+def _names(entry: Json) -> list[str]:
+    """A model that is listed by its file's path may be named by the file."""
+    name, aliases = str(entry["id"]), entry.get("aliases")
+    file = PureWindowsPath(name).name  # which takes either slash
+    return [name, file, file.removesuffix(".gguf"), *(aliases if isinstance(aliases, list) else ())]
 
 
 def _asked_for(options: ModelOptions) -> Json:

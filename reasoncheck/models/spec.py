@@ -5,6 +5,7 @@ from importlib import import_module
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.backend import Backend
+from reasoncheck.models.secrets import public_spec
 
 
 def open_backend(options: ModelOptions) -> Backend:
@@ -17,6 +18,11 @@ def open_backend(options: ModelOptions) -> Backend:
         from reasoncheck.models.kobold_server import KoboldBackend
 
         return KoboldBackend(options)
+    if spec.strip().lower().startswith(("http://", "https://")):
+        raise ModelError(
+            f"{public_spec(spec)} is a URL. For a server, write openai:URL or kobold:URL; "
+            "for the hub, write owner/repo."
+        )
     if spec.startswith("python:"):
         return _users_backend(options)
     if spec.lower().endswith(".gguf"):

@@ -1,9 +1,13 @@
 """What a GGUF model is given."""
 
 import pytest
+import torch
+from transformers import AutoModelForCausalLM
 
 from reasoncheck.core.errors import ModelError, RequestError
 from tests.backends.asking import ask, request
+from tests.hf.running import edit_weights
+from tests.support.tiny_models import CHAT_TEMPLATE, byte_tokenizer, save_llama
 
 TURNS = "{% for message in messages %}{{ message.content }}{% endfor %}"
 BOS = 0
@@ -84,3 +88,26 @@ def test_odd_text_is_an_error_of_its_own_or_runs(backend, export):
     assert "empty" in str(empty)
     assert "cannot render" in str(broken)
     assert odd.prompt == "a\0b 東"
+
+
+def test_a_template_for_one_turn_takes_no_shots(backend, export):
+    opened = backend(export(template="{{ messages[-1].content }}"))
+    plain, with_shots = ask(opened, "Q", request("Q", shots=(("q", "a"),)))
+    assert plain.prompt == "Q"
+    assert "leaves out earlier turns" in str(with_shots)
+
+
+def test_the_token_that_closes_a_turn_ends_a_reply_as_in_transformers(backend, export, tmp_path):
+    template = CHAT_TEMPLATE.replace("{{ eos_token }}", "<|system|>")
+    folder = save_llama(tmp_path / "tuned", chat_template=template)
+    tokenizer = byte_tokenizer()
+    prompt = torch.tensor([list(backend(folder).prepare(request("Q")).tokens)])
+    first = int(AutoModelForCausalLM.from_pretrained(folder)(prompt).logits[0, -1].argmax())
+    rows = [first, tokenizer.convert_tokens_to_ids("<|system|>")]
+
+    def close_the_turn_at_once(weights):
+        weights["lm_head.weight"][rows] = weights["lm_head.weight"][rows[::-1]]
+
+    edit_weights(folder, close_the_turn_at_once)
+    outputs = [ask(backend(model), "Q")[0] for model in (folder, export(folder=folder))]
+    assert [(output.text, output.finish) for output in outputs] == [("", "stop")] * 2

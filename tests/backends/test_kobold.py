@@ -94,3 +94,10 @@ def test_what_cannot_work_is_refused(kobold, serve, backend):
     server.model = "inactive"
     with pytest.raises(ModelError, match="no text model"):
         backend(server.spec).load([])
+
+
+def test_a_name_that_it_does_not_serve_is_refused(kobold, backend):
+    server = kobold()
+    with pytest.raises(ModelError, match="serves koboldcpp/stand-in, not candidate"):
+        backend(server.spec, served_model="candidate").load([])
+    assert texts(backend(server.spec, served_model="stand-in"), "Q") == ["Yes."]

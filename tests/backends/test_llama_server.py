@@ -7,6 +7,7 @@ import pytest
 from reasoncheck.core.errors import ModelError
 from tests.backends.asking import ask, request, texts
 from tests.support.llama_server import llama_server
+from tests.support.scripted_model import scripted_reply
 
 
 @pytest.fixture
@@ -44,3 +45,18 @@ def test_a_server_that_hangs_and_then_dies_ends_the_run(start, backend):
     server.wait()
     with pytest.raises(ModelError, match="cannot reach"):
         ask(patient, *"abcdefgh")
+
+
+def test_its_own_sampling_flags_change_no_reply(start, backend):
+    server = start("--dynatemp-range", "1.5", "--typical", "0.2", "--ignore-eos")
+    outputs = ask(backend(server.spec, raw=True), "1", "2", "6")
+    assert [output.text for output in outputs] == [scripted_reply(text) for text in "126"]
+    assert {output.finish for output in outputs} == {"stop"}
+
+
+def test_a_name_that_it_does_not_serve_is_refused(start, backend):
+    server = start()
+    with pytest.raises(ModelError, match=r"does not serve candidate.*scripted\.gguf"):
+        backend(server.spec, served_model="candidate").load([])
+    for name in ("scripted.gguf", "scripted"):
+        assert texts(backend(server.spec, served_model=name), "Q") == ["Chatting. Q:more"]

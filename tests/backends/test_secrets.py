@@ -5,7 +5,9 @@ from base64 import b64encode
 
 import pytest
 
-from reasoncheck.core.errors import ModelError
+from reasoncheck.core.errors import ModelError, UsageError
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.options import options_of
 from reasoncheck.models.secrets import public_spec
 from tests.backends.asking import ask, texts
 from tests.support.openai_stand_in import refusal
@@ -91,4 +93,19 @@ def test_a_placeholder_key_leaves_replies_alone(serve, backend, monkeypatch):
 def test_a_bad_url_is_quoted_without_its_password(backend, start):
     with pytest.raises(ModelError, match="percent-encoded") as caught:
         backend(f"openai:{start}@127.0.0.1/v1")
+    assert "Zq81" not in str(caught.value)
+
+
+def test_a_url_without_its_kind_is_quoted_without_its_password(backend):
+    with pytest.raises(ModelError, match="write openai:URL") as caught:
+        backend(f"http://me:{PASSWORD}@127.0.0.1/v1")
+    assert "Zq81" not in str(caught.value)
+
+
+@pytest.mark.parametrize("key", [KEY, "hf_Zq81kept"])
+def test_a_key_given_for_its_variables_name_is_refused_unquoted(key):
+    option = next(each for each in options_of(ModelOptions) if each.name == "api_key_env")
+    assert option.value_of("NOT_SET_HERE") == "NOT_SET_HERE"
+    with pytest.raises(UsageError, match="names no environment variable") as caught:
+        option.value_of(key)
     assert "Zq81" not in str(caught.value)

@@ -111,3 +111,22 @@ def test_koboldcpp_cutting_a_chat_is_an_error(serve, backend):
     whole, long = ask(backend(server.spec), "word " * 70, "word " * 90)
     assert whole.text == "Yes."
     assert "--contextsize" in str(long)
+
+
+@pytest.mark.parametrize(
+    ("usage", "reasoning", "is_error"),
+    [
+        ({"completion_tokens": 2, "total_tokens": 7}, None, True),
+        ({"completion_tokens": 64}, None, False),
+        ({"completion_tokens": 2, "total_tokens": 69}, None, False),
+        ({"completion_tokens": 2}, "Left out of the count.", False),
+        ({"completion_tokens": 0}, None, False),
+    ],
+)
+def test_a_reply_that_the_servers_own_limit_cut_is_an_error(
+    serve, backend, usage, reasoning, is_error
+):
+    choice = {"message": {"content": "The", "reasoning": reasoning}, "finish_reason": "length"}
+    body = {"choices": [choice], "usage": {"prompt_tokens": 5, **usage}}
+    (outcome,) = ask(backend(serve(lambda call: Response(body=body)).spec), request("Q", 64))
+    assert isinstance(outcome, RequestError) == is_error

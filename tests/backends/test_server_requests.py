@@ -39,6 +39,11 @@ def test_every_setting_that_a_server_may_default_is_sent(serve, backend):
         "repeat_penalty": 1,
         "dry_multiplier": 0,
         "xtc_probability": 0,
+        "typical_p": 1,
+        "top_n_sigma": -1,
+        "dynatemp_range": 0,
+        "mirostat": 0,
+        "ignore_eos": False,
     }
 
 
@@ -166,8 +171,30 @@ def test_outputs_are_reused_only_for_a_named_revision(serve, backend):
         backend(server.spec, revision="a"),
         backend(server.spec, revision="b"),
         backend(other.spec, revision="a"),
+        backend(f"{server.spec}?deployment=b", revision="a"),
         backend(server.spec, revision="a", served_model="m"),
         backend(server.spec, revision="a", raw=True),
         backend(server.spec, revision="a", template_kwargs={"enable_thinking": False}),
     ]
     assert len({each.info.identity for each in variants} - {None}) == len(variants)
+    assert backend(f"{server.spec}?api-key=k", revision="a").info == variants[0].info
+
+
+def answering_as(serve, listed, answering):
+    """A server that takes any name."""
+    server = serve()
+    reply = {"model": answering, "choices": [{"message": {"content": "Yes."}}]}
+    server.respond = lambda got: Response(body=reply if got.body else {"data": [{"id": listed}]})
+    return server
+
+
+def test_another_model_answering_for_the_named_one_ends_the_run(serve, backend):
+    with pytest.raises(ModelError, match=r"does not serve candidate.*one of: old"):
+        ask(backend(answering_as(serve, "old", "old").spec, served_model="candidate"), "Q")
+
+
+@pytest.mark.parametrize("asked", ["large", "unlisted"])
+def test_the_name_that_a_server_answers_under_is_recorded(serve, backend, asked):
+    opened = backend(answering_as(serve, "large", "large-0613").spec, served_model=asked)
+    assert texts(opened, "Q") == ["Yes."]
+    assert opened.info.details["answered_as"] == "large-0613"

@@ -134,3 +134,12 @@ def test_the_probe_turns_off_padding_that_shifts_positions(gpt2, monkeypatch):
     backend = open_model(gpt2)
     assert replies(backend, TEXTS[:3]) == stock_replies(gpt2, TEXTS[:3])
     assert backend.router.path_for(80) == "single"
+
+
+def test_attention_on_a_gpu_keeps_large_scores_apart_in_half_precision(monkeypatch):
+    monkeypatch.setattr(kernels, "_FUSED_ON_CPU", None)
+    query = torch.tensor([[[[32.0, 1.0]]]], dtype=torch.bfloat16)
+    keys = torch.tensor([[[[32.0, 0.0], [32.0, 2.0]]]], dtype=torch.bfloat16)
+    values = torch.tensor([[[[0.0], [1.0]]]], dtype=torch.bfloat16)
+    second_share = kernels.attend(query, keys, values, None, 1.0).output.item()
+    assert second_share == pytest.approx(torch.tensor(2.0).sigmoid().item(), abs=0.01)

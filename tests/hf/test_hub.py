@@ -78,3 +78,9 @@ def test_an_unknown_model_or_revision_is_named(hub):
         open_model("someone/else")
     with pytest.raises(ModelError, match=r"no revision step3.*--rc-revision"):
         open_model(REPO, revision="step3")
+
+
+def test_a_repository_with_an_adapter_and_a_whole_model_is_refused(hub):
+    hub.revisions["main"]["adapter_config.json"] = b"{}"
+    with pytest.raises(ModelError, match="both an adapter and a whole model"):
+        open_model(REPO)

@@ -1,5 +1,7 @@
 """A model that cannot be run is refused early, with the cause and the remedy."""
 
+import json
+
 import pytest
 import torch
 from transformers import AutoConfig, PreTrainedModel, dynamic_module_utils
@@ -70,6 +72,46 @@ def test_weights_that_do_not_fill_the_model_are_refused(copy, damage, message):
         open_model(copy).load([])
 
 
+def adding(name):
+    return lambda at: edit_weights(at, lambda weights: weights.update({name: torch.ones(1)}))
+
+
+def quantized_by(**config):
+    return lambda at: edit_json(at / "config.json", quantization_config=config)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda at: edit_json(at / "config.json", num_hidden_layers=1), "layers.1.*dropped"),
+        (adding("model.layers.0.mlp.up_proj.weight_scale"), "weight_scale.*dropped"),
+        (adding("model.layers.0.self_attn.q_proj.bias"), "bias.*dropped"),
+        (quantized_by(quant_method="novel"), "cannot run the quantization.*novel"),
+        (quantized_by(bits=4, group_size=64), "cannot run the quantization"),
+    ],
+)
+def test_weights_that_would_be_dropped_are_refused(copy, damage, message):
+    damage(copy)
+    with pytest.raises(ModelError, match=message):
+        open_model(copy).load([])
+
+
+@pytest.mark.parametrize(
+    ("name", "config"),
+    [
+        ("v_head.summary.weight", {}),
+        ("model.layers.0.self_attn.masked_bias", {}),
+        ("model.layers.2.eh_proj.weight", {"num_nextn_predict_layers": 1}),
+    ],
+)
+def test_weights_that_no_reply_depends_on_are_counted(llama, copy, name, config):
+    adding(name)(copy)
+    edit_json(copy / "config.json", **config)
+    backend = open_model(copy)
+    assert run(backend, TEXTS[:2]) == run(open_model(llama), TEXTS[:2])
+    assert backend.info.details["unused_weights"] == 1
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -87,6 +129,21 @@ def test_a_bad_device_is_refused(llama, options, message):
 def test_a_device_map_gives_the_same_replies(llama):
     mapped = open_model(llama, device_map='{"": "cpu"}', dtype="float32")
     assert run(mapped, TEXTS) == run(open_model(llama), TEXTS)
+
+
+@pytest.mark.parametrize("reference", [False, True])
+def test_offloaded_embeddings_give_the_same_replies(llama, reference):
+    places = dict.fromkeys(("model.layers", "model.norm", "model.rotary_emb", "lm_head"), "cpu")
+    device_map = json.dumps({"model.embed_tokens": "disk", **places})
+    mapped = open_model(llama, device_map=device_map, reference=reference)
+    assert run(mapped, TEXTS[:3]) == run(open_model(llama), TEXTS[:3])
+
+
+def test_a_map_that_leaves_the_gpu_out_runs_as_on_a_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    placement = place(ModelOptions(device_map='{"": "cpu"}'), torch.bfloat16)
+    assert (placement.device.type, placement.dtype_name) == ("cpu", "float32")
 
 
 @pytest.mark.parametrize(

@@ -105,3 +105,29 @@ def test_a_bad_template_is_refused_unless_raw(copy, template, options, cause):
 def test_a_template_argument_that_would_do_nothing_is_refused(model, name, cause, request):
     with pytest.raises(ModelError, match=f"{name}.*{cause}"):
         open_model(request.getfixturevalue(model), template_kwargs={name: False})
+
+
+def test_a_template_for_one_turn_takes_no_shots(copy):
+    backend = open_model(with_template(copy, "{{ messages[-1].content }}"))
+    assert backend.prepare(ask("Q")).text == "Q"
+    with pytest.raises(RequestError, match=r"leaves out earlier turns.*--rc-raw"):
+        backend.prepare(Generate(Prompt("Q2", "Q2", (("Q1", "A1"),)), 2))
+
+
+@pytest.mark.parametrize(
+    ("ending", "message", "system", "thinks"),
+    [
+        ("[THINK]", "Q", None, True),
+        ("<thinking>\n", "Q", None, True),
+        ("<think>\nOkay,", "Q", None, True),
+        ("<think>\n\n</think>\n\n", "Q", None, False),
+        ("A:", "What is <think> for?", None, False),
+        ("A:", "Q", "Begin with <think>.", False),
+    ],
+)
+def test_a_reply_begins_inside_the_thinking_that_its_template_opens(
+    copy, ending, message, system, thinks
+):
+    turns = "{% for message in messages %}{{ message.content }}|{% endfor %}"
+    [output] = run(open_model(with_template(copy, turns + ending), system=system), [message])
+    assert output.text.startswith("<think>") == thinks

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.request import Attribute, Span
-from reasoncheck.core.thinking import CLOSE, OPEN
+from reasoncheck.core.thinking import CLOSE, OPEN, closing_tag
 from reasoncheck.models.attribution.offsets import (
     Spelling,
     question_span,
@@ -15,7 +15,7 @@ from reasoncheck.models.attribution.offsets import (
     word_tokens,
 )
 from reasoncheck.models.backend import Prepared
-from reasoncheck.models.prompting import reply_opening
+from reasoncheck.models.prompting import opened_thinking
 
 
 class Reader(Protocol):
@@ -120,8 +120,8 @@ def _added_tokens(given: Sequence[int], bare: list[int]) -> list[int]:
 
 
 def _opening(prepared: Prepared, reader: Reader) -> str:
-    if reply_opening(prepared.text):
-        return f"\n{CLOSE}\n\n"
+    if tag := opened_thinking(prepared):
+        return f"\n{closing_tag(tag)}\n\n"
     if _begins_by_thinking(prepared, reader):
         return f"{OPEN}\n\n{CLOSE}\n\n"
     # A reply follows "Answer:" or "[/INST]" after a space, and a line break or a tag directly.

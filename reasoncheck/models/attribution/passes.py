@@ -10,6 +10,7 @@ from torch import Tensor
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
 from reasoncheck.models.attribution.precision import Float32Arithmetic
+from reasoncheck.models.hf.placement import input_device
 
 _PREFILL_TOKENS = 1024
 _CACHE_NAMES = ("cache", "past_key_values")  # transformers renamed it within version 5
@@ -38,9 +39,7 @@ class Passes:
     def __init__(self, model: Any, *, widen: bool) -> None:
         self._model = model
         self._widen = widen
-        # Weights that are offloaded have no device until they run, and take inputs from any.
-        device = model.get_input_embeddings().weight.device
-        self.device = torch.device("cpu") if device.type == "meta" else device
+        self.device = input_device(model)
 
     def embed(self, tokens: Tensor) -> Tensor:
         embedded: Tensor = self._model.get_input_embeddings()(tokens.to(self.device))

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from reasoncheck.core.request import Attribute, Output, Request
 from reasoncheck.models.backend import ModelInfo, Prepared
 from reasoncheck.models.fit import require_fit
 from reasoncheck.models.hf.checkpoint import Checkpoint
+from reasoncheck.models.hf.completeness import quantization_of
 from reasoncheck.models.hf.files import count_parameters, first_line
 from reasoncheck.models.hf.identity import Contents
 from reasoncheck.models.hf.placement import batch_limits, is_out_of_memory, place, release_memory
@@ -41,7 +43,7 @@ class TransformersBackend:
         settings = [path for source in checkpoint.sources for path in source.settings_files()]
         parameters = count_parameters(weights)
         self._contents = Contents(weights + settings)
-        quantized = getattr(checkpoint.config, "quantization_config", None)
+        quantized = quantization_of(checkpoint.config)
         self.info = ModelInfo(
             name=options.model,
             backend="transformers",
@@ -71,6 +73,7 @@ class TransformersBackend:
         reference = self._options.reference
         self.router = Router(model, self._checkpoint, self.limits.tokens, reference=reference)
         self.model = model
+        self.info = replace(self.info, details=self._details())
 
     def run(self, batch: Sequence[Prepared]) -> Sequence[Outcome]:
         self.load(batch)
@@ -100,6 +103,7 @@ class TransformersBackend:
         return self._run_or_halve(batch[:half]) + self._run_or_halve(batch[half:])
 
     def _run(self, batch: Sequence[Prepared]) -> list[Outcome]:
+        self._require_embedded(batch)
         if isinstance(batch[0].request, Attribute):
             from reasoncheck.models.attribution.hf import attribute
 
@@ -115,6 +119,17 @@ class TransformersBackend:
                 self.router.alone(replies[at])
         return [reply.outcome() for reply in replies]
 
+    def _require_embedded(self, batch: Sequence[Prepared]) -> None:
+        """On a GPU, looking up a token past the table's end breaks the device for the run."""
+        last = max(max(item.tokens) for item in batch)
+        if last >= getattr(self.model.get_input_embeddings(), "num_embeddings", last + 1):
+            token = self._checkpoint.tokenizer.convert_ids_to_tokens(last)
+            raise RequestError(
+                f"the model has no embedding for the prompt's token {token!r}. Check that the "
+                "tokenizer belongs to the model, and save an adapter that adds tokens with "
+                "save_embedding_layers=True."
+            )
+
     def _free_memory(self) -> None:
         if self.router:
             self.router.forget()
@@ -126,6 +141,7 @@ class TransformersBackend:
             self._contents.digest,
             self._placement.dtype_name,
             self._placement.device.type,
+            self._options.device_map,
             self._options.reference,
             self._options.trust_remote_code,
             self._renderer.template_hash,  # the same text is tokenized differently without one
@@ -140,6 +156,7 @@ class TransformersBackend:
             "base_model": checkpoint.base.name if checkpoint.adapter else None,
             "base_revision": checkpoint.base.commit if checkpoint.adapter else None,
             "device_map": self._options.device_map,
+            "unused_weights": len(checkpoint.unused_weights) or None,
             "gpu": torch.cuda.get_device_name(device) if device.type == "cuda" else None,
             "transformers": transformers.__version__,
             "torch": str(torch.__version__),

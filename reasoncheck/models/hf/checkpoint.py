@@ -1,9 +1,7 @@
 """A model on disk: what can be known of it without its weights, and loading them."""
 
-import warnings
 from typing import Any
 
-import torch
 from transformers import (
     MODEL_FOR_CAUSAL_LM_MAPPING,
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
@@ -18,7 +16,9 @@ from transformers.models.auto.configuration_auto import CONFIG_MAPPING
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.hf.files import first_line, locate, locate_base
+from reasoncheck.models.hf import completeness
+from reasoncheck.models.hf.adapter import adapt, require_causal_adapter
+from reasoncheck.models.hf.files import ADAPTER_CONFIG, first_line, locate, locate_base
 from reasoncheck.models.hf.placement import Placement, is_out_of_memory
 
 _CONTEXT_FIELDS = ("max_position_embeddings", "max_seq_len", "seq_length", "n_ctx")
@@ -39,7 +39,10 @@ class Checkpoint:
         self.config = self._read_config()
         self.text_config = self.config.get_text_config()
         self.tokenizer = self._read_tokenizer()
-        adapter = self.source.read("adapter_config.json")
+        self.unused_weights: list[str] = []
+        completeness.require_known_quantization(self.config, self.base.name)
+        require_causal_adapter(self.source)
+        adapter = self.source.read(ADAPTER_CONFIG)
         self.virtual_tokens = int(adapter.get("num_virtual_tokens") or 0)
         # Such an adapter works through PEFT's wrapper, not through layers put into the model.
         self.is_wrapped = bool(self.virtual_tokens or adapter.get("alora_invocation_tokens"))
@@ -79,7 +82,8 @@ class Checkpoint:
             model = self._load_base(placement)
             model.generation_config = GenerationConfig()  # type: ignore[no-untyped-call]
             if self.adapter:
-                model = self._adapt(model)
+                wrapped = adapt(model, self.adapter, len(self.tokenizer))
+                model = wrapped if self.is_wrapped else wrapped.get_base_model()
         except ModelError:
             raise
         except Exception as error:
@@ -104,25 +108,10 @@ class Checkpoint:
             **({"attn_implementation": "eager"} if capped else {}),
         )
         model, report = loaded
-        if missing := sorted(report["missing_keys"]):
-            raise ModelError(
-                f"{self.base.name} lacks {len(missing)} of its model's weights, such as "
-                f"{missing[0]}, which would be left random. Save the whole causal model again."
-            )
+        self.unused_weights = sorted(report["unexpected_keys"])
+        completeness.require_filled(report["missing_keys"], self.base.name)
+        completeness.require_used(model, self.config, self.unused_weights, self.base.name)
         return model
-
-    def _adapt(self, model: Any) -> Any:
-        from peft import PeftModel
-
-        if len(self.tokenizer) > model.get_input_embeddings().num_embeddings:
-            with torch.random.fork_rng(devices=[]):
-                torch.manual_seed(0)  # for any new rows that the adapter does not bring
-                model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", message=".*missing adapter keys")
-            wrapped = PeftModel.from_pretrained(model, str(self.source.folder))
-        # Left unmerged, since merging in half precision rounds small updates away.
-        return wrapped if self.is_wrapped else wrapped.get_base_model()
 
     def _read_config(self) -> Any:
         saved = self.base.read("config.json")
@@ -169,12 +158,16 @@ class Checkpoint:
         if not source.has_tokenizer:
             raise ModelError(f"{source.name} has no tokenizer. {remedy}")
         try:
-            return AutoTokenizer.from_pretrained(
+            tokenizer = AutoTokenizer.from_pretrained(
                 source.folder, config=self.config, trust_remote_code=self._trusted
             )
+            own_template = self.source.folder / "chat_template.jinja"
+            if source is not self.source and own_template.is_file():
+                tokenizer.chat_template = own_template.read_text(encoding="utf-8")
         except Exception as error:
             if "trust_remote_code" in str(error):
                 remedy = "If you trust its code, add --rc-trust-remote-code."
             raise ModelError(
                 f"cannot load the tokenizer of {source.name}: {first_line(error)}. {remedy}"
             ) from error
+        return tokenizer

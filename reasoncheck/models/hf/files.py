@@ -3,20 +3,21 @@
 import json
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import errors, snapshot_download
+from huggingface_hub import HfApi, errors, snapshot_download
 from safetensors import SafetensorError, safe_open
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.row import Json
 
-_ADAPTER_CONFIG = "adapter_config.json"
+ADAPTER_CONFIG = "adapter_config.json"
 _SETTINGS = (
     "config.json",
     "generation_config.json",
-    _ADAPTER_CONFIG,
+    ADAPTER_CONFIG,
     "*.index.json",
     "tokenizer*",
     "special_tokens_map.json",
@@ -43,7 +44,7 @@ class Source:
 
     @property
     def is_adapter(self) -> bool:
-        return (self.folder / _ADAPTER_CONFIG).is_file()
+        return (self.folder / ADAPTER_CONFIG).is_file()
 
     @property
     def has_tokenizer(self) -> bool:
@@ -103,12 +104,18 @@ def locate(name: str, revision: str | None, *, with_code: bool) -> Source:
             f"{name} is not a transformers model: it has no config.json. Give --rc-model what "
             "save_pretrained wrote, or name a GGUF file as FILE.gguf or owner/repo:FILE.gguf."
         )
+    if source.is_adapter and (whole := _whole_weights(source)):
+        raise ModelError(
+            f"{name} holds both an adapter and a whole model ({whole}), and either could be the "
+            "one that you mean. Give --rc-model a folder with only one of them: without the "
+            "adapter_* files for a merged model."
+        )
     return source
 
 
 def locate_base(adapter: Source, *, with_code: bool) -> Source:
-    config = adapter.read(_ADAPTER_CONFIG)
-    remedy = f"Set base_model_name_or_path in {adapter.folder / _ADAPTER_CONFIG}."
+    config = adapter.read(ADAPTER_CONFIG)
+    remedy = f"Set base_model_name_or_path in {adapter.folder / ADAPTER_CONFIG}."
     name = config.get("base_model_name_or_path")
     if not name:
         raise ModelError(f"the adapter {adapter.name} does not name its base model. {remedy}")
@@ -134,6 +141,15 @@ def count_parameters(weights: Sequence[Path]) -> int | None:
         except (SafetensorError, OSError) as error:
             raise ModelError(f"{path} is damaged: {error}. Copy or download it again.") from None
     return total
+
+
+def _whole_weights(source: Source) -> str | None:
+    names = {path.name for path in source.folder.iterdir()}
+    if source.commit and "config.json" in names:
+        with suppress(Exception):  # offline, what was downloaded is all that can be known
+            names.update(HfApi().list_repo_files(source.name, revision=source.commit))
+    found = (name for kind in _WEIGHTS for name in (kind, f"{kind}.index.json") if name in names)
+    return next(found, None)
 
 
 def _download(name: str, revision: str | None, patterns: Sequence[str]) -> Path:
@@ -166,4 +182,7 @@ def _download(name: str, revision: str | None, patterns: Sequence[str]) -> Path:
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, to quote inside one of ours."""
     lines = str(error).strip().splitlines()
-    return lines[0].rstrip(". ") if lines else type(error).__name__
+    if not lines:
+        return type(error).__name__
+    gist = lines[:2] if lines[0].endswith(":") else lines[:1]
+    return " ".join(line.strip() for line in gist).rstrip(". ")

@@ -19,7 +19,8 @@ def attend(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, sca
     """Tensors are (rows, heads, tokens, size), and `mask` is added to the scores."""
     if _FUSED_ON_CPU and query.device.type == "cpu" and keys.shape[-1] == values.shape[-1]:
         return Part(*_FUSED_ON_CPU(query, keys, values, attn_mask=mask, scale=scale))
-    scores = ((query * scale) @ keys.transpose(-1, -2)).float()
+    # Fused kernels never round the scores, which large key biases make too large for 16 bits.
+    scores = (query.float() * scale) @ keys.float().transpose(-1, -2)
     if mask is not None:
         scores += mask
     return Part(scores.softmax(dim=-1).to(values.dtype) @ values, scores.logsumexp(dim=-1))

@@ -15,6 +15,7 @@ from transformers import AttentionInterface
 
 from reasoncheck.models.hf.kernels import Part, attend, join
 from reasoncheck.models.hf.memory import Branches, Layer
+from reasoncheck.models.hf.placement import input_device
 
 _NAME = "reasoncheck_packed"
 _HARMLESS = {"position_ids", "cache_position", "use_cache", "return_dict", "logits_to_keep"}
@@ -53,8 +54,8 @@ def forward(model: Any, branches: Branches, blocks: Sequence[Block], keep: Seque
     config._attn_implementation = _NAME
     try:
         logits: Tensor = model(
-            input_ids=torch.tensor([tokens], device=model.device),
-            position_ids=torch.tensor([positions], device=model.device),
+            input_ids=torch.tensor([tokens], device=input_device(model)),
+            position_ids=torch.tensor([positions], device=input_device(model)),
             logits_to_keep=torch.tensor(keep or [0]),
             use_cache=False,
         ).logits[0]

@@ -29,10 +29,20 @@ class Placement:
 def place(options: ModelOptions, saved_dtype: object) -> Placement:
     if options.device_map and options.device != "auto":
         raise ModelError("--rc-device and --rc-device-map both place the model. Give one of them.")
-    device = _device(options.device)
+    device_map = _device_map(options.device_map)
+    off_gpu = isinstance(device_map, dict) and all(
+        where in ("cpu", "disk") for where in device_map.values()
+    )
+    device = _device("cpu" if off_gpu else options.device)
     named = options.dtype != "auto"
     dtype = getattr(torch, options.dtype) if named else _fast_dtype(device, saved_dtype)
-    return Placement(device, dtype, _device_map(options.device_map))
+    return Placement(device, dtype, device_map)
+
+
+def input_device(model: Any) -> torch.device:
+    """Weights that are offloaded have no device until they run, and take inputs from any."""
+    device: torch.device = model.get_input_embeddings().weight.device
+    return torch.device("cpu") if device.type == "meta" else device
 
 
 def batch_limits(options: ModelOptions, placement: Placement, config: Any) -> BatchLimits:

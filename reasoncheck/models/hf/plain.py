@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
+from reasoncheck.models.hf.placement import input_device
 from reasoncheck.models.hf.reply import Reply, best_tokens
 
 
@@ -25,7 +26,7 @@ def generate_plainly(model: Any, replies: Sequence[Reply]) -> None:
         return torch.tensor([reply.finish is not None for reply in replies], device=tokens.device)
 
     model.generate(
-        **padded_inputs([reply.prompt for reply in replies], model.device),
+        **padded_inputs([reply.prompt for reply in replies], input_device(model)),
         max_new_tokens=max(reply.max_tokens for reply in replies),
         do_sample=False,
         use_cache=True,

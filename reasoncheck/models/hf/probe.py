@@ -6,6 +6,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
+from reasoncheck.models.hf.placement import input_device
 from reasoncheck.models.hf.reply import Reply
 
 _TEXT = (
@@ -45,7 +46,7 @@ def agrees(model: Any, tokenizer: Any, generate: Callable[[Sequence[Reply]], Non
     ]
     generate(cast(list[Reply], replies))
     for reply in replies:
-        tokens = torch.tensor([reply.prompt + reply.script[:-1]], device=model.device)
+        tokens = torch.tensor([reply.prompt + reply.script[:-1]], device=input_device(model))
         wanted = model(input_ids=tokens).logits[0, -reply.max_tokens :].float().cpu()
         gap = (torch.stack(reply.logits) - wanted).std(dim=-1) / wanted.std(dim=-1)
         if not (gap < _TOLERANCE.get(model.dtype, 0)).all():

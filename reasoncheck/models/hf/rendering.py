@@ -2,6 +2,7 @@
 
 import inspect
 from array import array
+from functools import partial
 from typing import Any
 
 from reasoncheck.core.digest import digest
@@ -35,12 +36,12 @@ class Renderer:
                 self._template = tokenizer.get_chat_template()
             taken = {"messages", *inspect.signature(tokenizer.apply_chat_template).parameters}
             templates.check_arguments(self._template, taken - _ALLOWED_ARGUMENTS, options)
-            sample = self._text(SAMPLE)
+            self._sample = self._text(SAMPLE)
         except ModelError:
             raise
         except Exception as error:  # a template is a program, and can raise anything
             raise templates.bad_template(f"fails: {first_line(error)}", options) from error
-        templates.check_sample(sample, options)
+        templates.check_sample(self._sample, options)
         self._opening = [] if self._template else self._added_at_start()
 
     @property
@@ -49,6 +50,8 @@ class Renderer:
 
     def render(self, prompt: Prompt) -> tuple[str, "array[int]"]:
         """A chat template writes its own BOS. Raw text gets one if the tokenizer adds one."""
+        if self._template:
+            templates.check_shots(prompt, self._sample, self._options)
         try:
             text = self._text(prompt)
             text.encode()
@@ -67,13 +70,9 @@ class Renderer:
         """The special token that closes a reply in the template; fine-tunes often omit it."""
         if not self._template:
             return set()
-        try:
-            closed = self._chat(chat_messages(SAMPLE, self._options)[:-1], open_reply=False)
-        except Exception:  # some templates insist that the user speaks last
-            return set()
-        after = closed.partition(SAMPLE.shots[0][1])[2]
+        after = templates.after_a_reply(partial(self._chat, open_reply=False), self._options)
         added = self._tokenizer.added_tokens_decoder
-        first = self._encode(after.strip())[:1]
+        first = self._encode(after)[:1]
         return {token for token in first if token in added and added[token].special}
 
     def _text(self, prompt: Prompt) -> str:

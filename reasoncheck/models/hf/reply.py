@@ -73,7 +73,7 @@ class Reply:
         self.tokens: list[int] = []
         self.finish: Literal["stop", "length", "invalid"] | None = None
         self._rendered = prepared.text
-        self._opening = reply_opening(prepared.text)
+        self._opening = reply_opening(prepared)
         self._stops = [stop for stop in prepared.request.stop if stop]
         # A token is at least a byte, and the margin covers a character that the window cuts.
         self._window = 4 + max((len(stop.encode()) for stop in self._stops), default=0)

@@ -38,6 +38,7 @@ class LlamaBackend:
             on_failure.callback(self._header.close)
             self._tuning = tuning_for(self._placement, self._header.parameters, options)
             self._renderer = Renderer(self._header, options)
+            self._turn_end = self._renderer.turn_end()
             self.info = self._describe()
             self.limits = self._limits()
             on_failure.pop_all()
@@ -111,7 +112,7 @@ class LlamaBackend:
             ]
             runtime.clear()  # the scorer wrote over the trunk
             return scored
-        replies = [Reply(item, self._header, self._options) for item in batch]
+        replies = [Reply(item, self._header, self._turn_end, self._options) for item in batch]
         if reference:
             generate_plainly(runtime, *replies)
         else:

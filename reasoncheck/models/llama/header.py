@@ -92,8 +92,11 @@ class Header:
     def shown(self, token: int) -> bytes:
         """What a token adds to a reply: nothing, for a special one other than a thinking tag."""
         piece = self.piece(token)
-        special = self._llama.llama_vocab_is_control(self._vocab, token)
-        return b"" if special and not is_tag(piece.decode(errors="replace")) else piece
+        hidden = self.is_special(token) and not is_tag(piece.decode(errors="replace"))
+        return b"" if hidden else piece
+
+    def is_special(self, token: int) -> bool:
+        return bool(self._llama.llama_vocab_is_control(self._vocab, token))
 
     def ends_reply(self, token: int) -> bool:
         return bool(self._llama.llama_vocab_is_eog(self._vocab, token))

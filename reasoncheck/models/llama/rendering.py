@@ -3,6 +3,7 @@
 import json
 import re
 from array import array
+from functools import partial
 from typing import Any, NoReturn
 
 from jinja2 import Template, TemplateError
@@ -40,13 +41,15 @@ class Renderer:
         }
         try:
             self._template = _compile(source) if source else None
-            sample = self._text(SAMPLE)
+            self._sample = self._text(SAMPLE)
         except Exception as error:  # a template is a program, and can raise anything
             raise templates.bad_template(f"fails: {error}", options) from None
-        templates.check_sample(sample, options)
+        templates.check_sample(self._sample, options)
 
     def render(self, prompt: Prompt) -> tuple[str, "array[int]"]:
         """A BOS is added if the file asks for one and the text does not begin with it."""
+        if self._template:
+            templates.check_shots(prompt, self._sample, self._options)
         try:
             text = self._text(prompt)
             tokens = self._header.tokenize(text)
@@ -60,11 +63,23 @@ class Renderer:
             raise RequestError("the prompt is empty. Give the model some text to continue.")
         return text, array("i", tokens)
 
+    def turn_end(self) -> set[int]:
+        """The special token that closes a reply in the template; fine-tunes often omit it."""
+        if self._template is None:
+            return set()
+        after = templates.after_a_reply(partial(self._chat, open_reply=False), self._options)
+        return set(filter(self._header.is_special, self._header.tokenize(after)[:1]))
+
     def _text(self, prompt: Prompt) -> str:
         if self._template is None:
             return raw_text(prompt, self._options)
-        messages = chat_messages(prompt, self._options)
-        return self._template.render(self._arguments, messages=messages, add_generation_prompt=True)
+        return self._chat(chat_messages(prompt, self._options), open_reply=True)
+
+    def _chat(self, messages: list[dict[str, str]], *, open_reply: bool) -> str:
+        assert self._template
+        return self._template.render(
+            self._arguments, messages=messages, add_generation_prompt=open_reply
+        )
 
 
 def _compile(source: str) -> Template:

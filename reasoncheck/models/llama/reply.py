@@ -1,5 +1,6 @@
 """One reply as it grows: choosing each token, and knowing when it is finished."""
 
+from collections.abc import Collection
 from typing import Literal
 
 import numpy as np
@@ -16,15 +17,18 @@ from reasoncheck.models.stops import find_stop
 class Reply:
     """`tokens` is the prompt and the reply so far. The model has yet to see the last of them."""
 
-    def __init__(self, prepared: Prepared, header: Header, options: ModelOptions) -> None:
+    def __init__(
+        self, prepared: Prepared, header: Header, turn_end: Collection[int], options: ModelOptions
+    ) -> None:
         assert isinstance(prepared.request, Generate)
         self.tokens = list(prepared.tokens)
         self.room = prepared.request.max_tokens
         self.finish: Literal["stop", "length"] | None = None
         self._rendered = prepared.text
-        self._written = bytearray(reply_opening(prepared.text).encode())
+        self._written = bytearray(reply_opening(prepared).encode())
         self._stops = [stop for stop in prepared.request.stop if stop]
         self._header = header
+        self._turn_end = turn_end
         self._options = options
         self._random = np.random.default_rng(sampling_seed(prepared.text, options))
 
@@ -37,7 +41,7 @@ class Reply:
             token = self._sample(logits)
         self.tokens.append(token)
         self.room -= 1
-        if self._header.ends_reply(token) or self._completes_stop(token):
+        if token in self._turn_end or self._header.ends_reply(token) or self._completes_stop(token):
             self.finish = "stop"
         elif self.room <= 0:
             self.finish = "length"

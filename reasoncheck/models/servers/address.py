@@ -1,6 +1,7 @@
 """Where a server is, and the credentials that it is sent."""
 
 import os
+import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 
@@ -9,6 +10,8 @@ import httpx
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.secrets import public_spec, spec_secrets
+
+_CREDENTIAL = re.compile("key|token|secret|pass|auth|sig|code", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,14 @@ class Address:
     query: str = field(repr=False)
     authorization: str | None = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
+
+    @property
+    def routing(self) -> list[str]:
+        """The parts of the query that may choose the model. They are fit only to be hashed."""
+        parts = (part.partition("=") for part in self.query.split("&"))
+        return [
+            f"{name}={value}" for name, _, value in parts if value and not _CREDENTIAL.search(name)
+        ]
 
 
 def read_address(options: ModelOptions) -> Address:

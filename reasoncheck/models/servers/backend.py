@@ -46,7 +46,8 @@ class ServerBackend(ABC):
         self._address = read_address(options)
         self._url = self._address.origin + self._address.path
         # The server renders the template, so its arguments are in no prompt that we can see.
-        served = (self._url, options.served_model, chat, options.template_kwargs if chat else None)
+        arguments = options.template_kwargs if chat else None
+        served = (self._url, self._address.routing, options.served_model, chat, arguments)
         self.info = ModelInfo(
             name=options.served_model or public_spec(options.model),
             backend=kind,
@@ -182,7 +183,7 @@ class ServerBackend(ABC):
     async def _answer(self, prepared: Prepared) -> Output:
         request = prepared.request
         assert isinstance(request, Generate)
-        opening = "" if self._chat else reply_opening(prepared.text)
+        opening = "" if self._chat else reply_opening(prepared)
         reply = None
         if self._send_stops and request.stop and not opening:
             reply = await self._complete_with_stops(request, prepared.text)

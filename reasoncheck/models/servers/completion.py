@@ -60,5 +60,5 @@ def check_reply_had_room(reply: Completion, written: int | None, max_tokens: int
     if reply.finish == "length" and written is not None and written + _COUNTING_SLACK < max_tokens:
         raise RequestError(
             f"the server cut the reply after {written} of {max_tokens} tokens. "
-            "Start the server with a larger context, or lower --rc-max-tokens."
+            "Start the server with a larger context or reply limit, or lower --rc-max-tokens."
         )
