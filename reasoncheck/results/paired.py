@@ -50,7 +50,11 @@ class Change:
 def compare(
     before: Iterable[Observation], after: Iterable[Observation], *, higher_is_better: bool
 ) -> Change | None:
-    """Compare what both runs observed, if anything. Inconclusive counts as the worst value."""
+    """Compare what both runs observed, if anything.
+
+    A case that is inconclusive in one run counts against the later one: as the worst value after,
+    and as the best before. One that is inconclusive in both has not changed.
+    """
     worst, sign = (0.0, 1) if higher_is_better else (1.0, -1)
     earlier = {item.id: item.value for item in before}
     olds, news = [], []
@@ -64,6 +68,8 @@ def compare(
         both = (earlier[item.id], item.value)
         inconclusive += None in both
         old, new = (worst if value is None else float(value) for value in both)
+        if both[0] is None and both[1] is not None:
+            old = 1 - worst
         olds.append(old)
         news.append(new)
         drop = sign * (old - new)

@@ -35,9 +35,10 @@ def sensitivity(change: Change) -> str:
 
 
 def movement(change: Change) -> str:
+    doubt = f", with {change.inconclusive:,} inconclusive" if change.inconclusive else ""
     return (
         f"{percent(change.before)} -> {percent(change.after)}, "
-        f"{len(change.lost):,} lost and {len(change.gained):,} gained"
+        f"{len(change.lost):,} lost and {len(change.gained):,} gained{doubt}"
     )
 
 

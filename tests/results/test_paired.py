@@ -89,3 +89,11 @@ def test_within_passes_a_model_at_the_margin_at_most_about_5_percent_of_the_time
     )
     passes = np.array([drop_bound(lost, gained, units) <= margin for lost, gained, _ in draws])
     assert 0.005 < counts[passes].sum() / TRIALS <= 0.055
+
+
+@pytest.mark.parametrize("higher", [True, False])
+def test_a_case_that_is_inconclusive_in_either_run_is_never_a_gain(higher):
+    good, bad = int(higher), int(not higher)
+    before, after = [None, None, None, good, bad], [good, bad, None, None, None]
+    change = compare(observed(before), observed(after), higher_is_better=higher)
+    assert (len(change.lost), change.gained, change.inconclusive) == (2, (), 5)
