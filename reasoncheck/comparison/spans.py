@@ -66,9 +66,12 @@ def _distance(question: str, spans: tuple[Span, Span]) -> tuple[bool, int]:
 
 
 def _places(question: str, name: str, rival: str, term: Span) -> list[Span]:
-    exact = [span for span in _occurrences(question, name) if not overlap(span, term)]
-    if exact:
-        return exact
+    spellings = [(question, name)]
+    if len(question.lower()) == len(question):  # "İ" grows, which would shift every later span
+        spellings.append((question.lower(), name.lower()))
+    for text, phrase in spellings:
+        if whole := [span for span in _occurrences(text, phrase) if not overlap(span, term)]:
+            return whole
     own = set(keys_of(name)) - set(keys_of(rival)) - PARTICLES
     shared = [w for w in words_of(question) if w.key in own and not overlap(w[2:], term)]
     return [(shared[0].start, shared[-1].end)] if shared else []

@@ -76,7 +76,11 @@ class Breakdown:
 
 @dataclass(frozen=True)
 class Findings:
-    """What is not a share: plain sentences on how the model fails, and figures as JSON values."""
+    """What is not a share: plain sentences on how the model fails, and figures as JSON values.
+
+    `settings` are those that the records' outputs were made with, which a replay cannot change.
+    """
 
     sentences: tuple[str, ...] = ()
     figures: Json = field(default_factory=dict)
+    settings: Json = field(default_factory=dict)

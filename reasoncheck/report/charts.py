@@ -100,14 +100,24 @@ def charts_of(figures: Figures, now: Sequence[Record], before: Sequence[Record])
                 *_grid("Proof accuracy by hops", figures, "hops", PROOF_LEVELS),
             ]
         case "saliency":
-            counts = Counter(map(facets.outcome_of, now))
-            attribution = now[0].data.get("attribution") or {}
             overlaps = [m for name, m in figures.measures.items() if ".overlap" in name]
             return [
-                Overlap("Correct against aligned", counts, len(now), attribution),
+                *_overlap_tables(now),
                 *([Measures("Overlap, against independence", overlaps)] if overlaps else []),
             ]
     return []
+
+
+def _overlap_tables(records: Sequence[Record]) -> Iterator[Overlap]:
+    """One for each method, of which a replayed file may hold both."""
+    methods: dict[str, list[Record]] = {}
+    for record in records:
+        method = (record.data.get("attribution") or {}).get("method")
+        methods.setdefault(str(method), []).append(record)
+    for group in methods.values():
+        counts = Counter(map(facets.outcome_of, group))
+        attribution = group[0].data.get("attribution") or {}
+        yield Overlap("Correct against aligned", counts, len(group), attribution)
 
 
 def breakdowns_of(figures: Figures, charted: Sequence[Chart] = ()) -> Iterator[Grid]:

@@ -1,6 +1,8 @@
 """Whether a run passes. Gates excuse misses and nothing else."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
@@ -8,7 +10,7 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.results import wording
 from reasoncheck.results.baseline import differences
 from reasoncheck.results.gate_syntax import parse_gates
-from reasoncheck.results.gates import Decision, decide, undecided
+from reasoncheck.results.gates import MOST_INCONCLUSIVE, Decision, decide, undecided
 from reasoncheck.results.measure import measure
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 
@@ -23,10 +25,14 @@ def judge(manifest: Manifest, records: Sequence[Record], baseline: StoredRun | N
     faults = [*manifest.faults, *_faults(manifest, options, records, decisions)]
     faults.sort(key=_precedence)
     deferred = options.shard is not None and bool(decisions)
+    figures = measure(records, earlier)
+    if options.replay is not None:
+        stored = {name: value for f in figures for name, value in f.findings.settings.items()}
+        manifest = replace(manifest, settings={**manifest.settings, **stored})
     return Run(
         manifest=manifest,
         records=records,
-        figures=measure(records, earlier),
+        figures=figures,
         gates=decisions,
         verdict="failed" if faults else "deferred" if deferred else "passed",
         reasons=[fault.message for fault in faults]
@@ -99,6 +105,11 @@ def _what_it_leaves_out(
     for check, cases in manifest.case_sets.items():
         if cases.get("count", 0) < cases.get("available", 0):
             yield f"Only {cases['count']:,} of {cases['available']:,} {check} cases were selected."
+    totals = Counter(record.check for record in records)
+    skipped = Counter(record.check for record in records if record.status == "skipped")
+    for check, count in skipped.items():
+        if count > MOST_INCONCLUSIVE * totals[check]:
+            yield f"{count:,} of {totals[check]:,} {check} cases were skipped or inconclusive."
     gated = {gate.entry.check for gate in parse_gates(options.gate)}
     missed = dict.fromkeys(record.check for record in records if record.status == "missed")
     if gated and (ungated := [check for check in missed if check not in gated]):

@@ -62,6 +62,8 @@ class Saliency:
         ask = question_request(case.pair, case.flipped, settings)
         answer, other = case.pair.entities(case.flipped)
         passage = case.pair.context
+        if passage not in ask.prompt.message:  # a template of one line puts it on one line
+            passage = passage.replace("\n", " ")
         attribute = Attribute(
             prompt=ask.prompt,
             question=case.question,

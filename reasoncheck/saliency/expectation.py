@@ -42,7 +42,7 @@ class Expectation:
     @property
     def template(self) -> str:
         """The same for both questions of a pair, and for pairs that differ only in names."""
-        return template_of(partition_words(self.pair, False) if self.flipped else self.words)
+        return template_of(self.pair)
 
     @property
     def obstacle(self) -> str | None:

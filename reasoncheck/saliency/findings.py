@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
 from reasoncheck.core.metric import Findings
+from reasoncheck.core.options import options_of
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.saliency.alignment import weigh
 from reasoncheck.saliency.metrics import OVERLAPS, PREFIXES, chance_level, independence, prefix_of
-from reasoncheck.saliency.significance import p_value
+from reasoncheck.saliency.options import SaliencyOptions
+from reasoncheck.saliency.partitions import JUDGED
+from reasoncheck.saliency.significance import p_value, p_value_by_word
 
 LEVEL = 0.05
+_TESTS = ("p_value", "p_value_by_word", "p_value_per_token")
 _CELLS = (
     "correct_aligned",
     "correct_misaligned",
@@ -26,7 +30,19 @@ def findings_of(records: Sequence[Record]) -> Findings:
     groups = ([record for record in records if prefix_of(record) == name] for name in PREFIXES)
     found = [_figures(group) for group in groups if group]
     sentences = tuple(sentence for figures in found for sentence in _sentences(figures))
-    return Findings(sentences, {**found[0], **({"occlusion": found[1]} if found[1:] else {})})
+    figures = {**found[0], **({"occlusion": found[1]} if found[1:] else {})}
+    return Findings(sentences, figures, _made_with(records))
+
+
+def _made_with(records: Sequence[Record]) -> Json:
+    """The settings that all the stored scores agree on."""
+    settings = {}
+    for option in options_of(SaliencyOptions):
+        name = option.name.removeprefix("saliency_")
+        value, *rest = (record["attribution"].get(name) for record in records)
+        if value in option.choices and all(other == value for other in rest):
+            settings[option.name] = value
+    return settings
 
 
 def _figures(records: Sequence[Record]) -> Json:
@@ -40,17 +56,37 @@ def _figures(records: Sequence[Record]) -> Json:
         "independence": {name: independence(records, sides) for name, sides in OVERLAPS.items()},
         "floor": max(record["floor"] for record in records),
         "chance": chance_level(records),
-        **dict.fromkeys(("alignment", "p_value", "median_term_score")),
+        **dict.fromkeys(("alignment", *_TESTS, "median_term_score")),
     }
     if conclusive:
         figures["alignment"] = fmean(record["aligned"] for record in conclusive)
         figures["median_term_score"] = median(record["term_score"] for record in conclusive)
-        figures["p_value"] = p_value(
-            (record["template"], weights)
-            for record in conclusive
-            if (weights := weigh((word["partition"], word["score"]) for word in record["words"]))
-        )
+        figures["p_value"], figures["p_value_by_word"] = _tests(conclusive, per_token=False)
+        figures["p_value_per_token"] = max(_tests(conclusive, per_token=True))
     return {**figures, "above_chance": bool(conclusive) and not _objection(figures)}
+
+
+def _tests(records: Sequence[Record], *, per_token: bool) -> tuple[float, float]:
+    """The p-values by template and by word."""
+    by_template, by_word = [], []
+    for record in records:
+        words, lengths = record["words"], record["attribution"].get("tokens")
+        if not (per_token and isinstance(lengths, list) and len(lengths) == len(words)):
+            lengths = [1] * len(words)
+        scored = [
+            (word["partition"], word["text"], word["score"] / _at_least_one(length))
+            for word, length in zip(words, lengths, strict=True)
+            if word["score"] is not None
+        ]
+        if weights := weigh((partition, score) for partition, _, score in scored):
+            term, others = ([text for at, text, _ in scored if at == side] for side in JUDGED)
+            by_template.append((record["template"], weights))
+            by_word.append((" ".join(term), others, weights))
+    return p_value(by_template), p_value_by_word(by_word)
+
+
+def _at_least_one(length: object) -> int:
+    return length if isinstance(length, int) and length > 0 else 1
 
 
 def _cell(record: Record) -> str:
@@ -72,6 +108,16 @@ def _objection(figures: Json) -> str:
         return "not distinguishable from chance"
     if figures["median_term_score"] < figures["floor"]:
         return "too faint to mean anything, since the term hardly moves the answer"
+    if figures["p_value_by_word"] > LEVEL:
+        return (
+            "not distinguishable from chance once each distinct word counts once "
+            f"(p = {figures['p_value_by_word']:.2g})"
+        )
+    if figures["p_value_per_token"] > LEVEL:
+        return (
+            "no more than the term's length in tokens may explain "
+            f"(p = {figures['p_value_per_token']:.2g} on scores per token)"
+        )
     if 2 * figures["table"]["inconclusive"] > figures["questions"]:
         return "no ground for a claim, since most questions are inconclusive"
     return ""

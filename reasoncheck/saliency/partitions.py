@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,8 @@ JUDGED: tuple[Partition, Partition] = ("positive", "negative")
 
 _KEYS = ("positive", "negative", "flipped_positive", "flipped_negative")
 _JOINERS = "'’-._"
+# What belongs to a name without being part of the answer: "Rocky (1976 film)", "Ada's".
+_TRAILER = re.compile(r"(?:\s*\([^()]*\))?(?:['’]s\b)?")
 _WORD = re.compile(r"w+(?:jw+)*")
 
 
@@ -61,8 +64,9 @@ def word_spans(text: str, borders: Iterable[Span] = ()) -> list[Span]:
     return [word.span() for a, b in pairwise(edges) for word in _WORD.finditer(shape, a, b)]
 
 
-def template_of(words: Sequence[Word]) -> str:
-    """What is left of a question without its entities and its positive partition."""
+def template_of(pair: Pair) -> str:
+    """What is left of the original question without its entities and its term."""
+    words = partition_words(replace(pair, partitions=None), False)
     marks = {"positive": "<term>", "entity": "<entity>"}
     kept: list[str] = []
     for word in words:
@@ -96,7 +100,12 @@ def _mentions(pair: Pair, flipped: bool) -> list[Span]:
     for name in pair.entities(flipped):
         if question.count(name) > 1:
             spans += [span for span in _occurrences(question, name) if not _touches(span, [term])]
-    return spans
+    return [_with_trailer(question, span, term) for span in spans]
+
+
+def _with_trailer(question: str, name: Span, term: Span) -> Span:
+    trailer = _TRAILER.match(question, name[1])
+    return name if not trailer or _touches(trailer.span(), [term]) else (name[0], trailer.end())
 
 
 def _stated(pair: Pair, flipped: bool, entities: Sequence[Span]) -> dict[str, list[Span]]:
@@ -114,20 +123,25 @@ def _stated(pair: Pair, flipped: bool, entities: Sequence[Span]) -> dict[str, li
         if flipped and f"flipped_{side}" in given:
             phrases = given[f"flipped_{side}"]
         elif side in given:
-            phrases = [_flip(phrase, pair) if flipped else phrase for phrase in given[side]]
+            phrases = given[side]
+            if flipped:
+                phrases = [form for phrase in phrases for form in _flip(phrase, pair, entities)]
         else:
             continue
         stated[side] = [s for phrase in phrases for s in _place(phrase, pair, flipped, entities)]
     return stated
 
 
-def _flip(phrase: str, pair: Pair) -> str:
-    """A phrase of the original question that holds its term, as the flipped question has it."""
+def _flip(phrase: str, pair: Pair, entities: Sequence[Span]) -> list[str]:
+    """A phrase of the original question as the flipped one has it: at the term, and elsewhere."""
     (start, end), (new_start, new_end) = pair.term_span(False), pair.term_span(True)
     for a, b in _occurrences(pair.question, phrase, re.IGNORECASE):
         if a <= start and end <= b:
-            return pair.flipped_question[new_start if a == start else a : b + new_end - end]
-    return phrase
+            changed = pair.flipped_question[new_start if a == start else a : b + new_end - end]
+            elsewhere = _occurrences(pair.flipped_question, phrase, re.IGNORECASE)
+            kept = any(not _touches(span, entities) for span in elsewhere)
+            return [changed, phrase] if kept else [changed]
+    return [phrase]
 
 
 def _place(phrase: str, pair: Pair, flipped: bool, entities: Sequence[Span]) -> list[Span]:

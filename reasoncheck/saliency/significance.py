@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 
 from reasoncheck.saliency.alignment import Weights
 
 _NEGLIGIBLE = 1e-30
+_RESAMPLES = 19_999
 
 
 def p_value(questions: Iterable[tuple[str, Weights]]) -> float:
@@ -32,6 +34,28 @@ def p_value(questions: Iterable[tuple[str, Weights]]) -> float:
         chances, least = chances[likely[0] : likely[-1] + 1], least + int(likely[0])
     tail = float(chances[max(observed - least, 0) :].sum())
     return min(max(tail, _NEGLIGIBLE), 1.0)
+
+
+def p_value_by_word(questions: Iterable[tuple[str, Sequence[str], Weights]]) -> float:
+    """The one-sided permutation test, given each question's term, negative words and weights.
+
+    Templates share their words, so a model that merely happens to weigh "earlier" heavily aligns
+    them all at once. Here each distinct word counts once, with the share of its questions in which
+    it outweighs the mean of the (other) negative words, and a resample draws which are the terms.
+    Were the term in that mean, a heavy one would count twice, by also lowering every other share.
+    """
+    terms: defaultdict[str, list[bool]] = defaultdict(list)
+    others: defaultdict[str, list[bool]] = defaultdict(list)
+    for term, words, weights in questions:
+        terms[term.casefold()].append(weights.aligned)
+        rest = list(weights.negative)
+        for at, word in enumerate(words if len(words) > 1 else ()):
+            others[word.casefold()].append(rest[at] > fmean(rest[:at] + rest[at + 1 :]))
+    percents = [round(100 * fmean(aligns)) for aligns in (*terms.values(), *others.values())]
+    values, counts = np.unique(percents, return_counts=True)
+    draws = np.random.default_rng(0).multivariate_hypergeometric(counts, len(terms), _RESAMPLES)
+    as_good = int((draws @ values >= sum(percents[: len(terms)])).sum())
+    return (1 + as_good) / (1 + _RESAMPLES)
 
 
 def _counts(members: Sequence[Sequence[bool]]) -> list[float]:

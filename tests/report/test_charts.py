@@ -42,8 +42,8 @@ def test_each_chart_has_the_figures_and_links_to_its_cases(reader):
     ]
     assert rows(page, "Proof accuracy by hops") == ["2 33.3% 1/3 66.7% 2/3 66.7% 2/3"]
     assert rows(page, "Correct against aligned") == [
-        "Correct answer 2 50.0% 0 0.0%",
-        "Wrong answer 0 0.0% 1 25.0%",
+        "Correct answer 2 66.7% 0 0.0%",
+        "Wrong answer 0 0.0% 1 33.3%",
     ]
     assert "Baseline: placeholder" in page.inner_text(".of-overlap")
     assert reader.follow(page.get_by_role("link", name="Same answer twice")) == ["p1", "p2"]

@@ -1,6 +1,7 @@
 """The test against chance, and what else the claim "above chance" needs."""
 
 import random
+from collections import defaultdict
 from itertools import product
 from statistics import fmean
 
@@ -8,19 +9,19 @@ import pytest
 
 from reasoncheck.saliency.alignment import Weights
 from reasoncheck.saliency.check import CHECK
-from reasoncheck.saliency.significance import p_value
+from reasoncheck.saliency.significance import p_value, p_value_by_word
 from tests.saliency.cases import expectation, record
 
 VERBS = ["born", "wed", "hired", "seen", "paid", "named"]
 
 
-def figures(scores, verbs=VERBS, copies=2, inconclusive=0):
+def figures(scores, verbs=VERBS, copies=2, inconclusive=0, sides=(False, True), **fields):
     cases = [
-        expectation(f"Who was {verb} {{}}, Ada Rook or Bo Finch?", id=f"{verb}{copy}")
-        for verb, copy in product(verbs, range(copies))
+        expectation(f"Who was {verb} {{}}, Ada Rook or Bo Finch?", id=f"{verb}{copy}", flipped=side)
+        for verb, copy, side in product(verbs, range(copies), sides)
     ]
     doubtful = [record(expectation(id=f"n{n}"), scores, error=99.0) for n in range(inconclusive)]
-    return CHECK.findings([record(case, scores) for case in cases] + doubtful).figures
+    return CHECK.findings([record(case, scores, **fields) for case in cases] + doubtful).figures
 
 
 def test_a_heavy_term_across_templates_is_above_chance():
@@ -42,7 +43,23 @@ def test_many_questions_of_one_template_count_once():
 
 
 def test_the_few_that_converged_support_no_claim():
-    assert not figures([0, 0, 0, 4, 0], inconclusive=13)["above_chance"]
+    assert figures([0, 0, 0, 4, 0], inconclusive=24)["above_chance"]
+    assert not figures([0, 0, 0, 4, 0], inconclusive=25)["above_chance"]
+
+
+def test_one_heavy_word_is_no_evidence_however_many_templates_hold_it():
+    """The words are Who, was, or, six verbs, and one term or two."""
+    one, two = (figures([0, 0, 0, 4, 0], sides=sides) for sides in ([False], [False, True]))
+    assert one["p_value"] == two["p_value"] < 0.001
+    assert one["p_value_by_word"] == pytest.approx(1 / 10, rel=0.1)
+    assert two["p_value_by_word"] == pytest.approx(1 / 55, rel=0.2)
+    assert (one["above_chance"], two["above_chance"]) == (False, True)
+
+
+@pytest.mark.parametrize(("score", "above"), [(4, False), (40, True)])
+def test_a_term_that_is_heavy_only_for_its_many_tokens_is_not_above_chance(score, above):
+    found = figures([1, 1, 1, score, 1], tokens=[1, 1, 1, 5, None, None, 1, None, None])
+    assert (found["alignment"], found["above_chance"]) == (1, above)
 
 
 def test_the_p_value_is_the_share_of_all_resamples_that_do_as_well():
@@ -77,3 +94,22 @@ def test_scores_that_follow_the_template_and_not_the_term_pass_at_most_one_run_i
 
     p_values = [p_value(run()) for _ in range(400)]
     assert 0.01 < fmean(p <= 0.05 for p in p_values) <= 0.065
+
+
+def test_scores_that_follow_the_word_and_not_its_role_pass_at_most_one_run_in_twenty():
+    rng = random.Random(0)
+    terms, common = ["earlier", "later", "first", "last"], ["which", "was", "or"]
+    frames = [[*common, f"noun{n % 5}", f"verb{n % 7}"] for n in range(16)]
+
+    def run():
+        habit = defaultdict(lambda: rng.lognormvariate(0, 1))
+        by_template, by_word = [], []
+        for (template, words), term in product(enumerate(frames), terms):
+            scores = [habit[word] * abs(rng.gauss(0, 1)) for word in (term, *words)]
+            by_template.append((str(template), Weights(scores[:1], scores[1:])))
+            by_word.append((term, words, by_template[-1][1]))
+        return p_value(by_template), p_value_by_word(by_word)
+
+    runs = [run() for _ in range(150)]
+    assert fmean(by_template <= 0.05 for by_template, _ in runs) > 0.1
+    assert fmean(max(both) <= 0.05 for both in runs) <= 0.065

@@ -97,3 +97,29 @@ def test_partitions_that_do_not_fit_name_the_pair_and_the_cause(stated, cause):
 
 def test_other_partitions_make_another_case():
     assert expectation(partitions={"positive": ["born"]}).content != expectation().content
+
+
+@pytest.mark.parametrize(
+    ("names", "entities"),
+    [
+        ("Ada Rook or Bo Rook", ("ada rook", "bo rook")),
+        ("The Lord of the Rings or The Rose", ("the lord of the rings", "the rose")),
+        ("Rocky (1976 film) or Jaws (film)", ("Rocky", "Jaws")),
+        ("Ada's or Bo’s", ("Ada", "Bo")),
+    ],
+)
+def test_no_part_of_a_name_is_negative_or_in_the_template(names, entities):
+    case = expectation(f"Which came {{}}, {names}?", entities=entities)
+    assert words(case, "negative") == "Which came or"
+    assert case.template == "which came <term> <entity> or <entity>"
+
+
+def test_stated_partitions_make_no_new_template():
+    stated = expectation(terms=("first", "last"), partitions={"positive": ["born"]})
+    assert stated.template == expectation().template
+
+
+def test_a_stated_word_that_is_also_the_term_keeps_its_other_places_when_flipped():
+    question, stated = "Whose first film came {}, Ada Rook or Bo Finch?", {"positive": ["first"]}
+    case = expectation(question, ("first", "last"), flipped=True, partitions=stated)
+    assert words(case, "positive") == "first last"

@@ -12,6 +12,7 @@ from reasoncheck.saliency.check import CHECK
 from reasoncheck.saliency.expectation import Expectation
 from tests.saliency.cases import grade, pair, record_of
 from tests.saliency.models import SPECIAL, attribute, build, wrap
+from tests.support.tiny_models import byte_tokenizer
 
 NAMES = ["Ada", "Bo", "Cy", "Di"]
 TERMS = [("earlier", "later"), ("first", "last"), ("later", "earlier"), ("last", "first")]
@@ -135,3 +136,17 @@ def test_a_model_that_ignores_the_question_is_not_called_above_chance(seed):
     _, figures = run(train("nothing", seed))
     assert figures["median_term_score"] < figures["floor"]
     assert not figures["above_chance"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_untrained_model_that_spells_words_out_is_not_above_chance_at_any_floor(seed):
+    """Its longer words score higher, and terms are long."""
+    tokenizer, rng, records = byte_tokenizer(), random.Random("questions"), []
+    model = build(tokenizer=tokenizer, seed=seed)
+    for number, template in enumerate(TEMPLATES * 2):
+        drawn, _ = draw(rng, template, f"p{number}")
+        for case in (Expectation(drawn, False), Expectation(drawn, True)):
+            found = attribute(model, case, tokenizer, saliency_method="occlusion")
+            assert found["tokens"][0] in (None, len(case.words[0].text))
+            records.append(record_of(case, grade(case, found, saliency_floor=0)))
+    assert not CHECK.findings(records).figures["above_chance"]

@@ -63,3 +63,19 @@ def test_a_gate_cannot_pass_on_the_few_that_converged(first, tmp_path):
     assert code == 1
     statuses = [record["status"] for record in records_in(tmp_path / "run" / "cases.jsonl")]
     assert statuses.count("skipped") == 3
+
+
+def test_a_replay_states_the_settings_that_its_scores_were_made_with(first, tmp_path):
+    cases, _ = first
+    other = tmp_path / "other.jsonl"
+    other.write_text(cases.read_text().replace('"placeholder"', '"mean"'))
+    run(tmp_path / "run", f"--rc-replay={other}", f"--rc-baseline={cases.parent}")
+    summary = json.loads((tmp_path / "run" / "summary.json").read_text())
+    assert summary["settings"]["saliency_baseline"] == "mean"
+    assert "saliency_baseline" in summary["baseline"]["differences"]
+
+
+def test_the_verdict_says_when_nothing_was_conclusive(first, tmp_path):
+    run(tmp_path / "run", f"--rc-replay={first[0]}", "--rc-saliency-tolerance=0")
+    said = (tmp_path / "run" / "summary.md").read_text()
+    assert "6 of 6 saliency cases were skipped or inconclusive" in said

@@ -13,7 +13,12 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from reasoncheck.core.errors import RequestError
 from reasoncheck.models.attribution import gguf, hf
 from reasoncheck.models.attribution.layout import baseline_token, lay_out
-from reasoncheck.models.attribution.offsets import Spelling, spell_pieces, word_tokens
+from reasoncheck.models.attribution.offsets import (
+    Spelling,
+    question_span,
+    spell_pieces,
+    word_tokens,
+)
 from tests.saliency.cases import expectation
 from tests.saliency.models import CORPUS, SPECIAL, TOKENIZER, Scorer, prepare, wrap
 from tests.support import needs
@@ -136,6 +141,12 @@ def test_a_passage_after_the_question_may_quote_it():
     template = "Question: {question} Context: {context} Answer:"
     case = CASES["question in the passage"]
     check_layout(case, TOKENIZER, hf._Reader(TOKENIZER, None), pair_template=template)
+
+
+def test_so_may_one_that_the_template_puts_on_one_line():
+    case = expectation(context=f"They ask:\n{expectation().question}")
+    prepared = prepare(case, pair_template="Q: {question} Context: {context} A:", raw=True)
+    assert question_span(prepared.request, prepared.text)[0] == len("Q: ")
 
 
 def test_a_system_prompt_may_quote_the_question():

@@ -43,6 +43,7 @@ class Scores:
         }
         if not self.is_finite:
             figures = {**dict.fromkeys(figures), "scores": [None] * len(request.words)}
+        lengths = [None if at is None else len(layout.features[at]) for at in layout.feature_of]
         integral = {"scope": request.scope, "rule": request.rule}
         return {
             "method": request.method,
@@ -50,6 +51,7 @@ class Scores:
             "target": request.target,
             **({} if request.method == "occlusion" else integral),
             "opening": layout.opening,
+            "tokens": lengths,
             "steps": self.steps,
             "finite": self.is_finite,
             **figures,
