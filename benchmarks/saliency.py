@@ -18,6 +18,8 @@ from reasoncheck.saliency.check import CHECK
 from reasoncheck.saliency.expectation import Expectation
 
 STUDY_STEPS = 20
+# All 20 at once, as the study ran them, take over 20 GB on a real passage. The work is the same.
+STEPS_AT_ONCE = 2
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:
@@ -41,7 +43,8 @@ def measure(scale: float = 1.0) -> list[Ratio]:
     theirs = 0.0
     for request, output in zip(requests, outputs, strict=True):
         prompt = TextTokenInput(output.prompt, tokenizer)
-        theirs += timed(partial(study.attribute, prompt, request.answer, n_steps=STUDY_STEPS))[1]
+        settings = {"n_steps": STUDY_STEPS, "internal_batch_size": STEPS_AT_ONCE}
+        theirs += timed(partial(study.attribute, prompt, request.answer, **settings))[1]
 
     steps = ", ".join(str((output.attribution or {})["steps"]) for output in outputs)
     against = "captum's `LLMGradientAttribution`"
