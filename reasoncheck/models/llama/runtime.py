@@ -130,7 +130,7 @@ class Runtime:
         settings.kv_unified = settings.swa_full = True
         settings.n_threads = settings.n_threads_batch = thread_count()
         settings.offload_kqv = settings.op_offload = placement.gpu_layers != 0
-        if float32 or self.tuning.float32_cache:
+        if float32:
             settings.type_k = settings.type_v = lib.GGML_TYPE_F32
         if float32 or not self.tuning.flash_attention:  # flash attention computes in 16 bits
             settings.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED

@@ -14,7 +14,6 @@ class Tuning:
     step_cost: float
     batch_tokens: int = 8192
     prompt_chunk: int = 512
-    float32_cache: bool = False
     flash_attention: bool = False  # on a CPU it is the slower kind for the few tokens of a step
 
 
@@ -22,8 +21,8 @@ REFERENCE = Tuning(rows=1, step_cost=0)
 GPU = Tuning(rows=32, step_cost=32, batch_tokens=16384, flash_attention=True)
 CPU = Tuning(rows=8, step_cost=4)
 # A small model spends half its time attending, and each token attends over every row's cells,
-# masked or not. So few rows are best, and a cache that needs no converting is worth its size.
-SMALL_ON_CPU = Tuning(rows=4, step_cost=1.5, prompt_chunk=64, float32_cache=True)
+# masked or not. So few rows are best.
+SMALL_ON_CPU = Tuning(rows=4, step_cost=2, prompt_chunk=64)
 _SMALL_PARAMETERS = 500_000_000
 
 
