@@ -19,8 +19,8 @@ _CONTEXT_AND_LABEL = re.compile(r"(?:\b\w+:\s*)?\{context\}\s*")
 def question_request(pair: Pair, flipped: bool, settings: Settings) -> Generate:
     """The request for one question of a pair. Its prompt holds the question unchanged."""
     options = settings.of(PairOptions)
-    own = options.pair_template and options.pair_template.replace(r"\n", "\n")
-    fields = {"context": pair.context, "question": pair.wording(flipped)}
+    own = _own_template(settings)
+    fields = {"context": shown_passage(pair, settings), "question": pair.wording(flipped)}
     return Generate(
         Prompt(raw=_fill(own or _RAW, fields), message=_fill(own or _MESSAGE, fields)),
         max_tokens=settings.of(ModelOptions).max_tokens or options.pair_max_tokens,
@@ -28,9 +28,17 @@ def question_request(pair: Pair, flipped: bool, settings: Settings) -> Generate:
     )
 
 
+def shown_passage(pair: Pair, settings: Settings) -> str:
+    """The pair's passage as its prompts hold it: a template of one line puts it on one line."""
+    own = _own_template(settings)
+    return pair.context.replace("\n", " ") if own and "\n" not in own else pair.context
+
+
+def _own_template(settings: Settings) -> str:
+    return (settings.of(PairOptions).pair_template or "").replace(r"\n", "\n")
+
+
 def _fill(template: str, fields: dict[str, str]) -> str:
     if not fields["context"]:
         template = _CONTEXT_AND_LABEL.sub("", template)
-    elif "\n" not in template:
-        fields = {**fields, "context": fields["context"].replace("\n", " ")}
     return _FIELD.sub(lambda field: fields[field[1]], template)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reasoncheck.comparison.prompts import question_request
+from reasoncheck.comparison.prompts import question_request, shown_passage
 from reasoncheck.comparison.scoring import score
 from reasoncheck.core.check import CaseSet, Check
 from reasoncheck.core.metric import Breakdown, Findings, Metric
@@ -61,9 +61,7 @@ class Saliency:
         options = settings.of(SaliencyOptions)
         ask = question_request(case.pair, case.flipped, settings)
         answer, other = case.pair.entities(case.flipped)
-        passage = case.pair.context
-        if passage not in ask.prompt.message:  # a template of one line puts it on one line
-            passage = passage.replace("\n", " ")
+        passage = shown_passage(case.pair, settings)
         attribute = Attribute(
             prompt=ask.prompt,
             question=case.question,
