@@ -1,7 +1,6 @@
 """What the host tells the user while it works, and the controller for the run's summary."""
 
 import json
-import os
 import sys
 import threading
 import time
@@ -11,6 +10,7 @@ from dataclasses import asdict
 from typing import TextIO
 
 from reasoncheck.models.backend import ModelInfo
+from reasoncheck.models.spec import on_hub
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -27,9 +27,7 @@ class Progress:
         self._doing: str | None = f"opening {model}"
 
     def start(self) -> None:
-        has_kind = self._model.startswith(("openai:", "kobold:", "python:"))
-        from_hub = not has_kind and not os.access(self._model, os.F_OK)
-        wait = " (a model from the hub is downloaded on first use)" if from_hub else ""
+        wait = " (a model from the hub is downloaded on first use)" if on_hub(self._model) else ""
         self.say(f"opening {self._model}{wait}")
         threading.Thread(target=self._keep_talking, daemon=True).start()
 

@@ -1,11 +1,17 @@
 """From `--rc-model` to a back end. Each is imported only when it is chosen."""
 
+import os
 from importlib import import_module
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.backend import Backend
 from reasoncheck.models.secrets import public_spec
+
+
+def on_hub(spec: str) -> bool:
+    """Whether opening it may start a download."""
+    return not spec.startswith(("openai:", "kobold:", "python:")) and not os.access(spec, os.F_OK)
 
 
 def open_backend(options: ModelOptions) -> Backend:
