@@ -48,14 +48,15 @@ def forward(model: Any, branches: Branches, blocks: Sequence[Block], keep: Seque
             first = len(branches.trunk.tokens) + start
             tokens += new
             positions += range(first, first + len(new))
+    device = input_device(model)
     config = model.config.get_text_config()
     stock = config._attn_implementation
     entry = _current.set(Pass(branches, blocks, max(positions) + 1))
     config._attn_implementation = _NAME
     try:
         logits: Tensor = model(
-            input_ids=torch.tensor([tokens], device=input_device(model)),
-            position_ids=torch.tensor([positions], device=input_device(model)),
+            input_ids=torch.tensor([tokens], device=device),
+            position_ids=torch.tensor([positions], device=device),
             logits_to_keep=torch.tensor(keep or [0]),
             use_cache=False,
         ).logits[0]
