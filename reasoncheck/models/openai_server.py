@@ -151,9 +151,9 @@ class OpenAIBackend(ServerBackend):
             )
         written = count(usage.get("completion_tokens"))
         if not self._is_llama_cpp:  # others may count thinking only in the total, or not at all
-            total = count(usage.get("total_tokens")) or 0
-            known = written and not reply.reasoning.strip()
-            written = max(written or 0, total - (read or 0)) if known else None
+            if not written or reply.reasoning.strip():
+                return
+            written = max(written, (count(usage.get("total_tokens")) or 0) - (read or 0))
         check_reply_had_room(reply, written, request.max_tokens)
 
     async def _adapt(self) -> bool:
