@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reasoncheck.models.hf import memory, packed
+from reasoncheck.models.hf import bays, memory, packed
 from reasoncheck.models.seating import Budget, Seating
 from tests.hf.running import SHOTS, ask, open_model, run, watch_passes
 from tests.hf.test_architectures import HEADS, SOFT_CAPPED
@@ -72,11 +72,31 @@ def test_a_finished_row_is_replaced_and_none_holds_room_for_its_limit(llama, mon
     assert len(passes) < sum(max(lengths[at : at + 4]) for at in range(0, 16, 4))
 
 
+def test_rows_of_like_length_share_a_bay_until_one_runs_ahead(llama, monkeypatch):
+    """Guesses let a reply that loops grow faster than its neighbours."""
+    monkeypatch.setattr(bays, "_ROOM_STEP", 1)
+    batch = [ask(f"{SHOTS}{'abc'[row // 3]} Sam {row}", 60) for row in range(7)]
+    expected = run(open_model(llama, raw=True, reference=True), batch)
+    backend, seen, rearrange = open_model(llama, raw=True), [], bays.Bays.rearrange
+    run(backend, [ask("a", 1)])
+
+    def watched(self, leaving, arriving, needs):
+        places = rearrange(self, leaving, arriving, needs)
+        seen.append([[needs(row.reply) for row in bay.rows] for bay in self])
+        return places
+
+    monkeypatch.setattr(bays.Bays, "rearrange", watched)
+    assert run(backend, batch) == expected
+    assert list(map(len, seen[0])) == [4, 3]
+    assert max(map(len, seen)) > 2
+    assert all(max(bay) - min(bay) <= 1 for turn in seen for bay in turn)
+
+
 @pytest.mark.usefixtures("layout")
 def test_a_row_that_is_paused_for_room_answers_the_same(llama, monkeypatch):
     monkeypatch.setattr("reasoncheck.models.seating._FIRST_GUESS", 1)
     monkeypatch.setattr("reasoncheck.models.seating._LEAST_GROWTH", 12)
-    monkeypatch.setattr(packed, "_ROOM_STEP", 4)
+    monkeypatch.setattr(bays, "_ROOM_STEP", 4)
     batch = [ask(f"{row} Sam is", 30) for row in range(3)]
     paused, turn = [], Seating.turn
 

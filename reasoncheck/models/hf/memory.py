@@ -73,6 +73,11 @@ class Branches:
             self.layers[index] = new.flatten(1, 2)
         self.rows, self.capacity = rows, capacity
 
+    def copy_of(self, row: int) -> "Branches":
+        slots = slice(row * self.capacity, (row + 1) * self.capacity)
+        layers = [states[:, slots].clone() for states in self.layers]
+        return Branches(1, self.capacity, layers, [*self._key_sizes])
+
     def move(self, sources: Sequence[int], targets: Sequence[int]) -> None:
         devices = {states.device for states in self.layers}
         indexes = {device: torch.tensor([sources, targets]).to(device) for device in devices}

@@ -1,13 +1,14 @@
 """The packed path: each shared token is computed once, and no pass holds padding or a done row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from torch import Tensor
 
 from reasoncheck.models.drafting import Drafter, Followers
+from reasoncheck.models.hf.bays import Bays, Seated
 from reasoncheck.models.hf.linear import FastLinears
 from reasoncheck.models.hf.memory import Branches, Trunk
 from reasoncheck.models.hf.packing import Block, Pass
@@ -19,7 +20,6 @@ from reasoncheck.models.seating import Budget, Seating
 # for bit, what this batch would have computed.
 TRUNK_PIECE = 512
 _SHORTEST_TRUNK = 16
-_ROOM_STEP = 64
 
 
 @dataclass(frozen=True)
@@ -29,50 +29,14 @@ class _Costs:
     pass_tokens: int  # in a pass over prompts
     piece_tokens: int  # of one row, in one block of such a pass
     block_tokens: int  # in that block, padding included
-    one_bay: bool  # for all rows, or else one for each
+    bay_rows: int | None  # the most rows in a bay, or None for one bay that holds them all
     overhead: int  # the fixed cost of any pass, in tokens
 
-    def memory(self, lengths: list[int]) -> int:
-        rooms = [length + -length % _ROOM_STEP for length in lengths]
-        return len(rooms) * max(rooms) if self.one_bay else sum(rooms)
 
-
-_ON_CPU = _Costs(pass_tokens=512, piece_tokens=128, block_tokens=128, one_bay=False, overhead=20)
-_ON_GPU = _Costs(pass_tokens=2048, piece_tokens=2048, block_tokens=8192, one_bay=True, overhead=200)
-
-
-@dataclass(eq=False)
-class _Seated:
-    """`context` holds the tokens past the trunk. All but its last have their keys stored."""
-
-    reply: TorchReply
-    context: Followers
-
-
-@dataclass(eq=False)
-class _Bay:
-    """Rows that share one rectangle of memory, and so one call to an attention kernel."""
-
-    rows: list[_Seated] = field(default_factory=list)
-    branches: Branches = field(default_factory=Branches)
-
-    def remove(self, leaving: Sequence[TorchReply]) -> None:
-        """The last rows fill the gaps, so that those left stay side by side."""
-        stays = [row.reply not in leaving for row in self.rows]
-        count = sum(stays)
-        gaps = [at for at in range(count) if not stays[at]]
-        movers = [at for at in range(count, len(stays)) if stays[at]]
-        for gap, mover in zip(gaps, movers, strict=True):
-            self.rows[gap] = self.rows[mover]
-        del self.rows[count:]
-        if gaps:
-            self.branches.move(movers, gaps)
-
-    def fit(self, capacity: int) -> None:
-        rows, held = len(self.rows), self.branches
-        wasteful = 4 * rows * capacity < 3 * held.rows * held.capacity
-        if wasteful or rows > held.rows or capacity > held.capacity:
-            held.resize(rows, capacity)
+_ON_CPU = _Costs(pass_tokens=512, piece_tokens=128, block_tokens=128, bay_rows=4, overhead=20)
+_ON_GPU = _Costs(
+    pass_tokens=2048, piece_tokens=2048, block_tokens=8192, bay_rows=None, overhead=200
+)
 
 
 class _Unread(NamedTuple):
@@ -111,27 +75,17 @@ class PackedGenerator:
         self._trunk = Trunk()
 
     def _write(self, trunk: Trunk, replies: list[TorchReply]) -> None:
-        shared, costs, drafter = len(trunk.tokens), self._costs, Drafter(trunk.tokens)
-        seating = Seating(replies, shared, self._budget, costs.memory)
-        bays: list[_Bay] = []
+        shared, drafter = len(trunk.tokens), Drafter(trunk.tokens)
+        bays = Bays(self._costs.bay_rows)
+        seating = Seating(replies, shared, self._budget, bays.memory)
         while True:
             leaving, arriving = seating.turn()
             if not seating.running:
                 return
-            for bay in bays if leaving else ():
-                bay.remove(leaving)
-            bays, rows, unread = [bay for bay in bays if bay.rows], [], []
-            for reply in arriving:
-                if not (bays and costs.one_bay):
-                    bays.append(_Bay())
-                tokens = [*reply.prompt[shared:], *reply.tokens]
-                unread.append(_Unread(bays[-1].branches, len(bays[-1].rows), tokens))
-                rows.append(_Seated(reply, Followers(tokens)))
-                bays[-1].rows.append(rows[-1])
-            for bay in bays:
-                bay.fit(costs.memory([max(seating.needs(row.reply) for row in bay.rows)]))
-            if arriving:
-                self._read_prompts(trunk, rows, unread, drafter)
+            rows = [Seated(r, Followers([*r.prompt[shared:], *r.tokens])) for r in arriving]
+            places = bays.rearrange(leaving, rows, seating.needs)
+            if rows:
+                self._read_prompts(trunk, rows, places, drafter)
             else:
                 self._step(trunk, bays, drafter)
 
@@ -156,13 +110,14 @@ class PackedGenerator:
         return self._trunk
 
     def _read_prompts(
-        self, trunk: Trunk, rows: list[_Seated], unread: list[_Unread], drafter: Drafter
+        self, trunk: Trunk, rows: list[Seated], places: list[tuple[Branches, int]], drafter: Drafter
     ) -> None:
+        unread = [_Unread(*at, [*row.context.tokens]) for row, at in zip(rows, places, strict=True)]
         for blocks, endings in _prompt_passes(unread, self._costs):
             logits = self._forward(trunk, blocks, keep=list(endings.values()))
             _advance([rows[at] for at in endings], [[] for _ in endings], logits, drafter)
 
-    def _step(self, trunk: Trunk, bays: list[_Bay], drafter: Drafter) -> None:
+    def _step(self, trunk: Trunk, bays: Bays, drafter: Drafter) -> None:
         # A drafted token costs one token's work. If right it saves that, the row's share of a
         # pass, and a reading of the row's keys, which is about half a token's work.
         least_chance = 1 / (1.5 + self._costs.overhead / sum(len(bay.rows) for bay in bays))
@@ -222,12 +177,12 @@ def _has_room(block: Block, prompt: _Unread, size: int, costs: _Costs) -> bool:
     rows = len(block.starts)
     if block.branches is not prompt.branches or block.row + rows != prompt.row:
         return False
+    if block.source not in (None, block.branches):  # its rows all inherit from one bay
+        return False
     return (rows + 1) * max(size, *map(len, block.tokens)) <= costs.block_tokens
 
 
-def _advance(
-    rows: list[_Seated], drafts: list[list[int]], logits: Tensor, drafter: Drafter
-) -> None:
+def _advance(rows: list[Seated], drafts: list[list[int]], logits: Tensor, drafter: Drafter) -> None:
     """Give each row a token, and another for as long as its draft was what the model chose."""
     best = best_tokens(logits)
     places = accumulate((len(draft) + 1 for draft in drafts), initial=0)

@@ -11,7 +11,8 @@ from reasoncheck.models.backend import Prepared
 from reasoncheck.models.local import GrowingReply
 
 _INVALID = -1
-_SAMPLED_AT_ONCE = 32  # rows, each a few copies of its logits in float64
+# Rows, each a few copies of its logits in float64. A CPU is fastest on what stays in its caches.
+_SAMPLED_AT_ONCE, _SAMPLED_AT_ONCE_ON_CPU = 32, 2
 # How model families mark thinking with special tokens, in the order that they are replaced.
 _THINKING = {
     OPEN: OPEN,
@@ -59,8 +60,11 @@ class Detokenizer:
 
 def best_tokens(logits: torch.Tensor) -> list[int]:
     """Each row's greedy choice, to give to `advance`, which refuses a row with a NaN."""
-    peaks, tokens = logits.max(dim=-1)
-    return tokens.masked_fill(~peaks.isfinite(), _INVALID).tolist()
+    if logits.is_cpu:  # where numpy finds them several times as fast
+        tokens = torch.from_numpy(logits.float().numpy().argmax(axis=-1))
+    else:
+        tokens = logits.argmax(dim=-1)
+    return tokens.masked_fill(~logits.amax(dim=-1).isfinite(), _INVALID).tolist()
 
 
 class TorchReply(GrowingReply):
@@ -122,10 +126,10 @@ def _sample(
 ) -> list[int]:
     """An exponential race, whose winner rarely changes when a batch rounds differently."""
     logits = logits.cpu() if logits.is_mps else logits  # which has no float64
-    winners = []
-    for at in range(0, len(replies), _SAMPLED_AT_ONCE):
-        scores = logits[at : at + _SAMPLED_AT_ONCE].double()
-        scores = (scores - scores.amax(dim=1, keepdim=True)) / options.temperature
+    winners, at_once = [], _SAMPLED_AT_ONCE_ON_CPU if logits.is_cpu else _SAMPLED_AT_ONCE
+    for at in range(0, len(replies), at_once):
+        scores = logits[at : at + at_once].double()
+        scores = (scores - scores.amax(dim=1, keepdim=True)).div_(options.temperature)
         if 0 < options.top_k < scores.shape[1]:
             scores.masked_fill_(scores < scores.topk(options.top_k).values[:, -1:], -torch.inf)
         chances = scores.softmax(dim=1)
@@ -135,6 +139,7 @@ def _sample(
             chances.scatter_(1, order, ranked)
         waits = torch.empty_like(chances)
         for reply, row in zip(replies[at:], waits, strict=False):
-            row.exponential_(generator=reply.generator(row.device))
-        winners.append((chances / waits.clamp_min(1e-300)).argmax(dim=1))
+            row.uniform_(generator=reply.generator(row.device))
+        waits.neg_().log1p_().neg_()  # on a CPU, what `exponential_` draws, in half of its time
+        winners.append(chances.div_(waits.clamp_min_(1e-300)).argmax(dim=1))
     return torch.cat(winners).tolist()
