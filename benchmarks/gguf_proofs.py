@@ -17,7 +17,8 @@ from benchmarks.workloads import (
 from reasoncheck.core.request import Generate
 from reasoncheck.models.backend import Prepared
 from reasoncheck.models.llama.backend import LlamaBackend
-from reasoncheck.models.llama.library import llama, thread_count
+from reasoncheck.models.llama.library import llama
+from reasoncheck.models.llama.threads import thread_count
 from reasoncheck.models.prompting import reply_tokens, shared_length
 
 

@@ -1,8 +1,12 @@
 """Asking a back end as the host does."""
 
+import random
+
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.core.settings import Settings
+
+SHOTS = "Every wumpus is a tumpus. Tumpuses are red. " * 7
 
 
 def request(text, max_tokens=20, stop=(), shots=()):
@@ -43,3 +47,12 @@ def attribution_request(**settings):
     }
     pair = PAIRS.case_from_row(Row(fields, "a test"))
     return CHECK.requests(Expectation(pair, False), Settings(settings))[1]
+
+
+def workload(seed, rows=8):
+    """Shared shots, families that share more, a repeat, and a prompt that is another's start."""
+    draw = random.Random(seed)
+    passages = ["".join(draw.choices("ab c.", k=draw.randint(1, 60))) for _ in range(3)]
+    prompts = [SHOTS + draw.choice(passages) + str(draw.random()) for _ in range(rows - 2)]
+    prompts += [prompts[0], prompts[1][:-3]]
+    return [request(text, draw.randint(1, 40), draw.choice([(), ("a", "e")])) for text in prompts]

@@ -3,6 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.models.llama.runtime import Runtime
 from reasoncheck.models.servers import connection
 from reasoncheck.models.spec import open_backend
 from tests.support import needs, tiny_models
@@ -81,3 +82,22 @@ def export(random_folder, tmp_path):
         return export_gguf(folder, tmp_path / name, **{"add_bos": True, **options})
 
     return exported
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """Each call to llama.cpp, as its number of tokens and, if it gave any, its logits."""
+    calls, feed, step = [], Runtime.feed, Runtime.step
+
+    def counted(method):
+        def call(self, spans):
+            logits = method(self, spans)
+            size = sum(len(span.tokens) for span in spans)
+            calls.append((size, None if logits is None else logits.tobytes()))
+            return logits
+
+        return call
+
+    monkeypatch.setattr(Runtime, "feed", counted(feed))
+    monkeypatch.setattr(Runtime, "step", counted(step))
+    return calls

@@ -1,6 +1,5 @@
 """The GGUF fast path: the same outputs as the plain one, for less work, whatever ran before."""
 
-import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,39 +7,9 @@ import pytest
 from reasoncheck.core.errors import RequestError
 from reasoncheck.models.llama import placement as tuning
 from reasoncheck.models.llama.runtime import ComputeError, Runtime
-from tests.backends.asking import ask, request, texts
+from tests.backends.asking import SHOTS, ask, request, texts, workload
 from tests.support.gguf_architectures import export_gemma3, export_mamba
 from tests.support.scripted_model import ECHO
-
-SHOTS = "Every wumpus is a tumpus. Tumpuses are red. " * 7
-
-
-def workload(seed, rows=8):
-    """Shared shots, families that share more, a repeat, and a prompt that is another's start."""
-    draw = random.Random(seed)
-    passages = ["".join(draw.choices("ab c.", k=draw.randint(1, 60))) for _ in range(3)]
-    prompts = [SHOTS + draw.choice(passages) + str(draw.random()) for _ in range(rows - 2)]
-    prompts += [prompts[0], prompts[1][:-3]]
-    return [request(text, draw.randint(1, 40), draw.choice([(), ("a", "e")])) for text in prompts]
-
-
-@pytest.fixture
-def work(monkeypatch):
-    """Each call to llama.cpp, as its number of tokens and, if it gave any, its logits."""
-    calls, feed, step = [], Runtime.feed, Runtime.step
-
-    def counted(method):
-        def call(self, spans):
-            logits = method(self, spans)
-            size = sum(len(span.tokens) for span in spans)
-            calls.append((size, None if logits is None else logits.tobytes()))
-            return logits
-
-        return call
-
-    monkeypatch.setattr(Runtime, "feed", counted(feed))
-    monkeypatch.setattr(Runtime, "step", counted(step))
-    return calls
 
 
 @pytest.mark.parametrize("sampling", [{}, {"temperature": 0.8, "top_k": 20, "top_p": 0.9}])

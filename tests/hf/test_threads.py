@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
-from reasoncheck.models import threads
+from reasoncheck.core import threads
 from tests.support import needs
+
+BUILDING = "reasoncheck.checks.counterfactual.building.pipeline"
 
 
 @pytest.mark.parametrize("own", [{}, {"OMP_WAIT_POLICY": "ACTIVE"}, {"GOMP_SPINCOUNT": "7"}])
@@ -23,10 +25,11 @@ def test_the_setting_lasts_for_the_import_alone_and_yields_to_the_users(monkeypa
     ("library", "opening"),
     [
         ("torch", "import reasoncheck.models.hf"),
+        ("spacy", f"from {BUILDING} import Pipeline; Pipeline(None).titles_in('Oslo?', ['Oslo'])"),
         ("llama_cpp", "from reasoncheck.models.llama.backend import llama; llama()"),
     ],
 )
-def test_each_local_back_end_loads_openmp_that_way(library, opening):
+def test_whatever_loads_openmp_loads_it_that_way(library, opening):
     needs.module(library)
     plain = {name: value for name, value in os.environ.items() if "OMP_" not in name}
     command = [sys.executable, "-c", opening]

@@ -1,5 +1,5 @@
 """The transformers back end."""
 
-from reasoncheck.models.threads import import_threaded
+from reasoncheck.core.threads import import_threaded
 
 import_threaded("torch")

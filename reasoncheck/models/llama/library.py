@@ -1,17 +1,14 @@
 """llama.cpp itself: importing it, taking turns inside it, and hearing why it failed."""
 
 import ctypes
-import math
-import os
 import threading
 from collections import deque
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from importlib import import_module
 from typing import Any
 
 from reasoncheck.core.errors import ModelError
-from reasoncheck.models.threads import import_threaded
+from reasoncheck.core.threads import import_threaded
 
 # llama.cpp crashes when two threads are inside it. Every call is made with this held.
 LOCK = threading.RLock()
@@ -48,19 +45,12 @@ def last_error() -> str:
     return said or "llama.cpp gave no reason"
 
 
-def thread_count() -> int:
-    """`OMP_NUM_THREADS`, or the cores that this process may use.
-
-    llama.cpp's threads wait for each other often, so one too many costs far more than one too few.
-    """
-    with suppress(ValueError):
-        return max(1, int(os.environ.get("OMP_NUM_THREADS", "")))
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    cores = max(min(cpus, 4), cpus // 2)  # the other half is hyper-threads or slow cores
-    with suppress(OSError, ValueError):  # a container's quota; "max" is none
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, math.ceil(int(quota) / int(period)))
-    return cores
+def uses_blas() -> bool:
+    """Whether it was built to hand large products to a BLAS, whose sums may follow its threads."""
+    llama()
+    find = import_module("llama_cpp._ggml").libggml.ggml_backend_reg_by_name
+    find.restype = ctypes.c_void_p
+    return bool(find(b"BLAS"))
 
 
 def _log(level: int, text: bytes, _: object) -> None:

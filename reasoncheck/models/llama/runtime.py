@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.models.llama.header import GgufHeader
-from reasoncheck.models.llama.library import last_error, llama, thread_count
+from reasoncheck.models.llama.library import last_error, llama, uses_blas
 from reasoncheck.models.llama.placement import Offload, Tuning
+from reasoncheck.models.llama.threads import FreeCores, thread_count
 
 Logits = NDArray[np.float32]
 
@@ -57,6 +58,8 @@ class Runtime:
         self._short_context = header.short_context
         self._batch = lib.llama_batch_init(STEP_TOKENS, 0, 1)
         self._settings = self._context_settings(placement, header.quantization == "F32")
+        # Without these two, each sum is made by one thread, so that their number changes no logit.
+        self._cores = None if tuning.flash_attention or uses_blas() else FreeCores(thread_count())
         self._context: Any = None
         self.cells = 0
         # A recurrent state cannot give tokens back, and a sliding window overwrites old cells.
@@ -122,6 +125,9 @@ class Runtime:
         for at, (sequence, position, token) in enumerate(entries):
             batch.token[at], batch.pos[at], batch.logits[at] = token, position, logits
             batch.n_seq_id[at], batch.seq_id[at][0] = 1, sequence
+        if self._cores:
+            threads = self._cores.count()
+            self._llama.llama_set_n_threads(self._context, threads, threads)
         if status := self._llama.llama_decode(self._context, batch):
             raise ComputeError(f"llama_decode returned {status} ({last_error()})")
 

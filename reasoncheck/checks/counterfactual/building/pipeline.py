@@ -12,6 +12,7 @@ from reasoncheck.checks.counterfactual.words import keys_of, without_qualifier, 
 from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Span
+from reasoncheck.core.threads import import_threaded
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -48,6 +49,7 @@ class Pipeline:
         forms.discard(())
         if not forms:
             return []
+        import_threaded("spacy")  # which imports torch
         from spacy.matcher import PhraseMatcher
         from spacy.tokens import Doc
         from spacy.util import filter_spans
@@ -75,10 +77,9 @@ class Pipeline:
     def _language(self) -> "Language":
         if self.version is None:
             raise self._missing()
-        import spacy
-
+        spacy = import_threaded("spacy")
         try:
-            language = spacy.load(self._name)
+            language: Language = spacy.load(self._name)
         except Exception as error:  # a pipeline's own code can raise anything
             cause = " ".join(str(error).split())[:200]
             raise UsageError(
