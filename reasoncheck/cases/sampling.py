@@ -1,7 +1,7 @@
 """Seeded samples and shards. Both go by unit, so twins are never parted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from reasoncheck.core.digest import digest
 
@@ -20,6 +20,11 @@ def sample_units(units: Iterable[str], limit: int, seed: int) -> set[str]:
         chosen.add(unit)
         limit -= sizes[unit]
     return chosen
+
+
+def some_units(units: Sequence[str], limit: int, seed: int) -> set[str]:
+    """As `sample_units`, but a limit smaller than the first unit, such as 1 with twins, gets it."""
+    return sample_units(units, limit, seed) or sample_units(set(units), 1, seed)
 
 
 def shard_of(unit: str, shards: int) -> int:

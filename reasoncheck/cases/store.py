@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from reasoncheck.cases.sampling import sample_units
+from reasoncheck.cases.sampling import sample_units, some_units
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.check import Case, CaseT, Check, Origin, case_digest
 from reasoncheck.core.digest import digest
@@ -119,11 +119,7 @@ class StoreWriter:
 def _limited(entries: list[Entry], options: RunOptions) -> list[Entry]:
     if options.limit is None or len(entries) <= options.limit:
         return entries
-    units = [entry.unit for entry in entries]
-    # A limit smaller than the first unit, such as 1 with twins, takes part of that unit.
-    chosen = sample_units(units, options.limit, options.sample_seed) or sample_units(
-        set(units), 1, options.sample_seed
-    )
+    chosen = some_units([entry.unit for entry in entries], options.limit, options.sample_seed)
     return [entry for entry in entries if entry.unit in chosen][: options.limit]
 
 

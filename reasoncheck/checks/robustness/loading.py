@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from reasoncheck.cases.sampling import sample_units
+from reasoncheck.cases.sampling import some_units
 from reasoncheck.checks.counterfactual.check import CHECK as PAIRS
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.proofs.check import CHECK as PROOFS
@@ -41,7 +41,7 @@ def load_variants(settings: Settings, work: Path) -> CaseSet[Variant]:
     size = run.limit or SAMPLES["release" if own_pairs else run.suite].pairs
     # The pairs are a stream, which is read twice so that only the chosen ones are held.
     units = [pair.unit for pair in PAIRS.load(settings, work).cases]
-    chosen = _chosen(units, size, run.sample_seed)
+    chosen = some_units(units, size, run.sample_seed)
     pairs = PAIRS.load(settings, work)
     some_pairs = [pair for pair in pairs.cases if pair.unit in chosen]
     if "{context}" not in (settings.of(PairOptions).pair_template or "{context}"):
@@ -52,7 +52,7 @@ def load_variants(settings: Settings, work: Path) -> CaseSet[Variant]:
     size = run.limit or SAMPLES["release" if own_problems else run.suite].problems
     problems = PROOFS.load(settings, work)
     every = list(problems.cases)
-    chosen = _chosen([problem.unit for problem in every], size, run.sample_seed)
+    chosen = some_units([problem.unit for problem in every], size, run.sample_seed)
     some_problems = [problem for problem in every if problem.unit in chosen][:size]
     of_problems = [problem_variants(problem) for problem in some_problems]
 
@@ -63,11 +63,6 @@ def load_variants(settings: Settings, work: Path) -> CaseSet[Variant]:
         _origin(PROBLEM, of_problems, len(every), from_file=bool(proofs.proofs)),
     ]
     return CaseSet([variant for some in of_pairs + of_problems for variant in some], origins)
-
-
-def _chosen(units: list[str], size: int, seed: int) -> set[str]:
-    # A size smaller than the first unit, such as 1 with twins, takes part of that unit.
-    return sample_units(units, size, seed) or sample_units(set(units), 1, seed)
 
 
 def _origin(of: str, made: list[list[Variant]], total: int, *, from_file: bool) -> Origin:
