@@ -157,6 +157,7 @@ def common_flips(question: str, span: Span) -> dict[str, str]:
     return flips
 
 
+@lru_cache(maxsize=16)
 def plain_term(question: str, span: Span) -> str:
     """The term at `span`, or "earlier" if it is a part of "longer ago", and so on."""
     around = (found for found in ROUNDABOUT.finditer(question) if overlap(found.span(), span))

@@ -52,6 +52,7 @@ def words_of(text: str, span: Span | None = None) -> list[Word]:
     return [Word(word[0], fold(word[0]), word.start(), word.end()) for word in found]
 
 
+@lru_cache(maxsize=64)  # grading one reply asks for the same few names dozens of times
 def keys_of(text: str) -> tuple[str, ...]:
     return tuple(map(fold, _WORD.findall(text)))
 
