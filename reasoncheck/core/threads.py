@@ -6,7 +6,7 @@ from types import ModuleType
 
 # GNU OpenMP's threads spin 300,000 times before they sleep. Beside one busy process, that is time
 # taken from the very thread that they wait for. Not spinning at all is slower on an idle machine.
-_SPINS = "500"
+_SPINS = "800"
 _SETTINGS = ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY")
 
 

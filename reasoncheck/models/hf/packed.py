@@ -12,6 +12,7 @@ from reasoncheck.models.hf.bays import Bays, Seated
 from reasoncheck.models.hf.linear import FastLinears
 from reasoncheck.models.hf.memory import Branches, Trunk
 from reasoncheck.models.hf.packing import Block, Pass
+from reasoncheck.models.hf.placement import input_device
 from reasoncheck.models.hf.reply import TorchReply, advance_all, best_tokens
 from reasoncheck.models.prompting import shared_length
 from reasoncheck.models.seating import Budget, Seating
@@ -52,7 +53,7 @@ class PackedGenerator:
 
     def __init__(self, model: Any, budget: Budget, *, copy_weights: bool) -> None:
         self._model, self._budget = model, budget
-        self._costs = _ON_CPU if model.device.type == "cpu" else _ON_GPU
+        self._costs = _ON_CPU if input_device(model).type == "cpu" else _ON_GPU
         self._linears = FastLinears(model, copy_weights=copy_weights)
         self._trunk = Trunk()
         self.windows: list[int | None] = []
