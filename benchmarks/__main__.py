@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import sys
+import time
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -43,6 +44,8 @@ def main(arguments: list[str] | None = None) -> int:
         BATCH_SIZES_VARIABLE: ",".join(map(str, options.batch_size)),
     }
     os.environ.update({name: value for name, value in given.items() if value})
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    start = time.perf_counter()
     print(f"{model_name()} on {_machine()}\n")
     print("| Work | Against | Ours | Theirs | Speed-up | Target | Notes |\n" + "|---" * 7 + "|")
     all_hold = True
@@ -55,6 +58,7 @@ def main(arguments: list[str] | None = None) -> int:
         for ratio in ratios:
             print(_line(ratio), flush=True)
         all_hold &= bool(ratios) and all(ratio.holds for ratio in ratios)
+    print(f"\nThis took {(time.perf_counter() - start) / 60:.1f} minutes.")
     return 0 if all_hold else 1
 
 

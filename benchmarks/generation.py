@@ -2,19 +2,18 @@
 
 import math
 import os
-import random
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 
-from benchmarks.limit import products_seconds
-from benchmarks.ratio import Ratio, timed
-from benchmarks.workloads import BATCH_SIZES_VARIABLE, SHARE_VARIABLE, loaded, run_plan, scaled
+from benchmarks import peers
+from benchmarks.limit import run_with_limit
+from benchmarks.ratio import Ratio
+from benchmarks.workloads import BATCH_SIZES_VARIABLE, SHARE_VARIABLE, loaded, scaled, spread
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output
-from reasoncheck.models.hf.backend import TransformersBackend
 
 
 @dataclass(frozen=True)
@@ -34,31 +33,32 @@ def against_all(
     alone: Peer,
     harness: Peer,
     continuous: Peer,
+    twins: int = 1,
 ) -> list[Ratio]:
     """No side's time includes loading.
 
-    A peer runs a seeded sample of the prompts, and its best time is scaled up to the whole.
+    A peer runs a sample of the cases, each of `twins` prompts, and its best time is scaled up.
     """
     backend = loaded(options)
-    ours, seconds = timed(partial(run_plan, backend, requests))
+    ours, seconds, linear, attention = run_with_limit(backend, requests)
     _progress("ours", len(requests), seconds)
-    linear, attention = products_seconds(backend, requests, ours)
     note = (
         f"{seconds / (linear + attention):.2f} times as long; attention is {attention:.1f} s of it"
     )
     ratios = [Ratio(work, "the bare matrix products", seconds, linear + attention, 1 / 1.5, note)]
-    peers = [
-        ("`generate`, one at a time", alone, partial(_one_at_a_time, options)),
-        ("`generate_batch`", continuous, partial(_continuous, backend)),
-        ("lm-evaluation-harness", harness, partial(_harness, backend)),
+    sides = [
+        ("`generate`, one at a time", alone, partial(peers.one_at_a_time, options)),
+        ("`generate_batch`", continuous, partial(peers.continuous, backend)),
+        ("lm-evaluation-harness", harness, partial(peers.harness, backend)),
     ]
-    for name, peer, run in peers:
+    for name, peer, run in sides:
         if peer is harness and not find_spec("lm_eval"):
             ratios.append(Ratio(work, name, seconds, math.nan, peer.target, "pip install lm_eval"))
             continue
         share = float(os.environ.get(SHARE_VARIABLE) or 0)
-        count = scaled(len(requests), share) if share else min(peer.prompts, len(requests))
-        sample = sorted(random.Random(0).sample(range(len(requests)), count))
+        wanted = scaled(len(requests), share) if share else min(peer.prompts, len(requests))
+        sample = _sample(ours, wanted, twins)
+        count = len(sample)
         asked, expected = [requests[at] for at in sample], [ours[at] for at in sample]
         runs = {}
         for size in sorted({min(size, count) for size in _sizes(peer)}):
@@ -81,62 +81,12 @@ def _sizes(peer: Peer) -> Sequence[int]:
     )
 
 
-def _one_at_a_time(
-    options: ModelOptions, requests: Sequence[Generate], *_: object
-) -> tuple[list[str], float]:
-    """The reference mode is transformers' `generate`, called for each prompt."""
-    outputs, seconds = timed(partial(run_plan, loaded(replace(options, reference=True)), requests))
-    return [output.text for output in outputs], seconds
-
-
-def _continuous(
-    backend: TransformersBackend, requests: Sequence[Generate], ours: Sequence[Output], size: int
-) -> tuple[list[str], float]:
-    """It has no stop strings, so it is given the length of our longest reply as its limit."""
-    from transformers import ContinuousBatchingConfig, GenerationConfig
-
-    from reasoncheck.models.stops import find_stop
-
-    # Sorted, with small pages and few tokens a pass: its best on a CPU, where it masks densely.
-    prompts = [list(backend.prepare(request).tokens) for request in requests]
-    order = sorted(range(len(prompts)), key=prompts.__getitem__)
-    limit = max(output.reply_tokens or 1 for output in ours)
-    pages = (size + 1) * (max(map(len, prompts)) + limit + 64) // 32
-    settings = ContinuousBatchingConfig(
-        page_size=32, num_blocks=2 * pages, max_batch_tokens=256, max_requests_per_batch=size
-    )
-    words = backend._detokenizer
-    decoding = GenerationConfig(max_new_tokens=limit, do_sample=False, eos_token_id=[*words.ends])
-    given = [prompts[at] for at in order]
-    results, seconds = timed(partial(backend.model.generate_batch, given, decoding, settings))
-    texts = [""] * len(requests)
-    for at, result in zip(order, results.values(), strict=True):
-        text = words.text(list(filter(words.shows, result.generated_tokens)))
-        texts[at] = text[: find_stop(text, requests[at].stop)]
-    return texts, seconds
-
-
-def _harness(
-    backend: TransformersBackend, requests: Sequence[Generate], ours: Sequence[Output], size: int
-) -> tuple[list[str], float]:
-    from lm_eval.api.instance import Instance
-    from lm_eval.models.huggingface import HFLM
-
-    info = backend.info
-    model = HFLM(info.name, device=info.device, dtype=info.dtype, batch_size=size)
-    instances = [
-        Instance(
-            "generate_until",
-            {},
-            (
-                output.prompt,
-                {"until": list(ask.stop), "max_gen_toks": ask.max_tokens, "do_sample": False},
-            ),
-            index,
-        )
-        for index, (output, ask) in enumerate(zip(ours, requests, strict=True))
-    ]
-    return timed(partial(model.generate_until, instances, disable_tqdm=True))
+def _sample(outputs: Sequence[Output], count: int, twins: int) -> list[int]:
+    """About `count` places, spread evenly from the shortest replies to the longest."""
+    cases = [range(at, at + twins) for at in range(0, len(outputs), twins)]
+    cases.sort(key=lambda case: outputs[case[0]].prompt_tokens or 0)
+    cases.sort(key=lambda case: sum(outputs[at].reply_tokens or 0 for at in case))
+    return sorted(at for case in spread(cases, max(1, count // twins)) for at in case)
 
 
 def _progress(side: str, prompts: int, seconds: float) -> None:

@@ -1,50 +1,85 @@
 """The time of the matrix products that a workload needs, and of nothing else."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import cycle, islice, pairwise
+from typing import Any, NamedTuple
 
 from benchmarks.ratio import timed
+from benchmarks.workloads import run_plan
 from reasoncheck.core.request import Generate, Output
 from reasoncheck.models.hf.backend import TransformersBackend
-from reasoncheck.models.hf.linear import FastLinears
 from reasoncheck.models.prompting import shared_length
 
 _ROWS = 512  # enough that no product waits for its weights
+_LAYERS_A_PASS = 14
 
 
-def products_seconds(
-    backend: TransformersBackend, requests: Sequence[Generate], outputs: Sequence[Output]
-) -> tuple[float, float]:
-    """Those of the linear layers, and those of attention at the same rate.
+class Limited(NamedTuple):
+    """A run, and the seconds that the products of its linear layers and attention take alone."""
+
+    outputs: list[Output]
+    seconds: float
+    linear: float
+    attention: float
+
+
+def run_with_limit(backend: TransformersBackend, requests: Sequence[Generate]) -> Limited:
+    """The products' rate is sampled after each pass, since a machine's speed drifts."""
+    rate = _Rate(backend.model)
+    with backend.model.register_forward_hook(rate.sample):
+        outputs, seconds = timed(partial(run_plan, backend, requests))
+    prompts = [list(backend.prepare(request).tokens) for request in requests]
+    counts = multiplications(backend.model, prompts, [o.reply_tokens or 1 for o in outputs])
+    linear, attention = (count * rate.seconds / rate.multiplications for count in counts)
+    return Limited(outputs, seconds - rate.seconds, linear, attention)
+
+
+def multiplications(
+    model: Any, prompts: Sequence[list[int]], written: Sequence[int]
+) -> tuple[int, int]:
+    """Those of the linear layers, and those of attention.
 
     Each token that differs from every other prompt's passes the layers once, and each token of a
-    reply passes the head once. The rate is that of the model's own layers on 512 tokens.
+    reply passes the head once.
     """
-    import torch
-
-    model, config = backend.model, backend.model.config.get_text_config()
-    head = model.get_output_embeddings()
-    layers = [m for m in model.modules() if isinstance(m, torch.nn.Linear) and m is not head]
-    states = {m.in_features: m.weight.new_ones(_ROWS, m.in_features) for m in layers}
-
-    def sweep() -> None:
-        for layer in layers:
-            product = layer(states[layer.in_features])
-        product.cpu()
-
-    with torch.no_grad(), FastLinears(model, copy_weights=True).in_force():
-        best = min(timed(sweep)[1] for _ in range(4))
-    weights = sum(layer.weight.numel() for layer in layers)
-    seconds_each = best / (_ROWS * weights)
-
-    prompts = (list(backend.prepare(request).tokens) for request in requests)
-    rows = sorted(zip(prompts, (output.reply_tokens or 1 for output in outputs), strict=True))
+    config = model.config.get_text_config()
     spans = [
-        range(shared_length(above, prompt), len(prompt) + written - 1)
-        for (above, _), (prompt, written) in pairwise([([], 0), *rows])
+        range(shared_length(above, prompt), len(prompt) + reply - 1)
+        for (above, _), (prompt, reply) in pairwise(
+            [([], 0), *sorted(zip(prompts, written, strict=True))]
+        )
     ]
-    linear = weights * sum(map(len, spans)) + head.weight.numel() * sum(n for _, n in rows)
+    linear = sum(layer.weight.numel() for layer in _layers(model)) * sum(map(len, spans))
+    linear += model.get_output_embeddings().weight.numel() * sum(written)
     size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     a_key = 2 * config.num_hidden_layers * config.num_attention_heads * size
-    attention = a_key * sum(position + 1 for span in spans for position in span)
-    return linear * seconds_each, attention * seconds_each
+    return linear, a_key * sum(position + 1 for span in spans for position in span)
+
+
+class _Rate:
+    """Times the model's own layers in turn, with the kernels that the run has in force."""
+
+    def __init__(self, model: Any) -> None:
+        layers = _layers(model)
+        self._states = {m.in_features: m.weight.new_ones(_ROWS, m.in_features) for m in layers}
+        self._layers = cycle(layers)
+        self.seconds, self.multiplications = 0.0, 0
+
+    def sample(self, _model: object, _given: object, output: Any) -> None:
+        layers = list(islice(self._layers, _LAYERS_A_PASS))
+        output.logits[0, 0, 0].item()  # waits for a GPU to finish the pass
+        self.seconds += timed(partial(self._sweep, layers))[1]
+        self.multiplications += _ROWS * sum(layer.weight.numel() for layer in layers)
+
+    def _sweep(self, layers: Sequence[Any]) -> None:
+        for layer in layers:
+            product = layer(self._states[layer.in_features])
+        product[0, 0].item()
+
+
+def _layers(model: Any) -> list[Any]:
+    from torch.nn import Linear
+
+    head = model.get_output_embeddings()
+    return [each for each in model.modules() if isinstance(each, Linear) and each is not head]

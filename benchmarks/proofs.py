@@ -14,5 +14,5 @@ def measure(scale: float = 1.0) -> list[Ratio]:
         proof_options(),
         alone=Peer(8, 2),
         harness=Peer(5, 8, (8,)),
-        continuous=Peer(1.5, 40, (8,)),
+        continuous=Peer(1.5, 6, (3,)),
     )

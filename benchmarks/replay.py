@@ -21,15 +21,17 @@ from reasoncheck.cli import main as reasoncheck
 
 STUDY_PAIRS = 9677
 REPLAY = ("evals/test_counterfactual.py", "--rc-replay=replies.jsonl")
+_EMPTY = ("test_empty.py",)
+# Only our own tests need that plugin, which keeps the frames of every test that fails.
+_WITHOUT_RERUNS = ("-p", "no:rerunfailures")
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:
     count = scaled(STUDY_PAIRS, scale)
     with _project(count) as folder:
-        ours, _ = _pytest(folder, *REPLAY)
-        theirs, _ = _pytest(folder, "test_empty.py")
+        before, ours, after = (_pytest(folder, *run)[0] for run in (_EMPTY, REPLAY, _EMPTY))
     work = f"replaying {count:,} pairs, report included"
-    return [Ratio(work, "pytest running as many empty tests", ours, theirs, 1 / 3)]
+    return [Ratio(work, "pytest running as many empty tests", ours, (before + after) / 2, 1 / 3)]
 
 
 def _growth() -> None:
@@ -65,7 +67,7 @@ def _project(count: int) -> Iterator[Path]:
 def _pytest(folder: Path, *arguments: str) -> tuple[float, list[int]]:
     """The seconds that a run took, and the peak memory of its controller and then each worker."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    command = [sys.executable, "-m", "pytest", "-q", *_WITHOUT_RERUNS, *arguments]
     process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     peaks = {process.pid: 0}
     while process.poll() is None:

@@ -9,7 +9,7 @@ from captum.attr import LayerIntegratedGradients, LLMGradientAttribution, TextTo
 from transformers import AutoTokenizer
 
 from benchmarks.ratio import Ratio, timed
-from benchmarks.workloads import model_name, pairs, run_plan, scaled, whole
+from benchmarks.workloads import model_name, pairs, run_plan, scaled, spread, whole
 from reasoncheck.checks.saliency.check import CHECK
 from reasoncheck.checks.saliency.expectation import Expectation
 from reasoncheck.core.model_options import ModelOptions
@@ -26,10 +26,9 @@ def measure(scale: float = 1.0) -> list[Ratio]:
     # captum takes minutes on each question, so those few are spread over the range of sizes.
     count = scaled(1, scale)
     by_size = sorted(pairs(max(32, count)), key=lambda pair: len(pair.context) * len(pair.answer))
-    chosen = [by_size[(2 * at + 1) * len(by_size) // (2 * count)] for at in range(count)]
     requests = [
         request
-        for pair in chosen
+        for pair in spread(by_size, count)
         for request in CHECK.requests(Expectation(pair, False), Settings())
         if isinstance(request, Attribute)
     ]

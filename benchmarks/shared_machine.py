@@ -6,6 +6,7 @@ OpenMP reads its settings once, so each side is a process of its own: this modul
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -16,23 +17,28 @@ from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.llama.threads import thread_count
 
 _SHARE_OF_PAIRS = 1 / 32
+_TURNS = 5
+_SECONDS_TO_SETTLE = 0.5
 _OPENMP_DEFAULT = {"GOMP_SPINCOUNT": "300000"}
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:
-    """Each time is the better of two. The sides take turns, since the margin is small."""
+    """The sides take turns, since the margins are small, and the turn of median ratio counts."""
     ratios = []
     for kind, model in (("transformers", model_name()), ("GGUF", str(quantized_model()))):
         with _side(model, scale, {}) as ours, _side(model, scale, _OPENMP_DEFAULT) as spinning:
-            turns = [(_time(ours), _time(spinning)) for _ in range(2)]
-            alone, spinning_alone = map(min, zip(*turns, strict=True))
-            with _busy_processes():
-                beside = min(_time(ours) for _ in range(2))
+            turns = [(_time(spinning), _time(ours), _time_beside(ours)) for _ in range(_TURNS)]
+        crowded = _median([(beside, alone) for _, alone, beside in turns])
+        idle = _median([(alone, spun) for spun, alone, _ in turns])
         ratios += [
-            Ratio(f"{kind}, beside a busy process", "the same alone", beside, alone, 1 / 2),
-            Ratio(f"{kind}, alone", "threads that spin", alone, spinning_alone, 1 / 1.1),
+            Ratio(f"{kind}, beside a busy process", "the same alone", *crowded, 1 / 2),
+            Ratio(f"{kind}, alone", "threads that spin", *idle, 1 / 1.1),
         ]
     return ratios
+
+
+def _median(turns: list[tuple[float, float]]) -> tuple[float, float]:
+    return sorted(turns, key=lambda times: times[0] / times[1])[len(turns) // 2]
 
 
 @contextmanager
@@ -51,13 +57,15 @@ def _time(side: subprocess.Popen[str]) -> float:
     return float(side.stdout.readline())
 
 
-@contextmanager
-def _busy_processes() -> Iterator[None]:
+def _time_beside(side: subprocess.Popen[str]) -> float:
     with ExitStack() as stack:
         for _ in range(max(1, thread_count() // 2)):
             process = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: pass"]))
             stack.callback(process.kill)
-        yield
+        time.sleep(_SECONDS_TO_SETTLE)
+        seconds = _time(side)
+    time.sleep(_SECONDS_TO_SETTLE)
+    return seconds
 
 
 def _serve(model: str, scale: float) -> None:

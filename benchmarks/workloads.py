@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from reasoncheck.checks.counterfactual.check import CHECK as COUNTERFACTUAL
 from reasoncheck.checks.proofs.check import CHECK as PROOFS
@@ -19,6 +19,8 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.engine.batches import form_batches
 from reasoncheck.models.backend import Backend
 from reasoncheck.models.spec import open_backend
+
+T = TypeVar("T")
 
 # `python -m benchmarks` passes its options to every row in these.
 MODEL_VARIABLE = "REASONCHECK_BENCHMARK_MODEL"
@@ -38,6 +40,11 @@ def whole() -> bool:
 
 def scaled(count: int, scale: float) -> int:
     return max(1, round(count * scale))
+
+
+def spread(ordered: Sequence[T], count: int) -> list[T]:
+    """The middle one of each of `count` equal parts."""
+    return [ordered[(2 * at + 1) * len(ordered) // (2 * count)] for at in range(count)]
 
 
 def proof_options(**changes: Any) -> ModelOptions:
