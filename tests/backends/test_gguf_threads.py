@@ -1,12 +1,15 @@
 """llama.cpp takes fewer threads on a busy machine, and that changes no logit."""
 
+import platform
+from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
 
-from reasoncheck.models.llama import runtime, threads
-from reasoncheck.models.llama.placement import GPU
+from reasoncheck.models.llama import placement, threads
 from tests.backends.asking import ask, workload
+from tests.support.gguf_export import quantize
+from tests.support.tiny_models import LLAMA_SHAPE, save_model
 
 
 @pytest.fixture
@@ -46,28 +49,39 @@ def test_threads_follow_the_free_cores_down_to_half_and_come_back(machine, own, 
     assert cores.count() == 8
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float16"])
-def test_the_number_of_threads_changes_no_bit(backend, export, work, monkeypatch, dtype):
-    monkeypatch.setattr(runtime, "uses_blas", lambda: False)
-    path, seen = export(dtype=dtype), []
+def threads_after_a_batch(opened):
+    ask(opened, *workload(0))
+    return opened._runtime._llama.llama_n_threads_batch(opened._runtime._context)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="threads vary only on x86")
+@pytest.mark.parametrize("kind", ["float32", "float16", "Q4_K_M"])
+def test_the_number_of_threads_changes_no_bit(backend, export, work, monkeypatch, tmp_path, kind):
+    wide = LLAMA_SHAPE | {"hidden_size": 256, "intermediate_size": 512}  # whole blocks of K-quants
+    folder = save_model(tmp_path / "wide", "llama", **wide)
+    path, seen = export(folder=folder, dtype="float16" if kind == "Q4_K_M" else kind), []
+    if kind == "Q4_K_M":
+        path = quantize(path, tmp_path / "q4.gguf")
     for count in (1, 3):
         monkeypatch.setattr(threads.FreeCores, "count", lambda _, count=count: count)
-        opened = backend(path, raw=True)
         work.clear()
-        ask(opened, *workload(0))
-        assert opened._runtime._llama.llama_n_threads_batch(opened._runtime._context) == count
+        assert threads_after_a_batch(backend(path, raw=True)) == count
         seen.append([*work])
     assert seen[0] == seen[1]
 
 
-@pytest.mark.parametrize("cause", ["blas", "flash attention"])
+@pytest.mark.parametrize("cause", ["BLAS", "ARM", "another build", "flash attention"])
 def test_threads_stay_fixed_where_sums_may_follow_them(backend, export, monkeypatch, cause):
-    monkeypatch.setattr(runtime, "uses_blas", lambda: cause == "blas")
-    if cause != "blas":
-        monkeypatch.setattr("reasoncheck.models.llama.placement.SMALL_ON_CPU", GPU)
+    path = export()
+    if cause == "BLAS":
+        library = import_module("llama_cpp._ggml").libggml
+        monkeypatch.setattr(library, "ggml_backend_reg_by_name", lambda name: 1)
+    elif cause == "ARM":
+        monkeypatch.setattr(platform, "machine", lambda: "aarch64")
+    elif cause == "another build":
+        monkeypatch.setenv("LLAMA_CPP_LIB_PATH", "elsewhere")
+    else:
+        monkeypatch.setattr(placement, "SMALL_ON_CPU", placement.GPU)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setattr(threads.FreeCores, "count", lambda _: 2)
-    opened = backend(export(), raw=True)
-    ask(opened, *workload(0))
-    assert (
-        opened._runtime._llama.llama_n_threads(opened._runtime._context) == threads.thread_count()
-    )
+    assert threads_after_a_batch(backend(path, raw=True)) == 1

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.models.llama.header import GgufHeader
-from reasoncheck.models.llama.library import last_error, llama, uses_blas
+from reasoncheck.models.llama.library import last_error, llama, sums_ignore_threads
 from reasoncheck.models.llama.placement import Offload, Tuning
 from reasoncheck.models.llama.threads import FreeCores, thread_count
 
@@ -58,8 +58,9 @@ class Runtime:
         self._short_context = header.short_context
         self._batch = lib.llama_batch_init(STEP_TOKENS, 0, 1)
         self._settings = self._context_settings(placement, header.quantization == "F32")
-        # Without these two, each sum is made by one thread, so that their number changes no logit.
-        self._cores = None if tuning.flash_attention or uses_blas() else FreeCores(thread_count())
+        # A machine's load must change no logit. Flash attention splits its keys among the threads.
+        may_vary = not tuning.flash_attention and sums_ignore_threads()
+        self._cores = FreeCores(thread_count()) if may_vary else None
         self._context: Any = None
         self.cells = 0
         # A recurrent state cannot give tokens back, and a sliding window overwrites old cells.
