@@ -57,20 +57,21 @@ def against_all(
             continue
         share = float(os.environ.get(SHARE_VARIABLE) or 0)
         wanted = scaled(len(requests), share) if share else min(peer.prompts, len(requests))
-        sample = _sample(ours, wanted, twins)
-        count = len(sample)
-        asked, expected = [requests[at] for at in sample], [ours[at] for at in sample]
-        runs = {}
-        for size in sorted({min(size, count) for size in _sizes(peer)}):
-            runs[size] = run(asked, expected, size)
-            _progress(f"{name}, batch size {size}", count, runs[size][1])
-        size, (texts, theirs) = min(runs.items(), key=lambda run: run[1][1])
-        equal = sum(one.text == other for one, other in zip(expected, texts, strict=True))
-        notes = [f"{equal} of {count} outputs equal"]
-        notes += [f"theirs scaled up from {count} prompts"] * (count < len(requests))
-        notes += [f"batch size {size}"] * (peer is not alone)
-        theirs *= len(requests) / count
-        ratios.append(Ratio(work, name, seconds, theirs, peer.target, "; ".join(notes)))
+        tries = []
+        for size in sorted({min(size, wanted) for size in _sizes(peer)}):
+            groups = _batches(ours, size) if peer is harness else _cases(ours, twins)
+            chosen = spread(groups, math.ceil(wanted / len(groups[0])))
+            sample = sorted(at for group in chosen for at in group)
+            count, expected = len(sample), [ours[at] for at in sample]
+            texts, each, once = run([requests[at] for at in sample], expected, size)
+            _progress(f"{name}, batch size {size}", count, once + each)
+            equal = sum(one.text == other for one, other in zip(expected, texts, strict=True))
+            notes = [f"{equal} of {count} outputs equal"]
+            notes += [f"theirs scaled up from {count} prompts"] * (count < len(requests))
+            notes += [f"batch size {size}"] * (peer is not alone)
+            tries.append((once + each * len(requests) / count, "; ".join(notes)))
+        theirs, note = min(tries)
+        ratios.append(Ratio(work, name, seconds, theirs, peer.target, note))
     return ratios
 
 
@@ -81,12 +82,18 @@ def _sizes(peer: Peer) -> Sequence[int]:
     )
 
 
-def _sample(outputs: Sequence[Output], count: int, twins: int) -> list[int]:
-    """About `count` places, spread evenly from the shortest replies to the longest."""
-    cases = [range(at, at + twins) for at in range(0, len(outputs), twins)]
+def _cases(outputs: Sequence[Output], twins: int) -> list[Sequence[int]]:
+    """The places of each case's prompts, from the shortest replies to the longest."""
+    cases: list[Sequence[int]] = [range(at, at + twins) for at in range(0, len(outputs), twins)]
     cases.sort(key=lambda case: outputs[case[0]].prompt_tokens or 0)
     cases.sort(key=lambda case: sum(outputs[at].reply_tokens or 0 for at in case))
-    return sorted(at for case in spread(cases, max(1, count // twins)) for at in case)
+    return cases
+
+
+def _batches(outputs: Sequence[Output], size: int) -> list[Sequence[int]]:
+    """Those that the harness would make of all prompts. Any others would hold more padding."""
+    order = sorted(range(len(outputs)), key=lambda at: -(outputs[at].prompt_tokens or 0))
+    return [order[at : at + size] for at in range(0, len(order), size)]
 
 
 def _progress(side: str, prompts: int, seconds: float) -> None:

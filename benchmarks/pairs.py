@@ -15,7 +15,7 @@ def measure(scale: float = 1.0) -> list[Ratio]:
         requests,
         options,
         alone=Peer(2.5, 8),
-        harness=Peer(1.5, 16, (16,)),
+        harness=Peer(1.5, 32, (16,)),
         continuous=Peer(1.5, 48, (16,)),
         twins=2,
     )

@@ -1,26 +1,34 @@
-"""Other ways to get the same replies. Each gives its texts, and its seconds less loading."""
+"""Other ways to get the same replies. No time includes loading."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any, NamedTuple
 
 from benchmarks.ratio import timed
 from benchmarks.workloads import loaded, run_plan
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output
 from reasoncheck.models.hf.backend import TransformersBackend
+from reasoncheck.models.prompting import shared_length
 from reasoncheck.models.stops import find_stop
-
-Replies = tuple[list[str], float]
 
 # The best that were found on a CPU, where every token of a pass is scored against every row's keys.
 PAGE_TOKENS, PASS_TOKENS = 16, 128
 
 
+class Replies(NamedTuple):
+    """`once` is the time for what all prompts share, which more prompts would not add to."""
+
+    texts: list[str]
+    seconds: float
+    once: float = 0.0
+
+
 def one_at_a_time(options: ModelOptions, requests: Sequence[Generate], *_: object) -> Replies:
     """The reference mode is transformers' `generate`, called for each prompt."""
     outputs, seconds = timed(partial(run_plan, loaded(replace(options, reference=True)), requests))
-    return [output.text for output in outputs], seconds
+    return Replies([output.text for output in outputs], seconds)
 
 
 def continuous(
@@ -45,18 +53,28 @@ def continuous(
         decoding, continuous_batching_config=settings
     ) as manager:
 
+        def take() -> Any:
+            result = manager.get_result(timeout=3600)
+            if result is None or result.error:
+                raise SystemExit(f"generate_batch failed: {result and result.error}")
+            return result
+
+        def read_what_is_shared() -> None:
+            if shared := min(shared_length(prompts[0], prompt) for prompt in prompts):
+                manager.add_request(prompts[0][:shared], "shared", 1)
+                take()
+
         def run() -> None:
             for at in sorted(range(len(prompts)), key=prompts.__getitem__):
                 manager.add_request(prompts[at], str(at), limits[at])
             for _ in prompts:
-                result = manager.get_result(timeout=3600)
-                if result is None or result.error:
-                    raise SystemExit(f"generate_batch failed: {result and result.error}")
+                result = take()
                 at = int(result.request_id)
                 text = words.text(list(filter(words.shows, result.generated_tokens)))
                 texts[at] = text[: find_stop(text, requests[at].stop)]
 
-        return texts, timed(run)[1]
+        once = timed(read_what_is_shared)[1]
+        return Replies(texts, timed(run)[1], once)
 
 
 def harness(
@@ -79,4 +97,4 @@ def harness(
         )
         for index, (output, ask) in enumerate(zip(ours, requests, strict=True))
     ]
-    return timed(partial(model.generate_until, instances, disable_tqdm=True))
+    return Replies(*timed(partial(model.generate_until, instances, disable_tqdm=True)))

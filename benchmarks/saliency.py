@@ -20,6 +20,7 @@ from reasoncheck.models.hf.backend import TransformersBackend
 STUDY_STEPS = 20
 # All 20 at once, as the study ran them, take over 20 GB on a real passage. The work is the same.
 STEPS_AT_ONCE = 2
+_FEW, _MORE = 2, 8
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:
@@ -39,16 +40,22 @@ def measure(scale: float = 1.0) -> list[Ratio]:
     tokenizer = AutoTokenizer.from_pretrained(model_name())
     gradients = LayerIntegratedGradients(backend.model, backend.model.get_input_embeddings())
     study = LLMGradientAttribution(gradients, tokenizer)
-    theirs, run_steps = 0.0, STUDY_STEPS if whole() else STEPS_AT_ONCE
-    for request, output in zip(requests, outputs, strict=True):
-        prompt = TextTokenInput(output.prompt, tokenizer)
-        settings = {"n_steps": run_steps, "internal_batch_size": STEPS_AT_ONCE}
-        theirs += timed(partial(study.attribute, prompt, request.answer, **settings))[1]
-    theirs *= STUDY_STEPS / run_steps
+
+    def seconds_for(steps: int) -> float:
+        run = partial(study.attribute, n_steps=steps, internal_batch_size=STEPS_AT_ONCE)
+        return sum(
+            timed(partial(run, TextTokenInput(output.prompt, tokenizer), request.answer))[1]
+            for request, output in zip(requests, outputs, strict=True)
+        )
+
+    if whole():
+        theirs = seconds_for(STUDY_STEPS)
+    else:  # along a line, since some of its passes do not grow with the steps
+        few, more = seconds_for(_FEW), seconds_for(_MORE)
+        theirs = few + (more - few) * (STUDY_STEPS - _FEW) / (_MORE - _FEW)
 
     steps = ", ".join(str((output.attribution or {})["steps"]) for output in outputs)
     against = "captum's `LLMGradientAttribution`"
-    note = (
-        f"mean of {count}; steps taken: {steps}; theirs timed on {run_steps} of its {STUDY_STEPS}"
-    )
+    note = f"mean of {count}; steps taken: {steps}"
+    note += f"; theirs scaled up to {STUDY_STEPS} from {_FEW} and {_MORE}" * (not whole())
     return [Ratio("saliency, per question", against, ours / count, theirs / count, 10, note)]

@@ -79,7 +79,7 @@ def _users_tests(scale: float, workers: int = 4) -> Ratio:
         f"{count} tests that call model.generate, -n {workers}",
         f"{busy / span:.1f} in flight",
     )
-    return Ratio(work, f"{workers} always in flight", span, busy / workers, 0.75, note)
+    return Ratio(work, f"{workers} always in flight", span, busy / workers, 0.9, note)
 
 
 def _ask(url: str, cache: str, waits: list[float]) -> None:
