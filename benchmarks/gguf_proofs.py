@@ -19,7 +19,7 @@ from reasoncheck.models.backend import Prepared
 from reasoncheck.models.llama.backend import LlamaBackend
 from reasoncheck.models.llama.library import llama
 from reasoncheck.models.llama.threads import thread_count
-from reasoncheck.models.prompting import reply_tokens, shared_length
+from reasoncheck.models.prompting import reply_tokens, shared_by_all
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:
@@ -34,7 +34,7 @@ def measure(scale: float = 1.0) -> list[Ratio]:
         prepared = [backend.prepare(request) for request in requests]
         backend.load(prepared)
         model = stack.enter_context(closing(_stock_model(path, prepared)))
-        shared = min(shared_length(prepared[0].tokens, item.tokens) for item in prepared)
+        shared = shared_by_all([item.tokens for item in prepared])
         shots = timed(partial(model.eval, list(prepared[0].tokens[: shared - 1])))[1]
         step = 1 if whole() else 4
         sample = prepared[::step]

@@ -23,6 +23,11 @@ def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
     return low
 
 
+def shared_by_all(sequences: Sequence[Sequence[object]]) -> int:
+    """The length of the prefix that one or more sequences all have."""
+    return min(shared_length(sequences[0], each) for each in sequences)
+
+
 def reply_tokens(request: Request) -> int:
     return request.max_tokens if isinstance(request, Generate) else 1
 

@@ -25,7 +25,7 @@ from reasoncheck.models.llama.reply import GgufReply
 from reasoncheck.models.llama.runtime import ComputeError, NoRoomError, Runtime
 from reasoncheck.models.llama.scorer import RuntimeScorer
 from reasoncheck.models.local import LocalBackend, RefillingLimits
-from reasoncheck.models.prompting import reply_tokens, shared_length
+from reasoncheck.models.prompting import reply_tokens, shared_by_all
 from reasoncheck.models.runner import OnReply, as_request_error
 from reasoncheck.models.seating import Budget
 from reasoncheck.models.weights import FileWatch
@@ -137,7 +137,7 @@ class LlamaBackend(LocalBackend):
         longest = nlargest(self.limits.rows, plan, key=_length)
         if not longest:
             return 0
-        shared = min(shared_length(longest[0].tokens, item.tokens) for item in longest)
+        shared = shared_by_all([item.tokens for item in longest])
         return cells_needed(list(map(_length, longest)), shared, self._budget)
 
     def _limits(self) -> BatchLimits:
