@@ -6,8 +6,6 @@ Each name here is imported on first use, so importing the package loads no model
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from reasoncheck import moved
-
 if TYPE_CHECKING:
     from reasoncheck.api.callback import ReasoningCallback
     from reasoncheck.api.evaluation import Evaluation, load
@@ -52,6 +50,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*globals(), *__all__]
-
-
-moved.install()

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import pytest
 
-from reasoncheck import moved
 from reasoncheck.core.errors import UsageError
 from reasoncheck.plugin import options
 from reasoncheck.plugin.context import CONTEXT, Context
@@ -13,7 +12,6 @@ from reasoncheck.plugin.fixtures import fixtures_plugin
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
-    moved.install()
     options.declare(parser)
     # Registered this early, the fixtures give way to a project's own of the same names.
     pluginmanager.register(fixtures_plugin(), "reasoncheck-fixtures")
