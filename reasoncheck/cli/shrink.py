@@ -18,7 +18,7 @@ from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record, own_row
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.thinking import without_thinking
+from reasoncheck.replies.thinking import without_thinking
 
 if TYPE_CHECKING:
     from reasoncheck.engine.session import Session

@@ -15,8 +15,8 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.thinking import without_thinking
 from reasoncheck.core.view import View
+from reasoncheck.replies.thinking import without_thinking
 
 
 class Case(Protocol):

@@ -7,9 +7,9 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.thinking import without_thinking
 from reasoncheck.engine.options import all_options
 from reasoncheck.models.backend import Outcome
+from reasoncheck.replies.thinking import without_thinking
 
 USUAL = 4096
 LONG = 16_384

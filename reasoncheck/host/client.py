@@ -8,8 +8,8 @@ from multiprocessing.connection import Client, Connection
 from reasoncheck.core.errors import ModelError, RequestError
 from reasoncheck.core.request import Generate, Output, Prompt, Request, request_to_json
 from reasoncheck.core.row import Json
-from reasoncheck.core.thinking import without_thinking
 from reasoncheck.host import wire
+from reasoncheck.replies.thinking import without_thinking
 
 DEFAULT_MAX_TOKENS = 64
 

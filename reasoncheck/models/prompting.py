@@ -7,8 +7,8 @@ from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Prompt, Request
-from reasoncheck.core.thinking import CLOSE, OPEN, closing_tag, open_tag
 from reasoncheck.models.backend import Prepared
+from reasoncheck.replies.thinking import CLOSE, OPEN, closing_tag, open_tag
 
 
 def shared_length(first: Sequence[object], second: Sequence[object]) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reasoncheck.core.thinking import answer_spans
+from reasoncheck.replies.thinking import answer_spans
 
 
 def find_stop(text: str, stops: Sequence[str]) -> int | None:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from reasoncheck.core.thinking import answer_spans
+from reasoncheck.replies.thinking import answer_spans
 
 # How many times longer than thinking the rest of a text may be.
 _ROOM_FOR_THE_REST = 20

@@ -7,7 +7,7 @@ from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.thinking import without_thinking
+from reasoncheck.replies.thinking import without_thinking
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import find, view_of
 from reasoncheck.results.measure import Measure

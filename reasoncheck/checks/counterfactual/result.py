@@ -8,7 +8,7 @@ from typing import Literal
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, Score
 from reasoncheck.core.row import Json
-from reasoncheck.core.thinking import without_thinking
+from reasoncheck.replies.thinking import without_thinking
 
 PairOutcome = Literal["both_correct", "same_answer", "reversed", "unclear"]
 

@@ -20,7 +20,7 @@ from reasoncheck.checks.proofs.result import grade as grade_problem
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json
-from reasoncheck.core.thinking import without_thinking
+from reasoncheck.replies.thinking import without_thinking
 
 FOLLOWED = "followed"
 CORRECTED = "corrected"

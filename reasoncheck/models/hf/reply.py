@@ -6,9 +6,9 @@ from typing import Any
 import torch
 
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.core.thinking import CLOSE, OPEN
 from reasoncheck.models.backend import Prepared
 from reasoncheck.models.local import GrowingReply
+from reasoncheck.replies.thinking import CLOSE, OPEN
 
 _INVALID = -1
 # Rows, each a few copies of its logits in float64. A CPU is fastest on what stays in its caches.

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from reasoncheck.core.errors import ModelError
-from reasoncheck.core.thinking import is_tag
 from reasoncheck.models.llama.library import last_error, llama
+from reasoncheck.replies.thinking import is_tag
 
 _FILE_TYPE_PREFIXES = ("LLAMA_FTYPE_ALL_", "LLAMA_FTYPE_MOSTLY_")
 

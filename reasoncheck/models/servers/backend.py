@@ -12,7 +12,6 @@ from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json
-from reasoncheck.core.thinking import CLOSE, OPEN, without_thinking
 from reasoncheck.models.backend import BEGUN, BatchLimits, ModelInfo, Outcome, Prepared
 from reasoncheck.models.prompting import chat_messages, raw_text, reply_opening
 from reasoncheck.models.secrets import hide, public_fields, public_spec
@@ -26,6 +25,7 @@ from reasoncheck.models.servers.connection import (
 )
 from reasoncheck.models.servers.loop import LoopThread
 from reasoncheck.models.stops import find_stop
+from reasoncheck.replies.thinking import CLOSE, OPEN, without_thinking
 
 PROBE = Generate(Prompt(raw="One, two,", message="Say yes."), max_tokens=16)
 FAILURES_IN_A_ROW = 8

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.row import Json
-from reasoncheck.core.thinking import without_thinking
 from reasoncheck.models.prompting import NO_THINKING
 from reasoncheck.models.servers.completion import Completion
 from reasoncheck.models.servers.connection import RefusedError
+from reasoncheck.replies.thinking import without_thinking
 
 PROBE_TOKENS = 16
 _COUNT = "one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve"

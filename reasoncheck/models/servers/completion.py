@@ -6,7 +6,7 @@ from typing import Literal
 
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.row import Json
-from reasoncheck.core.thinking import CLOSE, OPEN
+from reasoncheck.replies.thinking import CLOSE, OPEN
 
 # No server's context is this small, so a lower count of prompt tokens is a placeholder.
 _SMALLEST_CONTEXT = 128

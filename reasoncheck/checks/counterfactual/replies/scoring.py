@@ -9,7 +9,7 @@ from reasoncheck.checks.counterfactual.replies.claims import asserted
 from reasoncheck.checks.counterfactual.words import ARTICLES, keys_of, without_qualifier
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.thinking import without_thinking
+from reasoncheck.replies.thinking import without_thinking
 
 Pick = Literal["answer", "flipped_answer", "unclear", "blank", "truncated"]
 ENTITIES: tuple[Pick, Pick] = ("answer", "flipped_answer")

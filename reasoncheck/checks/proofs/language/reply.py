@@ -13,7 +13,7 @@ from reasoncheck.checks.proofs.language.retractions import Reach, words_of
 from reasoncheck.checks.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.checks.proofs.language.words import GRAMMAR, tokens_of
 from reasoncheck.checks.proofs.logic.statements import Fact, Rule, opposite
-from reasoncheck.core.thinking import without_thinking
+from reasoncheck.replies.thinking import without_thinking
 
 _JUDGEMENT = re.compile(r"is (?:\w+ )?(?i:true|false)\b")
 _names_reason = cues.Cue(

@@ -1,7 +1,7 @@
 import pytest
 
-from reasoncheck.core.thinking import without_thinking
 from reasoncheck.models.stops import find_stop
+from reasoncheck.replies.thinking import without_thinking
 
 
 @pytest.mark.parametrize(
