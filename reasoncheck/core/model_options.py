@@ -126,6 +126,11 @@ class ModelOptions:
     )
 
     @property
+    def key_variable(self) -> str:
+        """The environment variable in which a server's key is looked for."""
+        return self.api_key_env or "OPENAI_API_KEY"
+
+    @property
     def is_sampled(self) -> bool:
         """Whether replies may vary. With the temperature left out, a server uses its own."""
         return bool((self.request_fields or {}).get("temperature", self.temperature) != 0)

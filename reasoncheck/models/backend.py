@@ -34,11 +34,15 @@ class ModelInfo:
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
-    """A request with its exact prompt. `tokens` is empty where a server does the tokenizing."""
+    """A request with its exact prompt. `tokens` is empty where a server does the tokenizing.
+
+    `seeds` are those that a repeat is sent in place of the user's own. They join its cache key.
+    """
 
     request: Request
     text: str
     tokens: Sequence[int] = ()
+    seeds: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
