@@ -37,7 +37,5 @@ class Dice:
     def pick(self, items: Sequence[T]) -> T:
         return items[self.below(len(items))]
 
-    one_of = pick
-
     def shuffled(self, items: Iterable[T]) -> list[T]:
         return sorted(items, key=lambda _: self.fraction())

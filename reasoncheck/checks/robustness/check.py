@@ -22,7 +22,7 @@ from reasoncheck.core.view import View
 
 
 class Robustness(Check[Variant]):
-    """Requests go by asking: the original's, then those of each way that the variant is asked."""
+    """Asks the other checks' cases again with one thing changed, to expose a model's shortcuts."""
 
     name = "robustness"
     fixture = FIXTURE
