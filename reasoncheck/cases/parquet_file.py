@@ -1,6 +1,7 @@
 """The records of a Parquet file, as the values that JSON would give."""
 
 import gzip
+import json
 import math
 import shutil
 import tempfile
@@ -16,7 +17,7 @@ import pyarrow.parquet as pq
 from reasoncheck.cases import limits
 from reasoncheck.cases.keys import field_name, field_names, nested_object
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.row import Row
+from reasoncheck.core.row import Json, Row
 
 
 def parquet_rows(path: Path, file: IO[bytes]) -> Iterator[Row]:
@@ -43,6 +44,7 @@ def _rows(path: Path, table: pq.ParquetFile) -> Iterator[Row]:
         if group.total_byte_size > max(1, group.num_rows) * limits.RECORD_CHARACTERS:
             rows = f"row {first}" if first == last else f"rows {first} to {last}"
             raise UsageError(f"{path}, {rows}: {limits.too_large()}")
+    features = _labelled_features(table.schema_arrow)
     number = 0
     for batch in table.iter_batches(64, use_threads=False):
         is_large = batch.nbytes > limits.RECORD_CHARACTERS
@@ -52,10 +54,42 @@ def _rows(path: Path, table: pq.ParquetFile) -> Iterator[Row]:
         try:
             for values in zip(*map(_values, batch.columns), strict=True):
                 number += 1
-                yield Row(dict(zip(names, values, strict=True)), f"{path}, row {number}")
+                fields = dict(zip(names, values, strict=True))
+                fields |= {name: _named(fields[name], kind) for name, kind in features.items()}
+                yield Row(fields, f"{path}, row {number}")
         except UnicodeDecodeError:
             cause = "a binary value is not UTF-8 text. Save the file without its column."
             raise UsageError(f"{path}, row {number + 1}: {cause}") from None
+
+
+def _labelled_features(schema: pa.Schema) -> Json:
+    """How the `datasets` library describes each column that holds the codes of a `ClassLabel`."""
+    match json.loads((schema.metadata or {}).get(b"huggingface", "{}")):
+        case {"info": {"features": dict(features)}}:
+            return {
+                field_name(name): feature
+                for name, feature in features.items()
+                if name in schema.names and '"ClassLabel"' in json.dumps(feature)
+            }
+    return {}
+
+
+def _named(value: Any, feature: Any) -> Any:
+    """The value with each code replaced by its label. `datasets` writes -1 for no label."""
+    match feature, value:
+        case {"_type": "ClassLabel", "names": labels}, int(code):
+            if code >= len(labels):
+                raise ValueError(f"the code {code} has no label")
+            return labels[code] if code >= 0 else None
+        case {"_type": str(), "feature": inner}, _:
+            return _named(value, inner)
+        case [inner], _:
+            return _named(value, inner)
+        case _, list():
+            return [_named(item, feature) for item in value]
+        case dict(), dict():
+            return nested_object({k: _named(item, feature.get(k)) for k, item in value.items()})
+    return value
 
 
 def _values(column: pa.Array) -> Iterator[Any]:

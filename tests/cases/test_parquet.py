@@ -70,3 +70,38 @@ def test_limits_hold(tmp_path, monkeypatch):
     all_of_them = pa.table({"id": ["x" * 2000, "y" * 2000]})
     assert refusal(tmp_path, as_parquet(all_of_them)).startswith(", rows 1 to 2: the record is")
     assert "nested deeper" in refusal(tmp_path, as_parquet(pa.table({"a": [[[[1]]]]})))
+
+
+def labelled(columns, /, **features):
+    described = json.dumps({"info": {"features": features}})
+    return as_parquet(pa.table(columns).replace_schema_metadata({"huggingface": described}))
+
+
+def labels(*names):
+    return {"names": names, "_type": "ClassLabel"}
+
+
+def test_the_class_labels_of_datasets_are_read_as_their_names(tmp_path):
+    truth, number = labels("False", "True"), {"dtype": "int64", "_type": "Value"}
+    content = labelled(
+        {
+            "Answer": [1, -1],
+            "hops": [2, None],
+            "count": [1, 0],
+            "tags": [[0, 1], []],
+            "steps": [[{"valid": 0, "size": 1}], None],
+            "columns": [{"valid": [1]}, {"valid": []}],
+        },
+        Answer=truth,
+        hops=labels("1", "2", "3"),
+        count=number,
+        tags={"feature": truth, "_type": "List"},
+        steps=[{"valid": truth, "size": number}],
+        columns={"feature": {"valid": truth}, "_type": "Sequence"},
+        dropped=truth,
+    )
+    assert [list(row.values()) for row in read(tmp_path, content)] == [
+        ["True", "3", 1, ["False", "True"], [{"valid": "False", "size": 1}], {"valid": ["True"]}],
+        [None, None, 0, [], None, {"valid": []}],
+    ]
+    assert "the code 2 has no label" in refusal(tmp_path, labelled({"a": [2]}, a=truth))
