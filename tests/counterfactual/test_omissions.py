@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from reasoncheck.checks.counterfactual.controls import with_controls
 from reasoncheck.checks.counterfactual.loading import load_pairs
+from reasoncheck.core.errors import UsageError
 from reasoncheck.core.settings import Settings
 from tests.counterfactual.examples import ADA, TOM, only_pair, pair, record, write_lines
 
@@ -90,13 +92,34 @@ def test_questions_and_answers_are_found_under_other_names(fields):
         {"extra": {"hits": [{"extract": ONE}]}},
         {"documents": [{"abstract": ONE}]},
         {"context": [{"title": ADA, "abstract": ONE}]},
-        {"ctxs": [TWO], "context": ONE},
+        {"question_context": ONE},
     ],
 )
-def test_text_that_was_not_read_is_named(fields, tmp_path):
+def test_a_pair_is_not_asked_without_what_may_be_its_passage(fields, tmp_path):
     for row in (record(**fields), {**pair().to_row(), **fields}):
-        unread = f'the text under "{next(iter(fields))}" was not read, in 1 record'
-        assert unread in notes_of(tmp_path, row)[-1]
+        with pytest.raises(UsageError, match=f'line 1: the text under "{next(iter(fields))}"'):
+            notes_of(tmp_path, row)
+
+
+def test_passages_in_a_column_of_an_unknown_name_are_refused(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text(f'Question,Answer,Source text\n"{record()["question"]}",{ADA},{ONE} {TWO}\n')
+    with pytest.raises(UsageError, match=r'"Source text".*--rc-pair-context=none'):
+        load(path, tmp_path)
+    assert [case.context for case in load(path, tmp_path, pair_context="none")[0]] == [""]
+
+
+@pytest.mark.parametrize("field", ["ctxs", "source_text"])
+def test_text_that_was_not_read_beside_a_passage_is_named(field, tmp_path):
+    fields = {field: [TWO], "context": ONE}
+    for row in (record(**fields), {**pair().to_row(), **fields}):
+        assert f'under "{field}" was not read, in 1 record' in notes_of(tmp_path, row)[-1]
+
+
+def test_a_pairs_own_fields_are_not_taken_for_its_passage(tmp_path):
+    asked = with_controls(pair(id="batch 2 pair 7"), ["order"]).to_row()
+    titled = record(supporting_facts=[["Class of 1950", 0]])
+    assert "2 of 2 pairs have no context" in notes_of(tmp_path, asked, titled)[0]
 
 
 def test_a_models_reply_is_never_taken_for_a_passage(tmp_path):

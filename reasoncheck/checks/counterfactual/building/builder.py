@@ -109,7 +109,8 @@ class Builder:
                 continue
             pair = replace(built[0], partitions=row.nested("partitions", dict))
             if needs_context:
-                self.omissions.did_not_read(source.unread())
+                excused = bool(pair.context) or self._fields == FIRST_FIELDS
+                self.omissions.did_not_read(source.unread(), row, excused)
             if not source.id and pair.id in unnamed:
                 self.omissions.leave_out(Reason.REPEATED, pair.question)
             elif needs_context and not pair.context:
@@ -137,7 +138,8 @@ class Builder:
             return replace(pair, context="")
         read = ["context"] if row.fields.get("context") else []
         source = QuestionRecord(row, self._fields)
-        self.omissions.did_not_read(source.unread(read if as_it_stands else None))
+        unread = source.unread(read if as_it_stands else None)
+        self.omissions.did_not_read(unread, row, bool(pair.context))
         return pair
 
     def _pair(self, source: QuestionRecord) -> tuple[Pair, str] | Reason:

@@ -20,7 +20,9 @@ _NUMBERED = re.compile(r"(?:context|passage|paragraph|document|doc|text)(?:_?\d+
 # A model's own words, or the reasons for the answer, must never be taken for its passages.
 _NO_PASSAGE = re.compile(
     r"question|answer|output|response|predict|completion|explanation|rationale|reasoning|prompt"
+    r"|^(?:_?id|dataset|supporting_facts|reordered|partitions|control_results|(?:flipped_)?alias)$"
 )
+_SAYS_PASSAGE = re.compile(r"context|passage|paragraph|document|source_text")
 
 
 class FieldNames(NamedTuple):
@@ -118,8 +120,12 @@ class QuestionRecord:
             key
             for key, value in self._row.fields.items()
             if key not in (*read, *asked)
-            and (key in FIELDS.passages or _NUMBERED.fullmatch(key) or not read)
-            and not _NO_PASSAGE.search(key)
+            and (
+                key in FIELDS.passages
+                or _NUMBERED.fullmatch(key)
+                or _SAYS_PASSAGE.search(key)
+                or not (read or _NO_PASSAGE.search(key))
+            )
             and _holds_prose(value)
         ]
 

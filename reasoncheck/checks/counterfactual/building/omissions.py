@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
+from reasoncheck.core.errors import UsageError
+from reasoncheck.core.row import Row
+
 _EXPLAINED = 3
 _QUOTED = 100
 
@@ -41,17 +44,27 @@ class Omissions:
         self._bare = 0
         self._unread: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
+        self._dropped_passage: UsageError | None = None
 
     def leave_out(self, reason: Reason, question: str) -> None:
         self.left_out[reason.value] += 1
         self._examples.setdefault(reason.value, question)
 
     def lacks_context(self, question: str) -> None:
+        """Count a pair that is asked with no context, or refuse it if its passage may be unread."""
+        if self._dropped_passage:
+            raise self._dropped_passage
         self._bare += 1
         self._examples.setdefault("", question)
 
-    def did_not_read(self, fields: Sequence[str]) -> None:
+    def did_not_read(self, fields: Sequence[str], row: Row, has_context: bool) -> None:
         self._unread.update(fields)
+        if fields and not has_context and not self._dropped_passage:
+            self._dropped_passage = row.error(
+                f"the text under {_column(fields[0])} was not read, so the question would be asked "
+                'with no passage. If the model should see it, put it under "context", as text or '
+                "a list of texts. To ask without passages, pass --rc-pair-context=none."
+            )
 
     def notes(self, name: str, pairs: int) -> Iterator[str]:
         """Whole sentences about the file `name`, which gave that many pairs."""
@@ -82,6 +95,11 @@ class Omissions:
     def _explained(self, reason: Reason) -> str:
         example = _quote(self._examples[reason.value])
         return f"{reason.capitalize()}: {example}. {_REMEDIES.get(reason, _AS_A_PAIR)}"
+
+
+def _column(field: str) -> str:
+    """The readers turn the spaces of a column's name into underscores."""
+    return _quote(field) + f" (or {_quote(field.replace('_', ' ').capitalize())})" * ("_" in field)
 
 
 def _verb(count: int, one: str, several: str) -> str:
