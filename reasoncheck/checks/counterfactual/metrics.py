@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
+from reasoncheck.checks.counterfactual.generating.generator import ONE_YEAR_GUESS, is_generated
 from reasoncheck.checks.counterfactual.groups import direction, template
 from reasoncheck.checks.counterfactual.options import NO_CONTEXT, ORDER
 from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES
@@ -12,6 +13,7 @@ from reasoncheck.core.row import Json
 
 COIN = "a coin"
 BY_POSITION = "the term and the order of the names"
+BY_ONE_YEAR = "guessing from one of the two years"
 # The names above are stored in run folders, and these are what a reader sees.
 CHANCE_WORDS = {BY_POSITION: "guessing from word order"}
 
@@ -37,7 +39,7 @@ def _consistent_in(control: str) -> Callable[[Record], bool]:
 
 
 def _chance(coin: float) -> Callable[[Sequence[Record]], Mapping[str, float]]:
-    """A coin, and the rule that takes the first name for the earlier or greater of the two."""
+    """A coin, the rule that takes the first name for the earlier or greater, and one year."""
 
     def levels(records: Sequence[Record]) -> Mapping[str, float]:
         right = [
@@ -45,9 +47,23 @@ def _chance(coin: float) -> Callable[[Sequence[Record]], Mapping[str, float]]:
             for record in records
             if record["position"]
         ]
-        return {COIN: coin, BY_POSITION: fmean(right)} if right else {COIN: coin}
+        by_position = {BY_POSITION: fmean(right)} if right else {}
+        return {COIN: coin, **by_position, **_by_one_year(records)}
 
     return levels
+
+
+def _by_one_year(records: Sequence[Record]) -> Mapping[str, float]:
+    """On pairs that were not generated, it is taken to be a guess that is held to both times.
+
+    The smoke suite is too small to show that a sound model beats it.
+    """
+    applies = [
+        is_generated(r.id) and r["context"] and r.data.get("dataset") != "smoke" for r in records
+    ]
+    if not any(applies):
+        return {}
+    return {BY_ONE_YEAR: fmean(ONE_YEAR_GUESS if one else 0.5 for one in applies)}
 
 
 def _in_both_orders(record: Record) -> list[tuple[str, str]]:
@@ -150,7 +166,7 @@ METRICS = (
             lambda record: record["outcome"] == "both_correct" and _consistent_in(ORDER)(record),
             of=_has(ORDER),
         ),
-        chance=lambda _: {COIN: 1 / 16, BY_POSITION: 0.0},
+        chance=lambda records: {COIN: 1 / 16, BY_POSITION: 0.0, **_by_one_year(records)},
         chance_words=CHANCE_WORDS,
     ),
     Metric(

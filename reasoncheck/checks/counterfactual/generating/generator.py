@@ -6,6 +6,7 @@ that goes by any one of them, or any two, is right on exactly half.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ from reasoncheck.core.row import Json
 VERSION = 1
 SMOKE_SEED, SMOKE_SIZE = 1, 32
 RELEASE_SEED, RELEASE_SIZE = 1000, 1000
+# The years are drawn from one range, so one of them says much about which is the earlier. This is
+# the share of records on which the best cut, "up to 1960 is the earlier one", is right.
+ONE_YEAR_GUESS = 0.718
 
 _TERMS = (("first", "later"), ("older", "younger"), ("earlier", "more recently"))
 _AGE_TERMS = ("older", "younger")
@@ -85,6 +89,11 @@ def records_text(count: int, seed: int, as_lines: bool = False) -> Iterator[str]
         )
     if not as_lines:
         yield "\n]\n"
+
+
+def is_generated(name: str) -> bool:
+    """Whether this is the id of a generated record."""
+    return re.fullmatch(rf"v{VERSION}s-?\d+-\d{{4,}}", name) is not None
 
 
 def shared_with_suites(count: int, seed: int) -> dict[str, int]:
