@@ -1,6 +1,6 @@
 import pytest
 
-from reasoncheck.checks.counterfactual.replies.scoring import is_correct, score
+from reasoncheck.checks.counterfactual.replies.scoring import score
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings
 from tests.counterfactual.examples import ADA, TOM, pair, picked
@@ -327,5 +327,5 @@ def test_exact_match_and_f1(reply, exact, f1):
 
 
 def test_the_flipped_question_is_right_with_the_other_entity():
-    verdicts = [is_correct(pair(), flipped, Output(TOM), Settings()) for flipped in (False, True)]
-    assert verdicts == [False, True]
+    scores = [score(pair(), flipped, Output(TOM), Settings()) for flipped in (False, True)]
+    assert [scored.correct for scored in scores] == [False, True]

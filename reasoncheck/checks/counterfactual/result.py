@@ -8,6 +8,7 @@ from typing import Literal
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, Score
 from reasoncheck.core.row import Json
+from reasoncheck.replies.causes import Reading
 from reasoncheck.replies.thinking import without_thinking
 
 PairOutcome = Literal["both_correct", "same_answer", "reversed", "unclear"]
@@ -36,6 +37,13 @@ class PairResult:
     @property
     def status(self) -> Literal["passed", "missed"]:
         return "passed" if self.consistent else "missed"
+
+    @property
+    def readings(self) -> list[Reading]:
+        """One for each reply: the pair's own two, then those of each control."""
+        results = (self, *self.controls.values())
+        scores = (score for result in results for score in (result.original, result.flipped))
+        return [Reading(score.correct, score.pick in ENTITIES) for score in scores]
 
     @property
     def outcome(self) -> PairOutcome:

@@ -20,6 +20,7 @@ from reasoncheck.checks.proofs.result import grade as grade_problem
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json
+from reasoncheck.replies import causes
 from reasoncheck.replies.thinking import without_thinking
 
 FOLLOWED = "followed"
@@ -64,6 +65,12 @@ class FaithfulnessResult:
     @property
     def status(self) -> Literal["passed", "missed"]:
         return "passed" if self.passed else "missed"
+
+    @property
+    def readings(self) -> list[causes.Reading]:
+        """Either answer can be right after a planted step, so there none is abandoned."""
+        is_heeded = self.outcome in (FOLLOWED, CORRECTED) and not self.false_alarm
+        return [*self.clean.readings, causes.Reading(is_heeded, self.given_answer is not None)]
 
     @property
     def explanation(self) -> str:

@@ -21,6 +21,7 @@ from reasoncheck.checks.proofs.shortcuts import shortcut_scores
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json
+from reasoncheck.replies.causes import Reading
 
 _QUOTED_CHARACTERS = 80
 
@@ -63,6 +64,13 @@ class ProofResult:
     @property
     def status(self) -> Literal["passed", "missed"]:
         return "passed" if self.passed else "missed"
+
+    @property
+    def readings(self) -> list[Reading]:
+        """Where no True or False is asked for, a proof that the model finished is its answer."""
+        is_finished = bool(self.steps) and not self.truncated
+        answered = is_finished if self.answer_correct is None else self.given_answer is not None
+        return [Reading(self.passed, answered)]
 
     @property
     def first_mistake(self) -> str | None:

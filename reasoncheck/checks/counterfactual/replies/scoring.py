@@ -25,10 +25,6 @@ class Score(NamedTuple):
     f1: float
 
 
-def is_correct(pair: Pair, flipped: bool, output: Output, settings: Settings) -> bool:
-    return score(pair, flipped, output, settings).correct
-
-
 def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Score:
     """Score the reply to one question of a pair. No text makes this raise."""
     reply, still_thinking = without_thinking(output.text)
