@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from reasoncheck.cases import limits
-from reasoncheck.cases.keys import COMMON_FIELDS, KNOWN_FIELDS, field_name, field_names
+from reasoncheck.cases.keys import Names, field_name, field_names
 from reasoncheck.cases.text import excerpt
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
@@ -31,7 +31,7 @@ class _Heading(NamedTuple):
     padded: bool
 
 
-def csv_rows(path: Path, file: TextIO) -> Iterator[Row]:
+def csv_rows(path: Path, file: TextIO, expected: Names) -> Iterator[Row]:
     """Every value is text, as written. An empty cell is ""."""
     # The module's limit is global, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
@@ -40,7 +40,7 @@ def csv_rows(path: Path, file: TextIO) -> Iterator[Row]:
         top.append(line)
         if len(top) == _HEADER_LINES or len(line) > min(_LONGEST_HEADER, limits.RECORD_CHARACTERS):
             break
-    heading = _header(path, top)
+    heading = _header(path, top, expected)
     records = _records(path, heading, chain(top[heading.line - 1 :], lines))
     where, header = next(records)
     spelling, longest = list(map(field_name, header)), max(map(len, header)) + 2
@@ -54,7 +54,10 @@ def csv_rows(path: Path, file: TextIO) -> Iterator[Row]:
         if len(short.intersection(names)) >= min(2, len(names)):
             if list(map(field_name, cells)) == spelling:
                 continue  # the header again, where files were joined end to end
-            raise UsageError(f"{where}: this is a second header. Save each table as its own file.")
+            # Values may spell their columns' names, as the options "A" and "B" do.
+            if len(short & expected.known) > 1:
+                cause = "this is a second header"
+                raise UsageError(f"{where}: {cause}. Save each table as its own file.")
         if len(cells) <= named[-1]:
             cause = f"the row that starts {excerpt(cells[0])} has {len(cells)} of the header's"
             raise UsageError(f"{where}: {cause} {named[-1] + 1} cells. Complete it. {_QUOTE}.")
@@ -65,14 +68,15 @@ def csv_rows(path: Path, file: TextIO) -> Iterator[Row]:
         yield Row({name: cells[column] for name, column in zip(names, named, strict=True)}, where)
 
 
-def _header(path: Path, top: list[str]) -> _Heading:
+def _header(path: Path, top: list[str], expected: Names) -> _Heading:
     """The first line with several well-known field names, or else the first that heads a table."""
     declared = _SEP_LINE.fullmatch(top[0])
     seen: list[_Heading] = []
     best = None
     for number, line in enumerate(top, 1):
         if line.strip() and len(line) <= _LONGEST_HEADER and not (declared and number == 1):
-            readings = (_heading(number, line, s) for s in (declared[1] if declared else ",;\t|"))
+            separators = declared[1] if declared else ",;\t|"
+            readings = (_heading(number, line, s, expected) for s in separators)
             seen.append(max(readings, key=lambda h: (len(h.known), h.width)))
             # The line right below may still do better, where this one names groups of columns.
             if best is None or len(seen[-1].known) > len(best.known):
@@ -92,18 +96,18 @@ def _header(path: Path, top: list[str]) -> _Heading:
     if len(best.known) < 2:
         return first
     is_inside_a_table = 1 < best.line - first.line == sum(h.line >= first.line for h in full)
-    if is_inside_a_table and best.known <= COMMON_FIELDS:
+    if is_inside_a_table and best.known <= expected.common:
         cause = f"either line {first.line} or line {best.line} may be the header"
         raise UsageError(f"{path}: {cause}. Remove any notes above it, or save as JSON Lines.")
     return best
 
 
-def _heading(number: int, line: str, separator: str) -> _Heading:
+def _heading(number: int, line: str, separator: str, expected: Names) -> _Heading:
     later = [cell for cell in next(csv.reader([line], delimiter=separator))[1:] if cell.strip()]
     padded = bool(later) and all(cell.startswith(" ") for cell in later)
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=padded))
     names = list(filter(None, map(field_name, cells)))
-    known, is_names = KNOWN_FIELDS.intersection(names), all(map(_NAME.fullmatch, names))
+    known, is_names = expected.known.intersection(names), all(map(_NAME.fullmatch, names))
     return _Heading(known, len(names), is_names, number, separator, padded)
 
 

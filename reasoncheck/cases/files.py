@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reasoncheck.cases.csv_file import csv_rows
 from reasoncheck.cases.json_file import json_rows
+from reasoncheck.cases.keys import USUAL_NAMES, Names
 from reasoncheck.cases.text import PARQUET, open_bytes, open_text
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
@@ -20,14 +21,14 @@ _NOT_DATA = {
 }
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, names: Names = USUAL_NAMES) -> Iterator[Row]:
     """Stream the records of a JSON, JSON Lines, CSV or Parquet file, gzipped or not.
 
     There is at least one. Values are JSON values, and in CSV always text. The records of an object
     of objects have their key in `_key`. Any fault is a UsageError, which may come after earlier
     rows: the file is sound only once all of it has been read.
     """
-    rows = _rows(path)
+    rows = _rows(path, names)
     first = next(rows, None)
     if first is None:
         raise UsageError(f"{path}: the file holds no records. Check the step that wrote it.")
@@ -35,7 +36,7 @@ def read_rows(path: Path) -> Iterator[Row]:
     yield from rows
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _rows(path: Path, names: Names) -> Iterator[Row]:
     with open_bytes(path, verify=True) as content:
         if content.read(len(PARQUET)) == PARQUET:
             from reasoncheck.cases.parquet_file import parquet_rows  # pyarrow is slow to import
@@ -50,4 +51,4 @@ def _rows(path: Path) -> Iterator[Row]:
             if re.match(pattern, start):
                 raise UsageError(f"{path}: {cause}")
         file.seek(0)
-        yield from json_rows(path, file) if _JSON.match(start) else csv_rows(path, file)
+        yield from (json_rows if _JSON.match(start) else csv_rows)(path, file, names)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from reasoncheck.cases import keys, limits, text
-from reasoncheck.cases.keys import ASKING, COMMON_FIELDS, KNOWN_FIELDS, field_name, field_names
+from reasoncheck.cases.keys import Names, field_name, field_names
 from reasoncheck.cases.text import excerpt
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Json, Row
@@ -24,6 +24,7 @@ _WRAPPER = re.compile(
     r"data(set)?|(row|record|item|example|sample|case|pair|problem|question|result)s|entries"
     r"|train|test|dev|validation"
 )
+_TURNS = ({"role", "content"}, {"from", "value"})
 _TWICE = "the key {} appears twice in one object. Remove one."
 _REMEDIES = {
     ("//", "/*", "#"): "Remove the comment.",
@@ -34,7 +35,7 @@ _REMEDIES = {
 }
 
 
-def json_rows(path: Path, file: TextIO) -> Iterator[Row]:
+def json_rows(path: Path, file: TextIO, expected: Names) -> Iterator[Row]:
     window = _Window(path, file)
     if window.peek() == "[":
         yield from _array(window)
@@ -49,13 +50,15 @@ def json_rows(path: Path, file: TextIO) -> Iterator[Row]:
     is_alone, window = not window.peek(), _Window(path, file)
     fields = {field_name(key): shape for key, shape in outline.items()}
     plain = {name for name, shape in fields.items() if shape is None}
-    if is_alone and not plain and ASKING & fields.keys():
-        yield from _columns(path, {key: window.value() for key in window.entries()})
-    elif is_alone and not KNOWN_FIELDS & fields.keys() and set(fields.values()) <= {dict}:
+    if is_alone and not plain and expected.asking & fields.keys():
+        yield from _columns(path, {key: window.value() for key in window.entries()}, expected)
+    elif is_alone and not expected.known & fields.keys() and set(fields.values()) <= {dict}:
         for key in window.entries():
             row = _row(window.value(), f"{path}, record {excerpt(key)}")
             yield Row({**row.fields, "_key": key}, row.where)
-    elif is_alone and not COMMON_FIELDS & plain and (wrapped := _wrapping(path, outline)):
+    elif (
+        is_alone and not expected.common & plain and (wrapped := _wrapping(path, outline, expected))
+    ):
         for _ in takewhile(lambda key: key != wrapped[0], window.entries()):
             _shape(window)
         yield from _array(window)
@@ -66,24 +69,30 @@ def json_rows(path: Path, file: TextIO) -> Iterator[Row]:
 
 
 def _shape(window: "_Window") -> frozenset[str] | type | None:
-    """Skip a value. Give a list of objects' first field names, else list, dict or None."""
+    """Skip a value. Give a list of objects' first field names, else list, dict or None.
+
+    A chat is one value, as text is.
+    """
     if window.peek() != "[":
         return dict if isinstance(window.value(), dict) else None
     first: Any = {}
     for number in window.entries():
         item = window.value()
         first = item if number == 1 else first
-    return frozenset(map(field_name, first)) if isinstance(first, dict) else list
+    if not isinstance(first, dict):
+        return list
+    names = frozenset(map(field_name, first))
+    return None if any(turn <= names for turn in _TURNS) else names
 
 
-def _wrapping(path: Path, outline: Json) -> list[str]:
+def _wrapping(path: Path, outline: Json, expected: Names) -> list[str]:
     """The key of the records, if the object wraps some and is not itself a record with a list."""
     lists = {key: shape for key, shape in outline.items() if isinstance(shape, frozenset)}
-    is_bare = KNOWN_FIELDS.isdisjoint(map(field_name, outline))
+    is_bare = expected.known.isdisjoint(map(field_name, outline))
     found = [
         key
         for key, names in lists.items()
-        if names & (COMMON_FIELDS if is_bare else ASKING)
+        if names & (expected.common if is_bare else expected.asking)
         or (is_bare and (len(outline) == 1 or _WRAPPER.fullmatch(field_name(key))))
     ]
     alike = [key for key in lists if any(lists[key] & lists[other] for other in found)]
@@ -100,11 +109,11 @@ def _array(window: "_Window") -> Iterator[Row]:
     window.record = ""
 
 
-def _columns(path: Path, table: Json) -> Iterator[Row]:
+def _columns(path: Path, table: Json, expected: Names) -> Iterator[Row]:
     """One value a column: a list, or an object by row label as pandas writes by default."""
     names = field_names(table, str(path))
     columns = [c if isinstance(c, dict) else dict(enumerate(c)) for c in table.values()]
-    labels = columns[next(n for n, name in enumerate(names) if name in ASKING)].keys()
+    labels = columns[next(n for n, name in enumerate(names) if name in expected.asking)].keys()
     for key, cells in zip(table, columns, strict=True):
         if cells.keys() != labels:
             cause = (

@@ -2,16 +2,35 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from reasoncheck.cases.text import excerpt
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.row import Json
+from reasoncheck.core.row import Json, Row
 
-# Names that tell a header from a title, and a record from the object that wraps the records.
-ASKING = frozenset({"question", "question_text", "flipped_question", "query"})
-COMMON_FIELDS = ASKING | {"context", "answer", "output"}
-KNOWN_FIELDS = COMMON_FIELDS | {"id", "_id"}
+
+class Names(NamedTuple):
+    """The fields by which a header is told from a title, and a record from what wraps records.
+
+    `asking` hold a record's question, and `beside` its other content.
+    """
+
+    asking: frozenset[str]
+    beside: frozenset[str]
+
+    @property
+    def common(self) -> frozenset[str]:
+        return self.asking | self.beside
+
+    @property
+    def known(self) -> frozenset[str]:
+        return self.common | {"id", "_id"}
+
+
+USUAL_NAMES = Names(
+    frozenset({"question", "question_text", "flipped_question", "query"}),
+    frozenset({"context", "answer", "output"}),
+)
 
 
 @lru_cache(maxsize=4096)
@@ -29,6 +48,13 @@ def field_names(keys: Iterable[str], where: str) -> list[str]:
             raise UsageError(f"{where}: {both} name the same field. Remove or rename one of them.")
         names[name] = key
     return list(names)
+
+
+def part(row: Row, name: str, value: Any) -> Row:
+    """An object inside a record, as a row of its own."""
+    if not isinstance(value, dict):
+        raise row.error(f"{name} is not an object. Write it as one.")
+    return Row({field_name(key): item for key, item in value.items()}, f"{row.where}, {name}")
 
 
 class LooseKeys(dict[str, Any]):

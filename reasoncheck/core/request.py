@@ -18,12 +18,15 @@ class Prompt:
 
     `begun` is the start of the model's own reply, with no space before or after it. The model goes
     on from its last character, and the output holds only what the model added.
+
+    `system` is the question's own system prompt. It follows that of `--rc-system`.
     """
 
     raw: str
     message: str
     shots: tuple[tuple[str, str], ...] = ()
     begun: str = ""
+    system: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,8 +110,9 @@ def request_to_json(request: Request) -> Json:
     """Cache keys hash this, so a field newer than format 1 is left out while it has its default."""
     require_known_kind(request)
     data = {"kind": type(request).__name__, **asdict(request)}
-    if not request.prompt.begun:
-        del data["prompt"]["begun"]
+    for name in ("begun", "system"):
+        if not data["prompt"][name]:
+            del data["prompt"][name]
     if data.get("sample") == 0:
         del data["sample"]
     return data

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from reasoncheck.cases.files import read_rows
+from reasoncheck.cases.keys import part
 from reasoncheck.cases.text import read_head, read_text
-from reasoncheck.checks.proofs.files.rows import in_own_layout, is_problem, part
+from reasoncheck.checks.proofs.files.rows import in_own_layout, is_problem
 from reasoncheck.checks.proofs.problem import text_id
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Json, Row

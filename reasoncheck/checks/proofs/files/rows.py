@@ -1,9 +1,8 @@
 """A problem from a row, in our layout, PrOntoQA's or Logic-LLM's."""
 
 import re
-from typing import Any
 
-from reasoncheck.cases.keys import field_name
+from reasoncheck.cases.keys import part
 from reasoncheck.checks.proofs.files.log import LAST_BEFORE_CUT
 from reasoncheck.checks.proofs.generator.recipe import Recipe
 from reasoncheck.checks.proofs.grader.reading import read_problem, worked_proof
@@ -39,13 +38,6 @@ def in_own_layout(row: Row) -> Row:
     if "query" not in fields and ("options" in fields or is_problem(row)) and "question" in fields:
         return _logic_llm(row)
     return row
-
-
-def part(row: Row, name: str, value: Any) -> Row:
-    """An object inside a record, as a row of its own."""
-    if not isinstance(value, dict):
-        raise row.error(f"{name} is not an object. Write it as one.")
-    return Row({field_name(key): item for key, item in value.items()}, f"{row.where}, {name}")
 
 
 def prose(row: Row, key: str) -> str:
