@@ -10,17 +10,14 @@ from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Generate, Output, Prompt, Request
 from reasoncheck.models.backend import BEGUN, PROGRESS, BatchLimits, Outcome, Prepared
-from reasoncheck.models.prompting import (
-    begins_by_thinking,
-    reply_opening,
-    require_fit,
-    sampling_seed,
-)
+from reasoncheck.models.prompting import reply_opening, require_fit, sampling_seed
 from reasoncheck.models.rendering import PromptRenderer
 from reasoncheck.models.runner import OnReply, run_or_halve
 from reasoncheck.models.stops import find_stop
+from reasoncheck.replies.thinking import Markers, split_reply
 
 _WORTH_A_THOUGHT = "Is 91 a prime number?"
+_TOKENS_FOR_A_MARKER = 32
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,7 @@ class LocalBackend(ABC):
     _context: int | None
 
     def prepare(self, request: Request) -> Prepared:
-        return self._render(request, thinks=False)
+        return self._render(request)
 
     def run(self, batch: Sequence[Prepared], on_reply: OnReply | None = None) -> Sequence[Outcome]:
         def report(index: int, output: Output) -> None:
@@ -110,9 +107,6 @@ class LocalBackend(ABC):
     def _attribute(self, prepared: Prepared) -> Output: ...
 
     @abstractmethod
-    def _logprob(self, tokens: Sequence[int], candidate: int) -> float: ...
-
-    @abstractmethod
     def _explain(self, error: Exception) -> RequestError: ...
 
     @abstractmethod
@@ -126,15 +120,20 @@ class LocalBackend(ABC):
             return list(map(self._attribute, batch))
         # Only the weights can tell that a model opens its own thinking, and `prepare` has none.
         if any(item.request.prompt.begun for item in batch) and self._thinks:
-            batch = [self._render(item.request, thinks=True) for item in batch]
+            batch = [self._render(item.request, self._thinks) for item in batch]
         return self._generate(batch, report)
 
-    def _render(self, request: Request, *, thinks: bool) -> Prepared:
-        text, tokens = self._renderer.render(request.prompt, thinks=thinks)
+    def _render(self, request: Request, thinks: Markers | None = None) -> Prepared:
+        text, tokens = self._renderer.render(request.prompt, thinks)
         require_fit(request, len(tokens), self._context)
         return Prepared(request, text, tokens)
 
     @cached_property
-    def _thinks(self) -> bool:
-        probe = self.prepare(Generate(Prompt(_WORTH_A_THOUGHT, _WORTH_A_THOUGHT), 1))
-        return begins_by_thinking(probe, self._renderer.tokenize, self._logprob)
+    def _thinks(self) -> Markers | None:
+        """The markers in which the model thinks when it is left to itself."""
+        probe = Generate(Prompt(_WORTH_A_THOUGHT, _WORTH_A_THOUGHT), _TOKENS_FOR_A_MARKER)
+        (reply,) = self._generate([self.prepare(probe)], lambda *_: None)
+        thoughts = (
+            split_reply(reply.text, reply.finish).thoughts if isinstance(reply, Output) else []
+        )
+        return thoughts[0].markers if thoughts else None

@@ -1,14 +1,13 @@
 """What every back end does with a prompt: writing it out, fitting it, and seeding its reply."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Prompt, Request
 from reasoncheck.models.backend import Prepared
-from reasoncheck.replies.thinking import CLOSE, OPEN, closing_tag, open_tag
+from reasoncheck.replies.thinking import THINK, Markers, left_open
 
 
 def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
@@ -44,7 +43,7 @@ def require_fit(request: Request, prompt_tokens: int, context: int | None) -> No
         )
 
 
-NO_THINKING = f"{OPEN}\n\n{CLOSE}\n\n"
+NO_THINKING = THINK.around("")
 
 
 def chat_messages(prompt: Prompt, options: ModelOptions) -> list[dict[str, str]]:
@@ -64,38 +63,28 @@ def raw_text(prompt: Prompt, options: ModelOptions) -> str:
 
 def before_answer(text: str, prompt: Prompt) -> str:
     """What stands between a prompt's `text` and its answer, with any open thinking closed."""
-    if tag := opened_thinking(text, prompt):
-        return f"\n{closing_tag(tag)}\n\n"
+    if markers := opened_thinking(text, prompt):
+        return markers.ending
     # A reply follows "Answer:" or "[/INST]" after a space, and a line break or a tag directly.
     return "" if not text[-1:].strip() or text.endswith(">") else " "
 
 
-def opened_thinking(text: str, prompt: Prompt) -> str | None:
-    """The tag with which the prompt opens the reply's thinking, perhaps with its first words.
+def opened_thinking(text: str, prompt: Prompt) -> Markers | None:
+    """The markers with which the prompt opens the reply's thinking, perhaps with its first words.
 
-    A tag further back is only a mention, as in "put your reasoning after <think>".
+    A marker further back is only a mention, as in "put your reasoning after <think>".
     """
     text, message = text.rstrip(), prompt.message.strip()
-    tag = open_tag(text)
     after_message = text.rpartition(message)[2] if message and message in text else ""
-    return tag if tag and (text.endswith(tag) or tag in after_message) else None
-
-
-def begins_by_thinking(
-    prepared: Prepared,
-    tokenize: Callable[[str], list[int]],
-    logprob: Callable[[Sequence[int], int], float],
-) -> bool:
-    """Some templates leave it to the model to open `<think>`."""
-    tag = tokenize("a" + OPEN)[len(tokenize("a")) :]
-    if len(tag) != 1 or prepared.text.rstrip().endswith(CLOSE) or reply_opening(prepared):
-        return False
-    return logprob(prepared.tokens, tag[0]) > math.log(0.5)
+    markers = left_open(text)
+    ends_with_it = markers and text.lower().endswith(markers.opening.strip().lower())
+    return markers if ends_with_it else left_open(after_message)
 
 
 def reply_opening(prepared: Prepared) -> str:
-    """What a reply begins with before its first token: `<think>`, if the prompt opened it."""
-    return OPEN if opened_thinking(prepared.text, prepared.request.prompt) else ""
+    """What stands before a reply's first token: the marker of a thought that the prompt opened."""
+    markers = opened_thinking(prepared.text, prepared.request.prompt)
+    return markers.opening.strip() if markers else ""
 
 
 def sampling_seed(rendered: str, options: ModelOptions, sample: int = 0) -> int:

@@ -11,16 +11,18 @@ from reasoncheck.core.errors import ModelError, RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Prompt
 from reasoncheck.models.prompting import (
-    NO_THINKING,
     before_answer,
     chat_messages,
     opened_thinking,
     raw_text,
 )
 from reasoncheck.models.runner import first_line
+from reasoncheck.replies.thinking import FAMILIES, Markers, left_open
 
 # Some templates print today's date, which would change every prompt overnight.
 TEMPLATE_DATE = datetime(2024, 7, 26)
+# The cache's keys have always stood for replies in which these were read as thinking.
+_FIRST_MARKERS = ("<think>", "<thinking>", "[THINK]")
 _REPLY = "An example reply"
 _SAMPLE = Prompt("Question", "Question", (("Example", _REPLY),))
 
@@ -48,7 +50,22 @@ class PromptRenderer(ABC):
             raise bad_template("leaves out the system prompt", options)
         self._before_reply, after = self._around_a_reply()
         # The special token that closes a turn, which fine-tunes often omit from their end tokens.
+        # Kimi's begins like the marker that closes a thought, so that is passed over.
+        after = after.rpartition("<|sep|>")[2]
         self.turn_end = set(filter(self._is_special, self.tokenize(after.strip())[:1]))
+
+    @property
+    def own_markers(self) -> list[str]:
+        """The markers of the template and the special tokens, on which a cached reply depends."""
+        openings = (family.opening.strip() for family in FAMILIES)
+        return [
+            opening
+            for opening in openings
+            if opening not in _FIRST_MARKERS
+            and (
+                opening in self._template or any(map(self._is_special, self.tokenize(opening)[:2]))
+            )
+        ]
 
     @abstractmethod
     def tokenize(self, text: str) -> list[int]:
@@ -60,8 +77,8 @@ class PromptRenderer(ABC):
     @abstractmethod
     def _chat(self, messages: list[dict[str, str]], *, open_reply: bool) -> str: ...
 
-    def render(self, prompt: Prompt, *, thinks: bool = False) -> tuple[str, "array[int]"]:
-        """With `thinks`, a begun reply follows an empty thought where the template writes none."""
+    def render(self, prompt: Prompt, thinks: Markers | None = None) -> tuple[str, "array[int]"]:
+        """With the markers in which the model `thinks`, a begun reply follows an empty thought."""
         keeps_turns = all(turn in self._sample for turn in _SAMPLE.shots[0])
         if self._template and prompt.shots and not keeps_turns:
             raise RequestError(
@@ -89,12 +106,14 @@ class PromptRenderer(ABC):
             return raw_text(prompt, self._options)
         return self._chat(chat_messages(prompt, self._options), open_reply=True)
 
-    def _before_begun(self, text: str, prompt: Prompt, thinks: bool) -> str:
+    def _before_begun(self, text: str, prompt: Prompt, thinks: Markers | None) -> str:
+        written = self._before_reply
         if opened_thinking(text, prompt):
-            return before_answer(text, prompt)
-        if thinks and not (self._before_reply or "").strip():
-            return NO_THINKING
-        return before_answer(text, prompt) if self._before_reply is None else self._before_reply
+            is_closed = written and not left_open(text + written)
+            return written if written and is_closed else before_answer(text, prompt)
+        if thinks and not (written or "").strip():
+            return thinks.around("")
+        return before_answer(text, prompt) if written is None else written
 
     def _around_a_reply(self) -> tuple[str | None, str]:
         """What the template writes between an opened turn and its reply, if known, and after."""

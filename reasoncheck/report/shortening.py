@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from reasoncheck.replies.thinking import answer_spans
+from reasoncheck.replies.thinking import split_reply
 
 # How many times longer than thinking the rest of a text may be.
 _ROOM_FOR_THE_REST = 20
@@ -13,7 +13,7 @@ class LongText:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        edges = [0, *(edge for span in answer_spans(text)[0] for edge in span), len(text)]
+        edges = [0, *(edge for span in split_reply(text).answer for edge in span), len(text)]
         self._parts = [
             (start, end, at % 2 == 0)
             for at, (start, end) in enumerate(pairwise(edges))

@@ -86,32 +86,6 @@ def test_a_stop_string_ends_a_reply_at_once_but_not_in_thinking(text, stop, prom
     assert feed(text, stop, prompt=prompt) == expected
 
 
-HARMONY = ["<|channel|>", "<|message|>", "<|end|>", "<|start|>"]
-FINAL = "<|channel|>final<|message|>"
-
-
-@pytest.mark.parametrize(
-    ("special", "text", "expected"),
-    [
-        (["<think>", "</think>"], "<think>Q:</think><|user|>yes", "<think>Q:</think>yes"),
-        (["[THINK]", "[/THINK]"], "[THINK]Q:[/THINK]yes", "<think>Q:</think>yes"),
-        (["<|channel>", "<channel|>"], "<|channel>thoughtQ:<channel|>yes", "<think>Q:</think>yes"),
-        (
-            HARMONY,
-            f"<|channel|>analysis<|message|>Q:<|end|><|start|>assistant{FINAL}yes",
-            "<think>Q:</think>yes",
-        ),
-        (HARMONY, f"{FINAL}yes", "yes"),
-        (["<|end|>"], "yes<|end|>", "yes"),
-        ([], "[THINK]yes", "[THINK]yes"),
-    ],
-)
-def test_thinking_that_special_tokens_mark_is_put_in_tags(special, text, expected):
-    tokenizer = byte_tokenizer()
-    tokenizer.add_tokens(special, special_tokens=True)
-    assert feed(text, ("Q:",), tokenizer=tokenizer)[0] == expected
-
-
 def test_a_sentencepiece_reply_keeps_its_leading_space():
     core = Tokenizer(models.WordLevel({"▁a": 0, "▁Sam": 1, "▁.": 2}))
     core.pre_tokenizer, core.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()

@@ -5,6 +5,7 @@ from tokenizers import processors
 
 from reasoncheck.core.errors import ModelError, RequestError
 from reasoncheck.core.request import Generate, Prompt
+from reasoncheck.replies.thinking import without_thinking
 from tests.hf.running import ask, edit_json, open_model, run
 from tests.support.tiny_models import BOS, EOS, byte_tokenizer
 
@@ -130,4 +131,4 @@ def test_a_reply_begins_inside_the_thinking_that_its_template_opens(
 ):
     turns = "{% for message in messages %}{{ message.content }}|{% endfor %}"
     [output] = run(open_model(with_template(copy, turns + ending), system=system), [message])
-    assert output.text.startswith("<think>") == thinks
+    assert without_thinking(output.text).still_thinking == thinks

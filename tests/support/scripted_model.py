@@ -35,12 +35,12 @@ def scripted_reply(prompt):
     return "".join(pieces[:-1]) if pieces[-1] == END else ECHO * CONTEXT
 
 
-def save_scripted(folder):
+def save_scripted(folder, lines=LINES, special=(), template=TEMPLATE):
     """Its saved generation settings sample and penalize, which a back end must not inherit."""
     import torch
     from transformers import LlamaConfig, LlamaForCausalLM
 
-    tokenizer = _tokenizer()
+    tokenizer = _tokenizer(lines, special, template)
     config = LlamaConfig(
         vocab_size=len(tokenizer),
         hidden_size=_WIDTH,
@@ -53,7 +53,7 @@ def save_scripted(folder):
         tie_word_embeddings=False,
     )
     model = LlamaForCausalLM(config)
-    steps = {step for start, pieces in LINES.items() for step in pairwise([start, *pieces])}
+    steps = {step for start, pieces in lines.items() for step in pairwise([start, *pieces])}
     with torch.no_grad():
         for weights in model.parameters():
             weights.zero_()
@@ -72,12 +72,13 @@ def save_scripted(folder):
     return Path(folder)
 
 
-def _tokenizer():
+def _tokenizer(lines, special, template):
     from tokenizers import AddedToken
 
     from tests.support.tiny_models import byte_tokenizer
 
-    tokenizer = byte_tokenizer(chat_template=TEMPLATE)
-    pieces = sorted({piece for line in LINES.values() for piece in line} - {END})
+    tokenizer = byte_tokenizer(chat_template=template)
+    tokenizer.add_tokens(list(special), special_tokens=True)
+    pieces = sorted({piece for line in lines.values() for piece in line} - {END, *special})
     tokenizer.add_tokens([AddedToken(piece, normalized=False) for piece in pieces])
     return tokenizer

@@ -1,5 +1,6 @@
 """The tokens that an attribution runs on: which of them move, and what is read from them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -12,12 +13,8 @@ from reasoncheck.models.attribution.offsets import (
     word_tokens,
 )
 from reasoncheck.models.backend import Prepared
-from reasoncheck.models.prompting import (
-    NO_THINKING,
-    before_answer,
-    begins_by_thinking,
-    shared_length,
-)
+from reasoncheck.models.prompting import before_answer, opened_thinking, shared_length
+from reasoncheck.replies.thinking import FAMILIES, Markers
 
 
 class TokenReader(Protocol):
@@ -61,8 +58,8 @@ class Layout:
 def lay_out(request: Attribute, prepared: Prepared, reader: TokenReader) -> Layout:
     bare = reader.tokenize(prepared.text)
     added = _added_tokens(prepared.tokens, bare)
-    thinks = begins_by_thinking(prepared, reader.tokenize, reader.logprob)
-    opening = NO_THINKING if thinks else before_answer(prepared.text, request.prompt)
+    thinks = _thinks_first(prepared, reader)
+    opening = thinks.around("") if thinks else before_answer(prepared.text, request.prompt)
     lead = prepared.text + opening
     # The prompt and the entity are tokenized as one text, as they would have been in training.
     answer = added + reader.tokenize(lead + request.answer)
@@ -109,6 +106,20 @@ def baseline_token(baseline: str, reader: TokenReader) -> int | None:
     if len(after) <= shared_length(before, after):
         raise RequestError('the tokenizer has no token for " _". Try --rc-saliency-baseline=mean.')
     return after[-1]
+
+
+def _thinks_first(prepared: Prepared, reader: TokenReader) -> Markers | None:
+    """The markers of a thought that the model would most likely open next, with a single token."""
+    text = prepared.text.rstrip()
+    if opened_thinking(text, prepared.request.prompt):
+        return None
+    for family in FAMILIES:
+        marker = "".join(family.opening.strip().partition(">")[:2])
+        tokens = reader.tokenize("a" + marker)[len(reader.tokenize("a")) :]
+        is_possible = len(tokens) == 1 and not text.endswith(family.ending.strip())
+        if is_possible and reader.logprob(prepared.tokens, tokens[0]) > math.log(0.5):
+            return family
+    return None
 
 
 def _added_tokens(given: Sequence[int], bare: list[int]) -> list[int]:

@@ -21,7 +21,6 @@ from reasoncheck.models.hf.files import count_parameters
 from reasoncheck.models.hf.placement import (
     Placement,
     batch_limits,
-    input_device,
     is_out_of_memory,
     place,
     release_memory,
@@ -129,11 +128,6 @@ class TorchBackend(LocalBackend):
         )
         return [invalid if reply.finish == "invalid" else reply.outcome() for reply in replies]
 
-    @torch.no_grad()
-    def _logprob(self, tokens: Sequence[int], candidate: int) -> float:
-        given = torch.tensor([list(tokens)], device=input_device(self.model))
-        return float(self.model(input_ids=given).logits[0, -1].float().log_softmax(0)[candidate])
-
     def _require_embedded(self, batch: Sequence[Prepared]) -> None:
         """On a GPU, looking up a token past the table's end breaks the device for the run."""
         last = max(max(item.tokens) for item in batch)
@@ -193,6 +187,7 @@ class TransformersBackend(TorchBackend):
             options.trust_remote_code,
             self._renderer.template_hash,  # the same text is tokenized differently without one
             transformers.__version__,
+            *self._renderer.own_markers,
         )
         self.info = replace(
             self.info,

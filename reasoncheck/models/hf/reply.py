@@ -8,39 +8,24 @@ import torch
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.backend import Prepared
 from reasoncheck.models.local import GrowingReply
-from reasoncheck.replies.thinking import CLOSE, OPEN
+from reasoncheck.replies.thinking import MARKER_TOKENS
 
 _INVALID = -1
 # Rows, each a few copies of its logits in float64. A CPU is fastest on what stays in its caches.
 _SAMPLED_AT_ONCE, _SAMPLED_AT_ONCE_ON_CPU = 32, 2
-# How model families mark thinking with special tokens, in the order that they are replaced.
-_THINKING = {
-    OPEN: OPEN,
-    CLOSE: CLOSE,
-    "[THINK]": OPEN,  # Mistral
-    "[/THINK]": CLOSE,
-    "<|channel>thought": OPEN,  # Gemma
-    "<channel|>": CLOSE,
-    "<|channel|>analysis<|message|>": OPEN,  # gpt-oss
-    "<|end|><|start|>assistant<|channel|>final<|message|>": CLOSE,
-    "<|channel|>final<|message|>": "",
-}
 
 
 class Detokenizer:
-    """Turns a reply's tokens into text, with `<think>` tags and no other special token."""
+    """Turns a reply's tokens into text, with no special token but those that mark thinking."""
 
     def __init__(self, tokenizer: Any, ends: Collection[int]) -> None:
         self.ends = frozenset(ends)
         self._tokenizer = tokenizer
         self._size = len(tokenizer)
         added = tokenizer.added_tokens_decoder.items()
-        special = {token: item.content for token, item in added if item.special}
-        names = set(special.values())
-        marks = {mark: tag for mark, tag in _THINKING.items() if mark.startswith(tuple(names))}
-        parts = {name for name in names if any(name in mark for mark in marks)}
-        self._hidden = {token for token, name in special.items() if name not in parts}
-        self._rewrites = marks | dict.fromkeys(sorted(parts - marks.keys()), "")
+        self._hidden = {
+            token for token, item in added if item.special and item.content not in MARKER_TOKENS
+        }
         # SentencePiece drops a space at the start of a text, so a reply is decoded after a word.
         self._lead = tokenizer.encode("a", add_special_tokens=False)
         self._lead_length = len(self._decode(self._lead))
@@ -49,10 +34,7 @@ class Detokenizer:
         return token < self._size and token not in self._hidden
 
     def text(self, shown: Sequence[int]) -> str:
-        text = self._decode([*self._lead, *shown])[self._lead_length :]
-        for mark, tag in self._rewrites.items():
-            text = text.replace(mark, tag)
-        return text
+        return self._decode([*self._lead, *shown])[self._lead_length :]
 
     def _decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))

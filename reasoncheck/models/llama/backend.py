@@ -1,7 +1,7 @@
 """GGUF models, through llama-cpp-python."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from functools import partial
 from heapq import nlargest
 
@@ -101,19 +101,12 @@ class LlamaBackend(LocalBackend):
     def _attribute(self, prepared: Prepared) -> Output:
         from reasoncheck.models.attribution.gguf import attribute
 
-        with self._scorer() as scorer:
-            return attribute(scorer, prepared)
-
-    def _logprob(self, tokens: Sequence[int], candidate: int) -> float:
-        with self._scorer() as scorer:
-            return scorer.logprobs(tokens, [candidate])[0]
-
-    @contextmanager
-    def _scorer(self) -> Iterator[RuntimeScorer]:
         assert self._runtime
         self._budget.tried = 0
-        yield RuntimeScorer(self._runtime, self._header, reuse=not self._options.reference)
+        scorer = RuntimeScorer(self._runtime, self._header, reuse=not self._options.reference)
+        output = attribute(scorer, prepared)
         self._runtime.clear()  # the scorer wrote over the trunk
+        return output
 
     def _explain(self, error: Exception) -> RequestError:
         if not isinstance(error, ComputeError):
@@ -158,6 +151,7 @@ class LlamaBackend(LocalBackend):
                 placement.gpu_layers,
                 self._options.reference,
                 version,
+                *self._renderer.own_markers,
             ),
             revision=files.commit or self._options.revision,
             dtype=header.quantization,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.models.llama.library import last_error, llama
-from reasoncheck.replies.thinking import is_tag
+from reasoncheck.replies.thinking import MARKER_TOKENS
 
 _FILE_TYPE_PREFIXES = ("LLAMA_FTYPE_ALL_", "LLAMA_FTYPE_MOSTLY_")
 
@@ -90,9 +90,9 @@ class GgufHeader:
         return self._pieces[token]
 
     def shown(self, token: int) -> bytes:
-        """What a token adds to a reply: nothing, for a special one other than a thinking tag."""
+        """What a token adds to a reply: nothing, for a special one that marks no thinking."""
         piece = self.piece(token)
-        hidden = self.is_special(token) and not is_tag(piece.decode(errors="replace"))
+        hidden = self.is_special(token) and piece.decode(errors="replace") not in MARKER_TOKENS
         return b"" if hidden else piece
 
     def is_special(self, token: int) -> bool:

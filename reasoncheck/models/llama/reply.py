@@ -44,8 +44,11 @@ class GgufReply(GrowingReply):
         return self._written.decode(errors="replace")
 
     def _completes_stop(self, token: int) -> bool:
-        self._written += self._header.shown(token)
-        return bool(self._stops) and self._has_stopped()
+        piece = self._header.shown(token)
+        self._written += piece
+        stops = [stop.encode() for stop in self._stops]
+        is_written = any(stop in self._written[-len(stop) - len(piece) :] for stop in stops)
+        return is_written and self._has_stopped()
 
     def _sample(self, logits: Logits) -> int:
         """An exponential race, whose winner rarely changes when a batch rounds differently."""

@@ -13,7 +13,7 @@ from reasoncheck.checks.proofs.language.retractions import Reach, words_of
 from reasoncheck.checks.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.checks.proofs.language.words import GRAMMAR, tokens_of
 from reasoncheck.checks.proofs.logic.statements import Fact, Rule, opposite
-from reasoncheck.replies.thinking import without_thinking
+from reasoncheck.replies.thinking import with_working
 
 _JUDGEMENT = re.compile(r"is (?:\w+ )?(?i:true|false)\b")
 _names_reason = cues.Cue(
@@ -104,7 +104,7 @@ def read_reply(
 
     `options` gives the meaning of each letter, where the question was a multiple choice.
     """
-    visible, still_thinking = without_thinking(text)
+    visible, still_thinking = with_working(text, finish)
     own, *rest = _NEXT_QUESTION.split(visible, maxsplit=1)
     if rest:
         finish = "stop"
