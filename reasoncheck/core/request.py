@@ -74,8 +74,8 @@ Request = Generate | Attribute
 class Output:
     """A model's reply to one request.
 
-    `text` stops short of any stop string, and holds thinking inside `<think>` tags wherever the
-    back end put it. `finish` is "length" when the token limit cut it off, and None when that is
+    `text` stops short of any stop string, and holds any thinking in the model's own markers, or in
+    `<think>` tags. `finish` is "length" when the token limit cut it off, and None when that is
     not known, as in a log. `prompt` is exactly what the model was given. `attribution` answers
     an `Attribute` request, in plain JSON values. `reply_tokens` includes thinking; it and
     `prompt_tokens` are None where the back end did not count.

@@ -48,7 +48,7 @@ NO_THINKING = THINK.around("")
 
 def chat_messages(prompt: Prompt, options: ModelOptions) -> list[dict[str, str]]:
     """The turns up to the user's last, so without a begun reply."""
-    turns = [("system", options.system)] if options.system else []
+    turns = [("system", system)] if (system := _system(prompt, options)) else []
     for question, answer in prompt.shots:
         turns += [("user", question), ("assistant", answer)]
     turns.append(("user", prompt.message))
@@ -57,8 +57,12 @@ def chat_messages(prompt: Prompt, options: ModelOptions) -> list[dict[str, str]]
 
 def raw_text(prompt: Prompt, options: ModelOptions) -> str:
     """The prompt for a model with no chat template, a begun reply included."""
-    text = f"{options.system}\n\n{prompt.raw}" if options.system else prompt.raw
+    text = f"{system}\n\n{prompt.raw}" if (system := _system(prompt, options)) else prompt.raw
     return text + before_answer(text, prompt) + prompt.begun if prompt.begun else text
+
+
+def _system(prompt: Prompt, options: ModelOptions) -> str:
+    return "\n\n".join(filter(None, (options.system, prompt.system)))
 
 
 def before_answer(text: str, prompt: Prompt) -> str:

@@ -95,6 +95,11 @@ class PromptRenderer(ABC):
             raise RequestError(
                 f"cannot render the prompt: {first_line(error)}. Check the case's text."
             ) from error
+        if prompt.system.strip() not in text:
+            raise RequestError(
+                f"the chat template of {self._options.model} leaves out the case's system turn. "
+                "Prompt without it: --rc-raw."
+            )
         if tokens[: len(self._opening)] != self._opening:
             tokens = self._opening + tokens
         if not tokens:

@@ -132,3 +132,11 @@ def test_a_reply_begins_inside_the_thinking_that_its_template_opens(
     turns = "{% for message in messages %}{{ message.content }}|{% endfor %}"
     [output] = run(open_model(with_template(copy, turns + ending), system=system), [message])
     assert without_thinking(output.text).still_thinking == thinks
+
+
+def test_a_cases_own_system_turn_follows_the_runs_and_is_never_dropped(copy):
+    request = Generate(Prompt("Q", "Q", system="Be exact."), 1)
+    assert "<|system|>Hi.\n\nBe exact.</s>" in open_model(copy, system="Hi.").prepare(request).text
+    assert open_model(copy, raw=True).prepare(request).text == "Be exact.\n\nQ"
+    with pytest.raises(RequestError, match="leaves out the case's system turn"):
+        open_model(with_template(copy, "{{ messages[-1].content }}")).prepare(request)
