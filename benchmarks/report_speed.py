@@ -14,6 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from reasoncheck import registry
 from reasoncheck.report.page import report_page
 from reasoncheck.results.stored import read_run
 from reasoncheck.results.verdict import judge
@@ -54,7 +55,7 @@ def main() -> None:
     if args.cases:
         repeated = enumerate(itertools.islice(itertools.cycle(records), args.cases))
         records = [replace(r, id=f"{r.id}-{n}", unit=str(n)) for n, r in repeated]
-    run = judge(stored.manifest, records, None)
+    run = judge(registry.catalog(), stored.manifest, records, None)
     start = time.perf_counter()
     html = report_page(run).encode(errors="backslashreplace")
     print(f"{len(records):,} cases: {len(html) / 1e6:.1f} MB")

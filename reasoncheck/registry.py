@@ -1,55 +1,64 @@
-"""The checks, which all come by the entry point `reasoncheck.checks`.
+"""The installed checks, which all come by the entry point `reasoncheck.checks`.
 
 An entry point names a `Check` as `module:Class`, or a package. A package has `options.py`, which
 every pytest run imports, and `check.py`, which is imported only when the checks are needed.
 """
 
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
-from types import ModuleType, SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.row import Json
+from reasoncheck.engine.options import OptionTable
 
 if TYPE_CHECKING:
     from reasoncheck.core.check import Check
+    from reasoncheck.results.catalog import Catalog
 
-PACKAGES = tuple(sorted({point.value for point in entry_points(group="reasoncheck.checks")}))
-
-
-def option_modules() -> list[ModuleType | SimpleNamespace]:
-    """Each has `FIXTURE` (its tests' argument), `OPTIONS` (a dataclass or None) and `PRESETS`."""
-    return list(map(_declarations, PACKAGES))
+SOURCES = tuple(sorted({point.value for point in entry_points(group="reasoncheck.checks")}))
 
 
-def option_groups() -> dict[str, type[Any]]:
-    """Every dataclass of options, by the name of what it configures."""
-    names = [source.replace(":", ".").rpartition(".")[2].lower() for source in PACKAGES]
-    of_checks = {n: m.OPTIONS for n, m in zip(names, option_modules(), strict=True) if m.OPTIONS}
-    return {"run": RunOptions, "model": ModelOptions, **of_checks}
+class Declaration(NamedTuple):
+    """What pytest must know of a check before it collects any test."""
+
+    fixture: str
+    options: type[Any] | None
+    presets: Mapping[str, Json]
+
+
+def declarations() -> list[Declaration]:
+    return list(map(_declaration, SOURCES))
 
 
 @cache
-def checks() -> "dict[str, Check[Any]]":
-    loaded = sorted(map(_check, PACKAGES), key=lambda check: (check.rank, check.name))
-    if not loaded:
+def options() -> OptionTable:
+    return OptionTable(declarations())
+
+
+@cache
+def catalog() -> "Catalog":
+    from reasoncheck.results.catalog import Catalog
+
+    if not SOURCES:
         raise UsageError("no check is installed. Install reasoncheck again, with pip.")
-    for attribute in ("name", "fixture"):
-        values = [getattr(check, attribute) for check in loaded]
-        if twice := next((value for value in values if values.count(value) > 1), None):
-            raise UsageError(f"two checks have the {attribute} {twice}. Uninstall or rename one.")
-    return {check.name: check for check in loaded}
+    fixtures = [declared.fixture for declared in declarations()]
+    if twice := next((name for name in fixtures if fixtures.count(name) > 1), None):
+        raise UsageError(f"two checks have the fixture {twice}. Uninstall or rename one.")
+    return Catalog(map(_check, SOURCES))
 
 
-def _declarations(source: str) -> ModuleType | SimpleNamespace:
+def _declaration(source: str) -> Declaration:
     if ":" not in source:
-        return import_module(f"{source}.options")
+        module = import_module(f"{source}.options")
+        return Declaration(module.FIXTURE, module.OPTIONS, module.PRESETS)
     check = _check(source)
-    return SimpleNamespace(FIXTURE=check.fixture, OPTIONS=check.options, PRESETS={})
+    if not hasattr(check, "fixture"):
+        raise UsageError(f"the check {source} has no fixture. Give its class one.")
+    return Declaration(check.fixture, check.options, check.presets)
 
 
 @cache
@@ -59,10 +68,7 @@ def _check(source: str) -> "Check[Any]":
     found = resolve_name(source if ":" in source else f"{source}.check:CHECK")
     check = found() if isinstance(found, type) else found
     if not isinstance(check, Check):
-        # One that only follows the protocol gets the base class's defaults too.
-        completed: Any = object.__new__(type(type(check).__name__, (type(check), Check), {}))
-        vars(completed).update(vars(check))
-        check = completed
-    if missing := [key for key in ("name", "fixture", "case_type") if not hasattr(check, key)]:
-        raise UsageError(f"the check {source} has no {missing[0]}. Give its class one.")
-    return check  # type: ignore[no-any-return]
+        raise UsageError(f"{source} is not a check. Make it a subclass of reasoncheck.Check.")
+    if ":" not in source:
+        check.fixture, check.options, check.presets = _declaration(source)
+    return check

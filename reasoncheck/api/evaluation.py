@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from reasoncheck import registry
 from reasoncheck.cases.files import read_rows
 from reasoncheck.core.row import Json
 from reasoncheck.results.estimate import Estimate
@@ -53,7 +54,7 @@ class Evaluation:
     def _repr_html_(self) -> str:
         from reasoncheck.report.banner import notebook_html
 
-        return notebook_html(self.summary)
+        return notebook_html(registry.catalog(), self.summary)
 
 
 def load(folder: str | os.PathLike[str]) -> Evaluation:

@@ -20,13 +20,7 @@ from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.direct import run_checks
-from reasoncheck.engine.options import (
-    all_options,
-    layered,
-    option_named,
-    parsed,
-    refuse_beside_replay,
-)
+from reasoncheck.engine.options import parsed
 from reasoncheck.engine.progress import Meter, screen_of
 from reasoncheck.host.replicas import open_replicas
 from reasoncheck.models.spec import IN_MEMORY, name_in_memory, open_in_memory
@@ -76,31 +70,40 @@ def evaluate(
     meter = Meter(_log, screen_of(sys.stderr) if progress else None)
     with closing(meter), _same_random_state():
         borrowed = partial(open_in_memory, model, tokenizer) if in_memory else None
-        run = run_checks(settings, checks_from(checks, settings), folder, meter, borrowed or opener)
+        run = run_checks(
+            registry.catalog(),
+            settings,
+            checks_from(checks, settings),
+            folder,
+            meter,
+            borrowed or opener,
+        )
     return Evaluation.of(run, folder)
 
 
 def settings_from(keywords: Json) -> Settings:
     """Keywords are checked as flags are. None stands for the default."""
-    named = {name: option_named(name) for name in keywords}
+    named = {name: registry.options().named(name) for name in keywords}
     given = {
         name: parsed(named[name], _as_typed(named[name], value))
         for name, value in keywords.items()
         if value is not None
     }
     if given.get("replay"):
-        refuse_beside_replay(given)
-    return layered({option.name: option.default for option in all_options()}, {}, given)
+        registry.options().refuse_beside_replay(given)
+    return registry.options().layered(
+        {option.name: option.default for option in registry.options()}, {}, given
+    )
 
 
 def checks_from(names: str | Sequence[str] | None, settings: Settings) -> list[str]:
     """The checks to run, which must be enough for the gates."""
-    known = list(registry.checks())
+    known = list(registry.catalog().checks)
     wanted = known if names is None else [names] if isinstance(names, str) else list(names)
     if not wanted or any(name not in known for name in wanted):
         raise UsageError(f"checks={names!r} is not valid: choose among {', '.join(known)}.")
     options = settings.of(RunOptions)
-    for gate in gates_for(options):
+    for gate in gates_for(registry.catalog(), options):
         if gate.entry.check not in wanted and not (options.partial or options.replay):
             raise UsageError(
                 f'the gate "{gate.text}" needs the {gate.entry.check} check. Add it to checks=, '

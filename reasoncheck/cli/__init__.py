@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    names = [f"{package}.commands" for package in registry.PACKAGES if ":" not in package]
+    names = [f"{package}.commands" for package in registry.SOURCES if ":" not in package]
     of_checks = [import_module(name) for name in names if find_spec(name)]
     for module in (init, *of_checks, show, shrink, compare, merge):
         module.add_commands(commands)

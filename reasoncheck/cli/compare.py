@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from reasoncheck import registry
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.errors import UsageError
 
@@ -48,6 +49,7 @@ def compare(args: argparse.Namespace) -> str:
     from reasoncheck.results.comparison import compare_runs
 
     comparison = compare_runs(
+        registry.catalog(),
         [args.reference, *args.others],
         margin=_margin(args.margin),
         metrics=args.metric,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reasoncheck import registry
 from reasoncheck.core.errors import ReasoncheckError, UsageError
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
@@ -60,17 +61,18 @@ def _merge(args: argparse.Namespace) -> "Run":
     manifest.settings["out"] = str(args.out)
     settings = Settings(manifest.settings)
     options = settings.of(RunOptions)
-    gates = gates_for(options)
+    catalog = registry.catalog()
+    gates = gates_for(catalog, options)
     baseline = None
     if options.baseline:
         _require_apart(args.out, [options.baseline])
-        baseline = load_baseline(Path(options.baseline), settings)
+        baseline = load_baseline(catalog, Path(options.baseline), settings)
         require_same_cases(baseline, cases_of(records))
     preflight.require_baseline(gates, baseline)
     units = Counter(check for check, _ in {(record.check, record.unit) for record in records})
     preflight.require_decidable(gates, units, baseline)
     folder.begin(args.out, replace(manifest, complete=False))
-    return finish(args.out, manifest, records, baseline, report_page)
+    return finish(catalog, args.out, manifest, records, baseline, report_page)
 
 
 class _InTheWayError(UsageError):

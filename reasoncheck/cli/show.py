@@ -55,10 +55,10 @@ def show(args: argparse.Namespace) -> str:
     texts = []
     for record in found:
         if before := earlier.get((record.check, record.id, record.digest)):
-            before = regraded(before, Settings(settings), str(baseline))
+            before = regraded(registry.catalog(), before, Settings(settings), str(baseline))
         elif baseline:
             notes.append(f"The baseline in {baseline} does not have this {record.check} case.")
-        texts.append(case_text(record, before, manifest, whole=args.whole))
+        texts.append(case_text(registry.catalog(), record, before, manifest, whole=args.whole))
     return "\n\n".join([*map(printable, dict.fromkeys(notes)), f"\n\n{'-' * 80}\n".join(texts)])
 
 
@@ -92,7 +92,7 @@ def find_cases(records: Sequence[Record], name: str, folder: Path) -> list[Recor
 
 def _labels(record: Record) -> tuple[str, ...]:
     """What a case's test is called, also as pytest escapes it."""
-    if (check := registry.checks().get(record.check)) is None:
+    if (check := registry.catalog().checks.get(record.check)) is None:
         return (record.id.rpartition("::")[2],)
     label = check.case_from_row(own_row(Row(record.to_json(), f"case {record.id}"))).label
     return label, label.encode("unicode_escape").decode()

@@ -124,7 +124,9 @@ def _require_a_model(run: "StoredRun") -> None:
 def _missed_case(run: "StoredRun", name: str) -> tuple[Check[Any], Any]:
     from reasoncheck.cli.show import find_cases
 
-    able = {n: c for n, c in registry.checks().items() if type(c).smaller is not Check.smaller}
+    able = {
+        n: c for n, c in registry.catalog().checks.items() if type(c).smaller is not Check.smaller
+    }
     found = find_cases(run.records, name, run.folder)
     if not (shrinkable := [record for record in found if record.check in able]):
         raise UsageError(
@@ -140,8 +142,7 @@ def _missed_case(run: "StoredRun", name: str) -> tuple[Check[Any], Any]:
 
 
 def _file_option(check: Check[Any]) -> Option | None:
-    group = registry.option_groups().get(check.name)
-    options = options_of(group) if group else ()
+    options = options_of(check.options) if check.options else ()
     return next((option for option in options if option.is_repeatable and option.path), None)
 
 
@@ -213,4 +214,7 @@ def _rerun(record: Record, check: Check[Any], run: "StoredRun", out: Path) -> li
     settings |= dict.fromkeys(("preset", "limit", "baseline"))
     settings |= {"gate": [], "out": str(run.folder), option.name: [str(out)]}
     manifest = replace(run.manifest, settings=settings)
-    return ["To run it:", "  " + " \\\n    ".join(rerun_command(record, manifest))]
+    return [
+        "To run it:",
+        "  " + " \\\n    ".join(rerun_command(registry.catalog(), record, manifest)),
+    ]

@@ -3,8 +3,8 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
@@ -135,8 +135,9 @@ class Check(Generic[CaseT]):
     A simple check gives `name`, `fixture` and `case_type`, and writes `cases`, `prompt` and
     `passes`. Those feed `load`, `requests` and `grade`, which a larger check writes in their place.
 
-    `options` is a frozen dataclass whose fields become flags. Checks are shown by `rank`, then by
-    name. One that `applies_limit` itself is not cut to `--rc-limit` cases afterwards.
+    `options` is a frozen dataclass whose fields become flags, and `presets` gives values for them
+    by the name of a `--rc-preset`. Checks are shown by `rank`, then by name.
+    One that `applies_limit` itself is not cut to `--rc-limit` cases afterwards.
     """
 
     name: str
@@ -146,16 +147,29 @@ class Check(Generic[CaseT]):
     metrics: Sequence[Metric] = ()
     breakdowns: Sequence[Breakdown] = ()
     options: type[Any] | None = None
+    presets: Mapping[str, Json] = {}
     max_tokens: int = 64
     rank: int = 100
     applies_limit: bool = False
 
     def __init_subclass__(cls) -> None:
-        if name := vars(cls).get("name"):
-            passed = each(lambda record: record.status == "passed")
-            accuracy = Metric(f"{name}.accuracy", "cases that passed", passed, headline=True)
-            cls.title = cls.title or name.capitalize()
-            cls.metrics = cls.metrics or (accuracy,)
+        """A class with a name of its own has metrics of its own, even if it inherits them."""
+        if not (name := vars(cls).get("name")):
+            return
+        parent = next((vars(c)["name"] for c in cls.__mro__[1:] if "name" in vars(c)), name)
+
+        def own(metric: str) -> str:
+            return re.sub(rf"^{re.escape(parent)}\.", f"{name}.", metric)
+
+        passed = each(lambda record: record.status == "passed")
+        accuracy = Metric(f"{name}.accuracy", "cases that passed", passed, headline=True)
+        cls.title = vars(cls).get("title") or name.capitalize()
+        cls.metrics = [replace(m, name=own(m.name)) for m in cls.metrics] or [accuracy]
+        cls.breakdowns = [replace(by, metrics=tuple(map(own, by.metrics))) for by in cls.breakdowns]
+
+    def among(self, checks: "Sequence[Check[Any]]") -> "Check[CaseT]":
+        """This check, or a copy of it that works on the cases of these, which a run knows."""
+        return self
 
     def cases(self, settings: Settings) -> Iterable[CaseT]:
         """Every case, in an order that is the same in each run."""

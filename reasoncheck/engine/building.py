@@ -1,64 +1,35 @@
-"""Filling a run's case store.
+"""Filling a run's case store, from a check's own sources or from a file to replay."""
 
-Building cases can import spaCy, which imports torch. Neither may stay in a pytest process, so
-pytest has it done in a process of its own.
-"""
-
-import json
-import subprocess
-import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reasoncheck import registry
 from reasoncheck.cases.store import CaseStore, StoreWriter
 from reasoncheck.core.check import Check, Origin
 from reasoncheck.core.digest import file_digest
-from reasoncheck.core.errors import ReasoncheckError, UsageError
+from reasoncheck.core.errors import UsageError
 from reasoncheck.core.folders import cache_folder
 from reasoncheck.core.record import own_row
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.replay import Replay
+from reasoncheck.results.catalog import Catalog
 
 PARTIAL_REPLAY = "replay of "
-_REFUSED = 4
 
 
-def build_apart(store: CaseStore, check: str, settings: Settings, cwd: Path) -> None:
-    """Build a check's cases unless another worker has. Paths are relative to `cwd`."""
-    from filelock import FileLock
-
-    with FileLock(store.folder / "build.lock"):
-        if store.has(check):
-            return
-        order = {"folder": str(store.folder), "check": check, "settings": settings.to_json()}
-        done = subprocess.run(
-            [sys.executable, "-m", __name__],
-            input=json.dumps({**order, "path": sys.path}, default=str).encode(),
-            capture_output=True,
-            cwd=cwd,
-        )
-    if done.returncode == _REFUSED:
-        raise UsageError(json.loads(done.stdout.splitlines()[-1]))
-    if done.returncode:
-        output = done.stderr.decode(errors="replace")[-3000:]
-        raise UsageError(f"building the {check} cases failed (status {done.returncode}):\n{output}")
-
-
-def build(store: CaseStore, check: str, settings: Settings) -> None:
-    """Build a check's cases in this process, unless the store has them."""
+def build(catalog: Catalog, store: CaseStore, check: str, settings: Settings) -> None:
+    """Build a check's cases, unless the store has them."""
     options = settings.of(RunOptions)
     try:
         if store.has(check):
             return
         if options.replay:
-            _build_replay(store, Path(options.replay), options)
+            _build_replay(catalog, store, Path(options.replay), options)
         else:
-            _build(store, registry.checks()[check], settings)
+            _build(store, catalog.checks[check], settings)
     except OSError as error:
         raise UsageError(
             f"cannot store the cases: {error}. Free some space, or set --rc-cache or TMPDIR."
@@ -80,13 +51,13 @@ def _build(store: CaseStore, check: Check[Any], settings: Settings) -> None:
         writer.finish(loaded.origins, options)
 
 
-def _build_replay(store: CaseStore, path: Path, options: RunOptions) -> None:
+def _build_replay(catalog: Catalog, store: CaseStore, path: Path, options: RunOptions) -> None:
     with ExitStack() as files:
         writers = {
             name: StoreWriter(store, name, files.enter_context(store.rows_path(name).open("wb")))
-            for name in registry.checks()
+            for name in catalog.checks
         }
-        replay, found = Replay(path), False
+        replay, found = Replay(catalog, path), False
         for check, row in replay.rows():
             own = own_row(row)
             if row.fields.get("graded") is not False:
@@ -100,15 +71,5 @@ def _build_replay(store: CaseStore, path: Path, options: RunOptions) -> None:
         for name, writer in writers.items():
             cases = replay.summary.get("case_sets", {}).get(name, {})
             deselected = cases.get("available", 0) - cases.get("count", 0)
-            by_unit = registry.checks()[name].applies_limit
+            by_unit = catalog.checks[name].applies_limit
             writer.finish(origins, options, deselected=deselected, by_unit=by_unit)
-
-
-if __name__ == "__main__":
-    order = json.load(sys.stdin)
-    sys.path.extend(path for path in order["path"] if path not in sys.path)
-    try:
-        build(CaseStore(Path(order["folder"])), order["check"], Settings(order["settings"]))
-    except ReasoncheckError as error:
-        sys.stdout.write("\n" + json.dumps(str(error)) + "\n")
-        sys.exit(_REFUSED)

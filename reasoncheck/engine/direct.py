@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from reasoncheck import registry
 from reasoncheck.cases.sampling import shard_of
 from reasoncheck.cases.store import CaseStore, Entry
 from reasoncheck.core.errors import ReasoncheckError
@@ -18,15 +17,23 @@ from reasoncheck.engine.life_cycle import LifeCycle
 from reasoncheck.engine.plan import Plan, Planned
 from reasoncheck.engine.progress import Meter
 from reasoncheck.engine.session import Opener, Session
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.run import Fault, Run
 
 
 def run_checks(
-    settings: Settings, checks: Sequence[str], out: Path | None, meter: Meter, opener: Opener | None
+    catalog: Catalog,
+    settings: Settings,
+    checks: Sequence[str],
+    out: Path | None,
+    meter: Meter,
+    opener: Opener | None,
 ) -> Run:
     """Raises if the run is refused or the model cannot be run, and `out` then says why."""
     with ExitStack() as held:
-        cycle = held.enter_context(closing(LifeCycle(settings, out, {"checks": list(checks)})))
+        cycle = held.enter_context(
+            closing(LifeCycle(catalog, settings, out, {"checks": list(checks)}))
+        )
         try:
             private = make_private(private_path())
             held.callback(shutil.rmtree, private, ignore_errors=True)
@@ -50,7 +57,7 @@ def run_checks(
 
 def _plan(store: CaseStore, checks: Sequence[str], cycle: LifeCycle) -> Plan:
     for name in checks:
-        build(store, name, cycle.settings)
+        build(cycle.catalog, store, name, cycle.settings)
     indexes = {name: store.index(name) for name in checks}
     shard, shards = cycle.options.shard or (1, 1)
     cases = [
@@ -58,14 +65,14 @@ def _plan(store: CaseStore, checks: Sequence[str], cycle: LifeCycle) -> Plan:
         for name, index in indexes.items()
         for entry in index.entries
     ]
-    return Plan.of(cases, indexes, {})
+    return Plan.of(cycle.catalog.checks, cases, indexes, {})
 
 
 def _records(
     store: CaseStore, cycle: LifeCycle, meter: Meter, opener: Opener | None
 ) -> tuple[list[Record], bool]:
     """The records, and whether they are all that were due."""
-    due = [(registry.checks()[case.check], case, case.offset or 0) for case in cycle.plan.due()]
+    due = [(cycle.catalog.checks[case.check], case, case.offset or 0) for case in cycle.plan.due()]
     records: list[Record] = []
     if cycle.options.replay or not due:
         for check, case, offset in due:
@@ -75,7 +82,7 @@ def _records(
             )
         return records, True
     with closing(Session(cycle.settings, meter.update, opener)) as session:
-        session.start(cycle.plan, store)
+        session.start(cycle.catalog, cycle.plan, store)
         cycle.note(meter.facts)
         if cycle.options.dry_run:
             return [], False

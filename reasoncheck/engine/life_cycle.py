@@ -27,6 +27,7 @@ from reasoncheck.engine.rounds import watch
 from reasoncheck.models.secrets import public_fields, public_spec
 from reasoncheck.results import folder, preflight
 from reasoncheck.results.baseline import cases_of, load_baseline, require_same_cases
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.finish import finish
 from reasoncheck.results.gate_syntax import gates_for
 from reasoncheck.results.merge import POSITION
@@ -42,7 +43,10 @@ class LifeCycle:
     With no `out`, or in a dry run, nothing is written. `begin` may change `settings`.
     """
 
-    def __init__(self, settings: Settings, out: Path | None, selection: Json) -> None:
+    def __init__(
+        self, catalog: Catalog, settings: Settings, out: Path | None, selection: Json
+    ) -> None:
+        self.catalog = catalog
         self.settings = settings
         self.out = None if settings.of(RunOptions).dry_run else out
         self.manifest = _new_manifest(settings, selection)
@@ -61,10 +65,12 @@ class LifeCycle:
             self._reserve(self.out)
             self._keep_replay_file(self.out, private)
             folder.begin(self.out, self.manifest)
-        gates = gates_for(self.options)
+        gates = gates_for(self.catalog, self.options)
         preflight.require_repeats(gates, self.options)
         if self.options.baseline:
-            self.baseline = load_baseline(Path(self.options.baseline).absolute(), self.settings)
+            self.baseline = load_baseline(
+                self.catalog, Path(self.options.baseline).absolute(), self.settings
+            )
         if not self.options.shard:
             preflight.require_baseline(gates, self.baseline)
 
@@ -73,7 +79,7 @@ class LifeCycle:
         self.plan, self.manifest.case_sets = plan, plan.case_sets()
         narrowed |= plan.is_selection
         partial = self.options.partial or self.options.replay
-        gates = gates_for(self.options, None if partial else plan.users_checks)
+        gates = gates_for(self.catalog, self.options, None if partial else plan.users_checks)
         if self.baseline:
             cases: dict[str, dict[str, str]] = {}
             for case in plan.cases:
@@ -100,7 +106,7 @@ class LifeCycle:
 
     def watch(self, store: CaseStore, ask: Ask) -> list[Record] | None:
         """Under `--rc-stop-early`, the records so far once a gate is certain to fail."""
-        stopped = watch(self.plan, store, self.settings, self.baseline, ask)
+        stopped = watch(self.catalog, self.plan, store, self.settings, self.baseline, ask)
         if stopped:
             self.manifest.faults.append(Fault(1, stopped[0]))
         return stopped and stopped[1]
@@ -121,7 +127,7 @@ class LifeCycle:
         manifest.complete = complete and not part
         manifest.seconds = round(time.monotonic() - self._started, 2)
         ordered = self.plan.in_order(records, POSITION if self.options.shard else None)
-        return finish(self.out, manifest, ordered, self.baseline, report_page)
+        return finish(self.catalog, self.out, manifest, ordered, self.baseline, report_page)
 
     def abandon(self, error: ReasoncheckError) -> None:
         """Leave a folder that says why there is no result."""

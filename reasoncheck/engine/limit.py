@@ -7,7 +7,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine.options import all_options
+from reasoncheck.engine.options import OptionTable
 from reasoncheck.models.backend import Outcome
 from reasoncheck.replies.thinking import without_thinking
 
@@ -24,10 +24,10 @@ SHORT_PROBE = Generate(_PROBE, 64)
 Lookup = Callable[[Request], Outcome | None]
 
 
-def was_given(settings: Settings) -> bool:
+def was_given(options: OptionTable, settings: Settings) -> bool:
     """Whether the user set a limit, for all replies or for one check's."""
     values = settings.to_json()
-    limits = (option for option in all_options() if option.name.endswith("max_tokens"))
+    limits = (option for option in options if option.name.endswith("max_tokens"))
     return any(values.get(option.name, option.default) != option.default for option in limits)
 
 

@@ -2,33 +2,82 @@
 
 import difflib
 import os
-from collections.abc import Collection
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
+from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import Option, options_of
 from reasoncheck.core.row import Json
+from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 
 _NAMING_A_MODEL = ("model", "revision", "served_model")
 
 
-@cache
-def all_options() -> list[Option]:
-    return [option for group in registry.option_groups().values() for option in options_of(group)]
+class HasOptions(Protocol):
+    @property
+    def options(self) -> type[Any] | None: ...
+
+    @property
+    def presets(self) -> Mapping[str, Json]: ...
 
 
-def option_named(name: str, prefix: str = "") -> Option:
-    known = {prefix + option.name: option for option in all_options()}
-    if name not in known:
-        (nearest,) = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0)
-        raise UsageError(
-            f"there is no {'ini ' * bool(prefix)}option {name}. Did you mean {nearest}?"
-        )
-    return known[name]
+class OptionTable:
+    """The options of the run, of the model and of some checks."""
+
+    def __init__(self, checks: Iterable[HasOptions]) -> None:
+        self._checks = list(checks)
+        groups = [RunOptions, ModelOptions, *(c.options for c in self._checks if c.options)]
+        self._options: dict[str, Option] = {}
+        for option in (option for group in groups for option in options_of(group)):
+            if self._options.setdefault(option.name, option) != option:
+                raise UsageError(f"two options are called {option.name}. Rename your check's.")
+
+    def __iter__(self) -> Iterator[Option]:
+        return iter(self._options.values())
+
+    def named(self, name: str, prefix: str = "") -> Option:
+        known = {prefix + option.name: option for option in self}
+        if name not in known:
+            (nearest,) = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0)
+            raise UsageError(
+                f"there is no {'ini ' * bool(prefix)}option {name}. Did you mean {nearest}?"
+            )
+        return known[name]
+
+    def layered(self, defaults: Json, ini: Json, flags: Json) -> Settings:
+        """A flag beats the ini file, and either beats a preset beside it. Gates add up."""
+        values = dict(defaults)
+        for layer in (ini, flags):
+            overruled = layer is ini and "preset" in flags
+            values |= self._preset(None if overruled else layer.get("preset")) | layer
+        values["gate"] = (*ini.get("gate", ()), *flags.get("gate", ()))
+        if values["replay"] and "suite" not in ini | flags:
+            from reasoncheck.engine.replay import suite_of
+
+            values["suite"] = suite_of(Path(values["replay"])) or values["suite"]
+        return Settings(values)
+
+    def refuse_beside_replay(self, given: Collection[str]) -> None:
+        """`given` are the options asked of this very run. A replay would ignore some of them."""
+        for option in self:
+            names_cases = option.is_repeatable and option.path
+            if option.name in given and (names_cases or option.name in _NAMING_A_MODEL):
+                what = "takes its cases from its own file" if names_cases else "runs no model"
+                raise UsageError(
+                    f"--rc-replay {what}, so {option.flag} would be ignored. Leave one of them out."
+                )
+
+    def _preset(self, name: str | None) -> Json:
+        if name is None:
+            return {}
+        presets = [check.presets for check in self._checks]
+        known = sorted({known for group in presets for known in group})
+        if name not in known:
+            raise UsageError(f"there is no preset {name}. Use {' or '.join(known)}.")
+        return {key: value for group in presets for key, value in group.get(name, {}).items()}
 
 
 def parsed(option: Option, given: Any) -> Any:
@@ -36,43 +85,8 @@ def parsed(option: Option, given: Any) -> Any:
     if option.is_switch:
         return given
     texts = list(map(str, given)) if isinstance(given, list | tuple) else [str(given)]
-    if "" in texts and option.path:
+    if option.path and not all(map(str.strip, texts)):
         raise UsageError(f"{option.flag} is empty. Give it a value, or leave it out.")
     # A shell leaves the ~ of --rc-name=~/file as it is.
     values = tuple(option.value_of(os.path.expanduser(t) if option.path else t) for t in texts)  # noqa: PTH111
     return values if option.is_repeatable else values[0]
-
-
-def layered(defaults: Json, ini: Json, flags: Json) -> Settings:
-    """A flag beats the ini file, and either beats a preset beside it. Gates add up."""
-    values = dict(defaults)
-    for layer in (ini, flags):
-        overruled = layer is ini and "preset" in flags
-        values |= _preset(None if overruled else layer.get("preset")) | layer
-    values["gate"] = (*ini.get("gate", ()), *flags.get("gate", ()))
-    if values["replay"] and "suite" not in ini | flags:
-        from reasoncheck.engine.replay import suite_of
-
-        values["suite"] = suite_of(Path(values["replay"])) or values["suite"]
-    return Settings(values)
-
-
-def refuse_beside_replay(given: Collection[str]) -> None:
-    """`given` are the options asked of this very run. A replay would ignore some of them."""
-    for option in all_options():
-        names_cases = option.is_repeatable and option.path
-        if option.name in given and (names_cases or option.name in _NAMING_A_MODEL):
-            what = "takes its cases from its own file" if names_cases else "runs no model"
-            raise UsageError(
-                f"--rc-replay {what}, so {option.flag} would be ignored. Leave one of them out."
-            )
-
-
-def _preset(name: str | None) -> Json:
-    if name is None:
-        return {}
-    presets = [module.PRESETS for module in registry.option_modules()]
-    known = sorted({known for group in presets for known in group})
-    if name not in known:
-        raise UsageError(f"there is no preset {name}. Use {' or '.join(known)}.")
-    return {key: value for group in presets for key, value in group.get(name, {}).items()}

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reasoncheck import registry
 from reasoncheck.cases.store import Entry, Index
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.digest import digest
@@ -51,16 +50,18 @@ class Plan:
     @classmethod
     def of(
         cls,
+        checks: Iterable[str],
         cases: Collection[Planned],
         indexes: Mapping[str, Index],
         marked: Mapping[str, int],
         **rest: Any,
     ) -> "Plan":
-        """`indexes` are those of the checks that were asked for, even if they have no case.
+        """`checks` names every known check, in order.
 
+        `indexes` are those of the checks that were asked for, even if they have no case.
         `marked` counts the user's own tests under each name, before any were deselected.
         """
-        order = {name: place for place, name in enumerate(registry.checks())}
+        order = {name: place for place, name in enumerate(checks)}
         names = [name for name in order if name in indexes]
         return cls(
             sorted(

@@ -6,25 +6,29 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reasoncheck import registry
 from reasoncheck.cases.files import read_rows
 from reasoncheck.core.check import Check
 from reasoncheck.core.row import Json, Row
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.finish import INCOMPLETE
 from reasoncheck.results.merge import POSITION
 from reasoncheck.results.stored import CASES, SUMMARY
 
 
 class Replay:
-    """Once `rows` has been read, `why_partial` says if they are only part of a run."""
+    """Reads a file of stored outputs, and gives each of its rows to the check that can grade it.
 
-    def __init__(self, path: Path) -> None:
+    Once `rows` has been read, `why_partial` says if they are only part of a run.
+    """
+
+    def __init__(self, catalog: Catalog, path: Path) -> None:
+        self._catalog = catalog
         self.why_partial: str | None = None
         self.summary = _summary_beside(path)
         self._path = path
 
     def rows(self) -> Iterator[tuple[Check[Any], Row]]:
-        checks = registry.checks()
+        checks = self._catalog.checks
         for check in checks.values():
             if (rows := check.log_rows(self._path)) is not None:
                 yield from ((check, row) for row in rows)
@@ -39,7 +43,10 @@ class Replay:
             elif named and "nodeid" in row.fields:
                 continue  # A user's own test is code, and has no case to replay.
             elif named and "graded" in row.fields:
-                raise row.error(f"the {named} check is not installed. Install its package.")
+                raise row.error(
+                    f"the {named} check is not installed. Install its package, or give the check "
+                    "to evaluate(checks=...)."
+                )
             elif owner := next((check for check in checks.values() if check.recognises(row)), None):
                 yield owner, row
             else:

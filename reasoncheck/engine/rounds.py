@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from reasoncheck import registry
 from reasoncheck.cases.store import CaseStore
 from reasoncheck.core.digest import digest
 from reasoncheck.core.record import Record
@@ -12,6 +11,7 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.grading import Ask, attempts, requests_for
 from reasoncheck.engine.plan import Plan, Planned
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.early import Watch
 from reasoncheck.results.gate_syntax import gates_for
 from reasoncheck.results.run import StoredRun
@@ -20,16 +20,16 @@ Unit = list[Planned]
 _FEWEST_UNITS = 16
 
 
-def watched(plan: Plan, options: RunOptions) -> set[str]:
+def watched(catalog: Catalog, plan: Plan, options: RunOptions) -> set[str]:
     """The checks whose gates may end the run. A shard or a selection decides none."""
     if not options.stop_early or options.shard or options.replay or plan.is_selection:
         return set()
-    return {gate.entry.check for gate in gates_for(options)} & set(plan.origins)
+    return {gate.entry.check for gate in gates_for(catalog, options)} & set(plan.origins)
 
 
-def rounds(plan: Plan, options: RunOptions) -> list[list[Unit]]:
+def rounds(catalog: Catalog, plan: Plan, options: RunOptions) -> list[list[Unit]]:
     """Each round is batched by itself. The last holds the cases that are not watched."""
-    checks = watched(plan, options)
+    checks = watched(catalog, plan, options)
     units: dict[tuple[str, str], Unit] = defaultdict(list)
     rest = []
     for case in plan.due():
@@ -49,32 +49,39 @@ def rounds(plan: Plan, options: RunOptions) -> list[list[Unit]]:
     return [*found, rest]
 
 
-def requests_of(units: Sequence[Unit], store: CaseStore, settings: Settings) -> Iterator[Request]:
+def requests_of(
+    catalog: Catalog, units: Sequence[Unit], store: CaseStore, settings: Settings
+) -> Iterator[Request]:
     for planned in (case for unit in units for case in unit if case.offset is not None):
-        check = registry.checks()[planned.check]
+        check = catalog.checks[planned.check]
         yield from requests_for(check, store.case(check, planned.offset or 0), settings)
 
 
 def watch(
-    plan: Plan, store: CaseStore, settings: Settings, baseline: StoredRun | None, ask: Ask
+    catalog: Catalog,
+    plan: Plan,
+    store: CaseStore,
+    settings: Settings,
+    baseline: StoredRun | None,
+    ask: Ask,
 ) -> tuple[str, list[Record]] | None:
     """Why a gate is certain to fail, and the records that show it; or None once all are run."""
     options = settings.of(RunOptions)
-    if not watched(plan, options):
+    if not watched(catalog, plan, options):
         return None
-    *early, rest = rounds(plan, options)
+    *early, rest = rounds(catalog, plan, options)
     planned: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for unit in (unit for units in early for unit in units):
         planned[unit[0].check][unit[0].unit] = [case.id for case in unit]
-    gates, records = Watch(gates_for(options), planned, baseline), []
+    gates, records = Watch(gates_for(catalog, options), planned, baseline), []
     for units in early:
-        ask(list(requests_of(units, store, settings)))
+        ask(list(requests_of(catalog, units, store, settings)))
         for unit in units:
-            check = registry.checks()[unit[0].check]
+            check = catalog.checks[unit[0].check]
             cases = [store.case(check, case.offset or 0) for case in unit]
             new = [a.record for case in cases for a in attempts(check, case, settings, ask)]
             records += new
             if sentence := gates.add(new):
                 return sentence, records
-    ask(list(requests_of(rest, store, settings)))
+    ask(list(requests_of(catalog, rest, store, settings)))
     return None

@@ -18,6 +18,7 @@ from reasoncheck.engine import limit
 from reasoncheck.engine.cache import OutputCache
 from reasoncheck.engine.cost import cost_lines
 from reasoncheck.engine.grading import attempts, requests_for
+from reasoncheck.engine.options import OptionTable
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Progress
 from reasoncheck.engine.rounds import requests_of, rounds, watched
@@ -25,6 +26,7 @@ from reasoncheck.engine.scheduler import Scheduler
 from reasoncheck.models.backend import Backend, Outcome
 from reasoncheck.models.secrets import public_spec
 from reasoncheck.models.spec import on_hub, open_backend
+from reasoncheck.results.catalog import Catalog
 
 Opener = Callable[[ModelOptions], Sequence[Backend]]
 
@@ -71,28 +73,29 @@ class Session:
         if shared or runners[1:] or hasattr(runners[0], "slots"):
             self._scheduler.start()
 
-    def start(self, plan: Plan, store: CaseStore) -> None:
+    def start(self, catalog: Catalog, plan: Plan, store: CaseStore) -> None:
         """Choose the token limit, batch the plan's requests, and start on them.
 
         `settings` then has the limit. A dry run only tells its `cost`.
         """
         options = self.settings.of(RunOptions)
         reply = self._scheduler.known if options.dry_run else self._reply
-        first = self._plan(plan, store)
-        may_choose = bool(first) and not self._is_function and not limit.was_given(self.settings)
+        first = self._plan(catalog, plan, store)
+        given = limit.was_given(OptionTable(catalog.checks.values()), self.settings)
+        may_choose = bool(first) and not self._is_function and not given
         if may_choose and self._thinks(first, reply):
             may_choose = False
             with self.progress.uncounted():
                 probed = limit.probe(reply)
-            self._allow_for_thinking(probed, plan, store)
-            first = self._plan(plan, store)
+            self._allow_for_thinking(probed, catalog, plan, store)
+            first = self._plan(catalog, plan, store)
         if options.dry_run:
             unknown = may_choose and not any(map(reply, [limit.SHORT_PROBE, *first[:2]]))
             note = f"If the model turns out to think, each reply may take {limit.USUAL:,} or more."
             lines = cost_lines(plan, *self._scheduler.outstanding(), note if unknown else None)
             self.progress.tell(cost=list(lines))
             return
-        if not watched(plan, options):
+        if not watched(catalog, plan, options):
             self._scheduler.run_ahead()
         limit.require_finished_thinking(first, reply)
 
@@ -108,12 +111,12 @@ class Session:
                     return True
         return any(limit.thinks(reply(request)) for request in first[:2])
 
-    def _plan(self, plan: Plan, store: CaseStore) -> list[Generate]:
+    def _plan(self, catalog: Catalog, plan: Plan, store: CaseStore) -> list[Generate]:
         """Plan afresh, and give the first requests on which the model may think."""
         self._scheduler.drop_plan()
         first: list[Generate] = []
-        for units in rounds(plan, self.settings.of(RunOptions)):
-            requests = list(requests_of(units, store, self.settings))
+        for units in rounds(catalog, plan, self.settings.of(RunOptions)):
+            requests = list(requests_of(catalog, units, store, self.settings))
             self._scheduler.plan(requests)
             first = list(dict.fromkeys(first + limit.free_to_think(requests)))[: limit.HANDFUL]
         if not self.settings.of(RunOptions).dry_run:
@@ -121,10 +124,12 @@ class Session:
         return first
 
     def _allow_for_thinking(
-        self, probed: tuple[Output, int] | None, plan: Plan, store: CaseStore
+        self, probed: tuple[Output, int] | None, catalog: Catalog, plan: Plan, store: CaseStore
     ) -> None:
         # From every shard's cases, so that all of them choose alike.
-        requests = limit.free_to_think(requests_of([list(plan.cases)], store, self.settings))
+        requests = limit.free_to_think(
+            requests_of(catalog, [list(plan.cases)], store, self.settings)
+        )
         if most := limit.allowance(probed, requests, self._scheduler.fits, self.settings):
             self.settings = self.settings.but(max_tokens=most)
             said = f"the model thinks, so a reply may take {most:,} tokens (--rc-max-tokens)"

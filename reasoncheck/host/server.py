@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, Listener
 from pathlib import Path
 from typing import BinaryIO
 
+from reasoncheck import registry
 from reasoncheck.cases.store import CaseStore
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import request_from_json
@@ -45,7 +46,7 @@ def main() -> None:
         opener = open_replicas if settings.of(ModelOptions).replicas else None
         session = Session(settings, tell, opener, shared=True)
         with closing(CaseStore(address.folder)) as store:
-            session.start(Plan.read(address.folder) or Plan(), store)
+            session.start(registry.catalog(), Plan.read(address.folder) or Plan(), store)
         listener = Listener(address.socket, backlog=128, authkey=address.key.encode())
     except Exception as error:
         tell({"fatal": str(as_model_error(error)), "exit_code": as_model_error(error).exit_code})

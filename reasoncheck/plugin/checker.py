@@ -57,7 +57,7 @@ class Checker:
         return [Attempt(ungraded_record(check.name, case, "skipped", str(error)), error)]
 
     def _check_of(self, case: Case, name: str | None) -> Check[Any]:
-        checks = registry.checks()
+        checks = registry.catalog().checks
         if name is not None and name not in checks:
             raise ValueError(f"there is no check {name}. Use one of {', '.join(checks)}.")
         collected = [check for given, check in self._role.given if given is case]

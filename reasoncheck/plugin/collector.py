@@ -20,7 +20,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 class Collector:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._fixtures = [module.FIXTURE for module in registry.option_modules()]
+        self._fixtures = [declared.fixture for declared in registry.declarations()]
         self._refusal: UsageError | None = None
         self._marked: dict[str, set[str]] = {}
         self._empty: set[str] = set()
@@ -37,7 +37,9 @@ class Collector:
                 metafunc.parametrize(fixture, slots, ids=ids, indirect=True)
 
     def _slots(self, fixture: str) -> list[Slot]:
-        name = next(check.name for check in registry.checks().values() if check.fixture == fixture)
+        name = next(
+            check.name for check in registry.catalog().checks.values() if check.fixture == fixture
+        )
         try:
             entries = () if self._refusal else self._context.index(name).entries
         except UsageError as error:
@@ -122,10 +124,11 @@ class Collector:
 
         cases = {c[:2]: c._replace(in_this_shard=False) for t in tests for c in owed_by(t)}
         cases |= {case[:2]: case for test in tests if test in due for case in owed_by(test)}
-        names = {check for check, _ in cases} & set(registry.checks()) | self._empty
+        names = {check for check, _ in cases} & set(registry.catalog().checks) | self._empty
         roles = [test.stash[ROLE] for test in tests if test in due]
         running = [role for role in roles if all(slot.entry for slot in role.slots)]
         Plan.of(
+            registry.catalog().checks,
             cases.values(),
             {name: self._context.index(name) for name in names},
             {name: len(tests) for name, tests in self._marked.items()},

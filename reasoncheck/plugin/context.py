@@ -75,7 +75,7 @@ class Context:
     def index(self, check: str) -> "Index":
         """A check's cases, which the first process to ask builds for all."""
         if check not in self._indexes:
-            from reasoncheck.engine.building import build_apart
+            from reasoncheck.plugin.builder import build_apart
 
             build_apart(self.store, check, self.settings, self.cwd)
             self._indexes[check] = self.store.index(check)
@@ -93,7 +93,7 @@ class Context:
 
     def case(self, slot: Slot) -> Any:
         assert slot.entry, "a slot with no case is never run"
-        return self.store.case(registry.checks()[slot.check], slot.entry.offset)
+        return self.store.case(registry.catalog().checks[slot.check], slot.entry.offset)
 
     def close(self) -> None:
         for opened in ("store", "model"):

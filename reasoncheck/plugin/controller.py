@@ -143,6 +143,7 @@ class Controller:
 def abandon(config: pytest.Config, error: ReasoncheckError) -> None:
     """Say why in the run folder, when the options themselves may be what is wrong."""
     from reasoncheck.engine.life_cycle import LifeCycle
+    from reasoncheck.results.catalog import Catalog
 
     with suppress(UsageError):
         baseline = options.path_of(config, "baseline")
@@ -150,5 +151,5 @@ def abandon(config: pytest.Config, error: ReasoncheckError) -> None:
         settings = Settings(
             {"model": "none", "baseline": baseline and str(baseline), "dry_run": dry_run}
         )
-        with closing(LifeCycle(settings, options.path_of(config, "out"), {})) as cycle:
+        with closing(LifeCycle(Catalog(), settings, options.path_of(config, "out"), {})) as cycle:
             cycle.abandon(error)

@@ -7,6 +7,7 @@ from contextlib import chdir, suppress
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Request
@@ -34,7 +35,9 @@ class Driver:
             "keyword": config.getoption("keyword"),
             "markers": config.getoption("markexpr"),
         }
-        self.cycle = LifeCycle(context.settings, options.path_of(config, "out"), selection)
+        self.cycle = LifeCycle(
+            registry.catalog(), context.settings, options.path_of(config, "out"), selection
+        )
         self.ledger = RunLedger()
         config.add_cleanup(self.cycle.close)
         # pytest leaves tests out because of how an earlier run went.
@@ -134,7 +137,7 @@ class Driver:
             if record.status == "missed":
                 terminal.write_sep("_", printable(record.id))
                 before = earlier.get((record.check, record.id))
-                terminal.write_line(case_text(record, before, run.manifest))
+                terminal.write_line(case_text(run.catalog, record, before, run.manifest))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, error: object) -> None:

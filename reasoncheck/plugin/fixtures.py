@@ -19,8 +19,10 @@ def fixtures_plugin() -> ModuleType:
     vars(plugin).update(
         check=pytest.fixture(ours(check)), model=pytest.fixture(ours(model), scope="session")
     )
-    for module in registry.option_modules():
-        vars(plugin)[module.FIXTURE] = pytest.fixture(ours(_case_fixture()), name=module.FIXTURE)
+    for declared in registry.declarations():
+        vars(plugin)[declared.fixture] = pytest.fixture(
+            ours(_case_fixture()), name=declared.fixture
+        )
     return plugin
 
 

@@ -8,24 +8,19 @@ from typing import Any
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.options import Option
 from reasoncheck.core.row import Json
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine.options import (
-    all_options,
-    layered,
-    option_named,
-    parsed,
-    refuse_beside_replay,
-)
+from reasoncheck.engine.options import parsed
 
 
 def declare(parser: pytest.Parser) -> None:
     group = parser.getgroup(
         "reasoncheck", "reasoning checks (each flag is also the ini option rc_name)"
     )
-    for option in all_options():
+    for option in registry.options():
         text = option.help.replace("%", "%%")
         how: Json = {"action": "store_true"}
         if not option.is_switch:
@@ -45,9 +40,11 @@ def _ini_type(option: Option) -> Any:
 
 def resolve(config: pytest.Config) -> Settings:
     """Every option's value."""
-    defaults = {option.name: _anchored(config, option, option.default) for option in all_options()}
+    defaults = {
+        option.name: _anchored(config, option, option.default) for option in registry.options()
+    }
     flags = dict(_from_flags(config))
-    settings = layered(defaults, dict(_from_ini(config)), flags)
+    settings = registry.options().layered(defaults, dict(_from_ini(config)), flags)
     if settings.to_json()["dry_run"] and "--rc-dry-run" not in typed_flags(config):
         raise UsageError(
             "a dry run decides no gate, so as a standing option it would pass every run. Take it "
@@ -56,7 +53,9 @@ def resolve(config: pytest.Config) -> Settings:
     if settings.to_json()["replay"]:
         # The model in `addopts` is the project's standing choice, like one in `rc_model`.
         standing = _names(config.getini("addopts")) - _names(typed_flags(config))
-        refuse_beside_replay([name for name in flags if option_named(name).flag not in standing])
+        registry.options().refuse_beside_replay(
+            [name for name in flags if registry.options().named(name).flag not in standing]
+        )
     return settings
 
 
@@ -66,7 +65,7 @@ def _names(flags: list[str]) -> set[str]:
 
 def path_of(config: pytest.Config, name: str) -> Path | None:
     """One option's path. This can be told even when pytest refuses the rest of the command."""
-    option = option_named(name)
+    option = registry.options().named(name)
     if flag := getattr(config.known_args_namespace, f"rc_{name}", None):
         return config.invocation_params.dir / str(parsed(option, flag))
     if ini := config.getini(f"rc_{name}") or option.default:
@@ -83,7 +82,7 @@ def refuse_unknown_ini_keys(config: pytest.Config) -> None:
     """pytest only warns of these, and a misspelt `rc_gate` would drop its gates."""
     for key in sorted(config._get_unknown_ini_keys()):
         if key.lower().startswith(("rc_", "rc-")):
-            option_named(key, "rc_")
+            registry.options().named(key, "rc_")
 
 
 def typed_flags(config: pytest.Config) -> list[str]:
@@ -92,13 +91,13 @@ def typed_flags(config: pytest.Config) -> list[str]:
 
 
 def _from_flags(config: pytest.Config) -> Iterator[tuple[str, Any]]:
-    for option in all_options():
+    for option in registry.options():
         if (given := config.getoption(f"rc_{option.name}")) is not None:
             yield option.name, parsed(option, given)
 
 
 def _from_ini(config: pytest.Config) -> Iterator[tuple[str, Any]]:
-    for option in all_options():
+    for option in registry.options():
         try:
             given = config.getini(f"rc_{option.name}")
         except (TypeError, ValueError, pytest.UsageError) as error:
@@ -127,7 +126,7 @@ def require_intended_ini(config: pytest.Config) -> None:
     for a test path. It may then read another ini file, or none, and the gates are silently lost.
     """
     start = config.invocation_params.dir
-    flags = {option.flag for option in all_options() if not option.is_switch}
+    flags = {option.flag for option in registry.options() if not option.is_switch}
     spaced = [
         (flag, value)
         for flag, value in pairwise(map(str, config.invocation_params.args))

@@ -83,10 +83,14 @@ def _marked_name(item: pytest.Item, involved: bool) -> str | None:
     if not isinstance(name, str) and not involved:
         return None  # The project has a marker of its own by this name.
     from reasoncheck import registry
-    from reasoncheck.results.catalog import USERS_CHECK
+    from reasoncheck.results.catalog import CHECK_NAME
 
-    taken = {metric.name.split(".")[0] for c in registry.checks().values() for metric in c.metrics}
-    if not isinstance(name, str) or not USERS_CHECK.fullmatch(name) or name in taken:
+    taken = {
+        metric.name.split(".")[0]
+        for c in registry.catalog().checks.values()
+        for metric in c.metrics
+    }
+    if not isinstance(name, str) or not CHECK_NAME.fullmatch(name) or name in taken:
         raise UsageError(
             f'{item.nodeid}: write the marker as @pytest.mark.reasoning("name"), with a name of '
             f"letters, digits, _ and - other than {', '.join(sorted(taken))}."

@@ -8,7 +8,7 @@ from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.report.render import render
-from reasoncheck.results import catalog
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.estimate import Estimate
 from reasoncheck.results.folder import REPORT
 from reasoncheck.results.run import Run
@@ -22,10 +22,10 @@ def banner(run: Run, page: Path) -> str:
         link = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix()))
     except ValueError:  # another drive
         link = report.as_uri()
-    return notebook_html(summary_json(run), link)
+    return notebook_html(run.catalog, summary_json(run), link)
 
 
-def notebook_html(summary: Json, link: str = "") -> str:
+def notebook_html(catalog: Catalog, summary: Json, link: str = "") -> str:
     """A run's `summary.json`, with no script and no style sheet, in the colours of its page."""
     gated = {gate["metric"] for gate in summary["gates"]}
     every = (metric for check in summary["checks"] for metric in catalog.metrics_of(check))

@@ -8,7 +8,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.view import Exchange
 from reasoncheck.report.provenance import is_in_memory, rerun_command
 from reasoncheck.report.shortening import LongText, without_middle
-from reasoncheck.results.catalog import view_of
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.run import Manifest
 
 _MOST_CHARACTERS = 400
@@ -16,17 +16,24 @@ _WHERE = "reasoncheck show --whole prints them."
 
 
 def case_text(
-    record: Record, before: Record | None, manifest: Manifest, *, whole: bool = False
+    catalog: Catalog,
+    record: Record,
+    before: Record | None,
+    manifest: Manifest,
+    *,
+    whole: bool = False,
 ) -> str:
     """`before` is the baseline's record. Long shots and thinking are shortened unless `whole`.
 
     No line can steer a terminal or a CI log.
     """
-    return "\n".join(map(printable, _lines(record, before, manifest, whole)))
+    return "\n".join(map(printable, _lines(catalog, record, before, manifest, whole)))
 
 
-def _lines(record: Record, before: Record | None, manifest: Manifest, whole: bool) -> Iterator[str]:
-    view = view_of(record.check)
+def _lines(
+    catalog: Catalog, record: Record, before: Record | None, manifest: Manifest, whole: bool
+) -> Iterator[str]:
+    view = catalog.view_of(record.check)
     yield f"{record.check} case {record.id}"
     yield f"  this run: {record.status.upper()}. {record.explanation}"
     if before:
@@ -53,7 +60,7 @@ def _lines(record: Record, before: Record | None, manifest: Manifest, whole: boo
             yield from _reply("The baseline's reply", old, whole)
     if "\n" in (failure := str(record.data.get("failure") or "").strip()):
         yield from ("", *_block("Failure", failure))
-    yield from ("", *_rerun(record, manifest))
+    yield from ("", *_rerun(catalog, record, manifest))
 
 
 def _given(exchange: Exchange) -> str:
@@ -92,13 +99,13 @@ def _block(title: str, text: str) -> Iterator[str]:
     yield from (f"  | {line}".rstrip() for line in text.strip("\n").split("\n"))
 
 
-def _rerun(record: Record, manifest: Manifest) -> Iterator[str]:
+def _rerun(catalog: Catalog, record: Record, manifest: Manifest) -> Iterator[str]:
     if is_in_memory(manifest):
         yield "The model was in memory. To run this case alone, save it and give it for MODEL:"
     else:
         yield "To run this case alone:"
     lines = ["  "]
-    for part in rerun_command(record, manifest):
+    for part in rerun_command(catalog, record, manifest):
         if len(lines[-1] + part) > 96 and lines[-1].strip():
             lines[-1:] = [f"{lines[-1]}\\", "    "]
         lines[-1] += f"{part} "

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reasoncheck.core.record import Record
-from reasoncheck.results import catalog
 from reasoncheck.results.measure import Figures, Measure
 from reasoncheck.results.paired import ALPHA, Change
 from reasoncheck.results.run import Run
@@ -65,7 +64,7 @@ def metric_changes(run: Run) -> list[MetricChange]:
     gates = [gate for gate in run.gates if gate.change]
     for gate in sorted(gates, key=lambda gate: gate.gate.startswith("no_regression")):
         if gate.change:
-            found[gate.metric] = (catalog.find(gate.metric).check, gate.change)
+            found[gate.metric] = (run.catalog.find(gate.metric).check, gate.change)
     gated = {gate.metric for gate in run.gates}
     failed = {gate.metric for gate in run.gates if gate.status == "failed"}
     changes = [
@@ -108,7 +107,7 @@ def _by_case(run: Run, metrics: Sequence[MetricChange], way: str) -> dict[Key, _
         units[record.check, record.unit].append(key)
     found = defaultdict(list)
     for item in metrics:
-        observe = catalog.find(item.metric).metric.observe
+        observe = run.catalog.find(item.metric).metric.observe
         for name in getattr(item.change, way):
             named = records.get((item.check, name))
             if named and any(observe([named])):

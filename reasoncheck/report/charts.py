@@ -8,7 +8,7 @@ from typing import Any
 
 from reasoncheck.core.record import Record
 from reasoncheck.core.view import Chart, Crosstab, Curve, Drops, Facet, Gauges, Grid, Tally
-from reasoncheck.results import catalog
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.estimate import Estimate
 from reasoncheck.results.measure import Figures, Measure
 from reasoncheck.results.repeats import apart
@@ -47,15 +47,21 @@ class Drawing:
     more: Any = None
 
 
-def charts_of(figures: Figures, now: Sequence[Record], before: Sequence[Record]) -> list[Drawing]:
+def charts_of(
+    catalog: Catalog, figures: Figures, now: Sequence[Record], before: Sequence[Record]
+) -> list[Drawing]:
     """`now` and `before` are the check's graded records, in this run and in the baseline."""
     charts = catalog.view_of(figures.check).charts(next(filter(None, apart(now)))) if now else ()
-    drawings = (_drawing(chart, figures, now, before) for chart in charts)
+    drawings = (_drawing(catalog, chart, figures, now, before) for chart in charts)
     return [drawing for drawing in drawings if drawing.rows]
 
 
 def _drawing(
-    chart: Chart, figures: Figures, now: Sequence[Record], before: Sequence[Record]
+    catalog: Catalog,
+    chart: Chart,
+    figures: Figures,
+    now: Sequence[Record],
+    before: Sequence[Record],
 ) -> Drawing:
     match chart:
         case Tally(title, facet):
@@ -78,7 +84,7 @@ def _drawing(
             if len(rows) < 2 or (mark and mark not in figures.measures):
                 return replace(grid, rows={})
             grid = replace(grid, rows=rows)
-            return replace(grid, kind="curve", more=_plot(grid, figures, now, mark))
+            return replace(grid, kind="curve", more=_plot(catalog, grid, figures, now, mark))
         case Drops(title, by, drops, note):
             return Drawing("drops", title, by, drops, more=note)
 
@@ -87,7 +93,9 @@ def _counts(facet: Facet, records: Sequence[Record]) -> Counter[str]:
     return Counter(filter(None, map(facet.value, records)))
 
 
-def _plot(grid: Drawing, figures: Figures, records: Sequence[Record], mark: str) -> Plot:
+def _plot(
+    catalog: Catalog, grid: Drawing, figures: Figures, records: Sequence[Record], mark: str
+) -> Plot:
     by = next(by for by in catalog.breakdowns_of(figures.check) if by.name == grid.by)
     chance = figures.measures[next(iter(grid.columns))].metric.chance
     groups = ([record for record in records if by.group(record) == group] for group in grid.rows)

@@ -12,7 +12,6 @@ from reasoncheck.report.provenance import model_size
 from reasoncheck.report.render import render, security_policy, static
 from reasoncheck.results import wording
 from reasoncheck.results.baseline import unfairness
-from reasoncheck.results.catalog import view_of
 from reasoncheck.results.comparison import Comparison, Matchup, Standing, Table
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.paired import Change
@@ -46,7 +45,7 @@ def comparison_page(comparison: Comparison) -> str:
         curve=partial(_curve, comparison),
         among_others=partial(_among_others, comparison),
         model_size=model_size,
-        view_of=view_of,
+        view_of=comparison.catalog.view_of,
         policy=security_policy(),
         styles=static("base.css", "charts.css", "comparison.css"),
     )
@@ -189,7 +188,9 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
                 f"{entrant.label} did not grade {wording.counted(count, f'{check} case')}. "
                 "Lost and gained count only what both runs graded."
             )
-        for warning in unfairness(comparison.entrants[0].run, entrant.run.manifest, records):
+        for warning in unfairness(
+            comparison.catalog, comparison.entrants[0].run, entrant.run.manifest, records
+        ):
             yield f"{entrant.label}, with the first run for its baseline: {warning}"
     for table in comparison.tables:
         for row in table.standings[1:]:

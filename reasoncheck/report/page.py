@@ -10,7 +10,6 @@ from reasoncheck.report.changes import case_changes, leading, metric_changes
 from reasoncheck.report.charts import Drawing, breakdowns_of, charts_of
 from reasoncheck.report.payload import payload
 from reasoncheck.report.render import render, static
-from reasoncheck.results.catalog import view_of
 from reasoncheck.results.measure import Figures, Measure
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import Run
@@ -43,12 +42,13 @@ def report_page(run: Run) -> str:
         earlier=earlier,
         moved=Counter(change.kind for change in cases.values()),
         payload=payload(run, cases),
-        command=provenance.command(run.manifest),
+        command=provenance.command(run.catalog, run.manifest),
         in_memory=provenance.is_in_memory(run.manifest),
         model=provenance.model_facts(run.manifest.model),
         size=provenance.model_size(run.manifest.model),
     )
-    own = dict.fromkeys(path for figures in run.figures for path in view_of(figures.check).static)
+    views = [run.catalog.view_of(figures.check) for figures in run.figures]
+    own = dict.fromkeys(path for view in views for path in view.static)
     page = pytest_html_page(
         title=f"{run.verdict.capitalize()}: {run.manifest.label} · reasoncheck",
         body=body,
@@ -65,7 +65,8 @@ def _sections(run: Run) -> list[Section]:
     before = graded_by_check(run.baseline.records if run.baseline else ())
     sections = []
     for figures in run.figures:
-        charts = charts_of(figures, now.get(figures.check, ()), before.get(figures.check, ()))
+        sides = now.get(figures.check, ()), before.get(figures.check, ())
+        charts = charts_of(run.catalog, figures, *sides)
         ungraded = Counter(
             (record.status, record.explanation)
             for record in run.records

@@ -20,7 +20,6 @@ from reasoncheck.core.view import View
 from reasoncheck.report.changes import CaseChange, Key
 from reasoncheck.report.provenance import quoted
 from reasoncheck.report.shortening import LongText
-from reasoncheck.results import catalog
 from reasoncheck.results.run import Run
 
 CHUNK = 200
@@ -53,12 +52,12 @@ def payload(run: Run, changes: Mapping[Key, CaseChange]) -> Payload:
     """
     cases = [(record, changes.get((record.check, record.id))) for record in run.records]
     cases.sort(key=lambda case: _urgency(*case))
-    views = {figures.check: catalog.view_of(figures.check) for figures in run.figures}
+    views = {figures.check: run.catalog.view_of(figures.check) for figures in run.figures}
     titles = {figures.check: figures.title for figures in run.figures}
     kinds: dict[tuple[tuple[str, object], ...], int] = {}
     rows = [
         (
-            kinds.setdefault(_kind(record, change, views[record.check], titles), len(kinds)),
+            kinds.setdefault(_kind(run, record, change, views[record.check], titles), len(kinds)),
             record.id,
             _listed(views[record.check].question(record)),
             _listed(record.explanation),
@@ -92,11 +91,11 @@ def _urgency(record: Record, change: CaseChange | None) -> tuple[bool, bool, int
 
 
 def _kind(
-    record: Record, change: CaseChange | None, view: View, titles: Mapping[str, str]
+    run: Run, record: Record, change: CaseChange | None, view: View, titles: Mapping[str, str]
 ) -> tuple[tuple[str, object], ...]:
     own = [(facet, facet.value(record)) for facet in view.facets if record.graded]
     tags = [facet.labels.get(value, value) for facet, value in own if value and value != facet.good]
-    groups = catalog.breakdowns_of(record.check) if record.graded else ()
+    groups = run.catalog.breakdowns_of(record.check) if record.graded else ()
     return (
         *((by.name, by.group(record)) for by in groups),
         *((facet.name, value) for facet, value in own),

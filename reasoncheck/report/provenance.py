@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from reasoncheck import registry
 from reasoncheck.core.check import case_keyword
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import Option, options_of
@@ -15,6 +14,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.repeats import case_id
 from reasoncheck.results.run import Manifest
 
@@ -22,19 +22,19 @@ from reasoncheck.results.run import Manifest
 _NOT_REPEATED = frozenset({"out", "cache", "evals", "fixtures"})
 
 
-def command(manifest: Manifest) -> list[str]:
+def command(catalog: Catalog, manifest: Manifest) -> list[str]:
     """The lines of a pytest command with the run's settings, quoted for a shell."""
     settings = dict(manifest.settings)
     if manifest.model.get("revision") and not settings.get("replay"):
         settings["revision"] = manifest.model["revision"]
     if is_in_memory(manifest):
         settings |= {"model": "MODEL", "revision": None}
-    modules = registry.option_modules()
+    checks = catalog.checks.values()
     preset: Json = {}
-    for module in modules:
-        preset.update(module.PRESETS.get(settings.get("preset"), {}))
+    for check in checks:
+        preset.update(check.presets.get(settings.get("preset") or "", {}))
     lines = [" ".join(map(quoted, ["pytest", *_selection(manifest.selection), "-o", "rc_gate="]))]
-    for group in (ModelOptions, RunOptions, *(m.OPTIONS for m in modules if m.OPTIONS)):
+    for group in (ModelOptions, RunOptions, *dict.fromkeys(c.options for c in checks if c.options)):
         for option in options_of(group):
             usual = preset.get(option.name, option.default)
             value = settings.get(option.name, usual)
@@ -50,7 +50,7 @@ def is_in_memory(manifest: Manifest) -> bool:
     return str(manifest.settings.get("model")).startswith("memory:")
 
 
-def rerun_command(record: Record, manifest: Manifest) -> list[str]:
+def rerun_command(catalog: Catalog, record: Record, manifest: Manifest) -> list[str]:
     """The lines of a command that runs one case alone, into a folder beside the run's."""
     alone = replace(
         manifest,
@@ -60,7 +60,7 @@ def rerun_command(record: Record, manifest: Manifest) -> list[str]:
     out = Path(Settings(manifest.settings).of(RunOptions).out)
     named = str(out if out.name not in ("", "..") else out.resolve())
     beside = f"{named.removesuffix('-rerun')}-rerun"
-    return [*command(alone), f"{quoted(f'--rc-out={beside}')} -vv"]
+    return [*command(catalog, alone), f"{quoted(f'--rc-out={beside}')} -vv"]
 
 
 def quoted(word: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from reasoncheck.core.record import Record
-from reasoncheck.results.catalog import view_of
+from reasoncheck.core.view import View
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,9 @@ class Agreement:
     replies_changed: float | None
 
 
-def agreement(before: Sequence[Record], after: Sequence[Record]) -> Agreement:
+def agreement(view: View, before: Sequence[Record], after: Sequence[Record]) -> Agreement:
     earlier = {record.id: record for record in before}
     both = [(earlier[record.id], record) for record in after if record.id in earlier]
-    view = view_of(both[0][1].check if both else "")
 
     def changed(read: Callable[[Record], Sequence[object]]) -> float | None:
         moved = [a != b for old, new in both for a, b in zip_longest(read(old), read(new))]

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import wording
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.records import regraded
 from reasoncheck.results.repeats import case_id, most_repeats
 from reasoncheck.results.run import Manifest, StoredRun
@@ -27,7 +27,7 @@ LOCAL_SETTINGS = frozenset(
 _MODEL_FIELDS = ("backend", "revision", "dtype", "device", "chat_template")
 
 
-def load_baseline(folder: Path, settings: Settings) -> StoredRun:
+def load_baseline(catalog: Catalog, folder: Path, settings: Settings) -> StoredRun:
     """A complete run, graded afresh under `settings` so that both sides are scored alike."""
     run = read_run(folder)
     if not run.manifest.complete:
@@ -39,7 +39,9 @@ def load_baseline(folder: Path, settings: Settings) -> StoredRun:
         raise UsageError(
             f"the run in {folder} is one shard. Join the shards with reasoncheck merge."
         )
-    return replace(run, records=[regraded(record, settings, str(folder)) for record in run.records])
+    return replace(
+        run, records=[regraded(catalog, record, settings, str(folder)) for record in run.records]
+    )
 
 
 def cases_of(records: Iterable[Record]) -> dict[str, dict[str, str]]:
@@ -84,12 +86,14 @@ def _difference(before: Mapping[str, str], after: Mapping[str, str], so_far: boo
     )
 
 
-def unfairness(baseline: StoredRun, manifest: Manifest, records: Sequence[Record]) -> Iterator[str]:
+def unfairness(
+    catalog: Catalog, baseline: StoredRun, manifest: Manifest, records: Sequence[Record]
+) -> Iterator[str]:
     """Warnings of the ways in which a baseline and a run are not compared like for like."""
     checks = {record.check for record in records}
     earlier = [record for record in baseline.records if record.check in checks]
     old, new = _limits(baseline.manifest, manifest)
-    if old != new and (cut := sum(map(_was_cut_off, earlier))):
+    if old != new and (cut := sum(_was_cut_off(catalog, record) for record in earlier)):
         yield (
             f"The baseline had another token limit ({old or 'the default'}, against "
             f"{new or 'the default'} here), which cut off its replies in {cut:,} of "
@@ -111,8 +115,8 @@ def _limits(before: Manifest, after: Manifest) -> tuple[object, object]:
     return (old, new) if old or new else next(own, (old, new))
 
 
-def _was_cut_off(record: Record) -> bool:
-    check = registry.checks().get(record.check)
+def _was_cut_off(catalog: Catalog, record: Record) -> bool:
+    check = catalog.checks.get(record.check)
     if "cut_off" in record.data or check is None or not record.graded:
         return bool(record.data.get("cut_off"))
     outputs = check.outputs_from_row(Row(record.to_json(), record.id))

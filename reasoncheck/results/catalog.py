@@ -1,12 +1,13 @@
-"""Every metric that a name can stand for."""
+"""The checks that a run knows, and every metric that a name can stand for."""
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from reasoncheck import registry
+from reasoncheck.core.check import Check
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.metric import Breakdown, Metric, Observation, each
 from reasoncheck.core.record import Record
@@ -16,7 +17,7 @@ from reasoncheck.results.repeats import always_right, over_repeats
 T = TypeVar("T")
 
 _GROUPED = re.compile(r"(?P<metric>[^\[]+)\[(?P<by>[^=\]]+)=(?P<group>.+)\]")
-USERS_CHECK = re.compile(r"[A-Za-z_][\w-]*")
+CHECK_NAME = re.compile(r"[A-Za-z_][\w-]*")
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,100 @@ class CheckMetric:
     metric: Metric
 
 
-def metrics_of(check: str) -> Sequence[Metric]:
-    """A check's own metrics, then those that every check has.
+class Catalog:
+    """`checks` maps names to checks, in the order in which they are shown.
 
-    Tests marked `reasoning(check)` have only their pass rate for their own.
+    Any other name is taken for that of a user's own tests, marked `reasoning(name)`.
     """
-    if check in registry.checks():
-        own = registry.checks()[check].metrics
-    else:
-        passed = each(lambda record: record.status == "passed")
-        own = [Metric(f"{check}.pass_rate", "tests that passed", passed, headline=True)]
-    shared = (
+
+    def __init__(self, checks: Iterable[Check[Any]] = ()) -> None:
+        given = list(checks)
+        for check in given:
+            _require_whole(check)
+        _require_distinct("name", [check.name for check in given])
+        given.sort(key=lambda check: (check.rank, check.name))
+        self.checks = {check.name: check.among(given) for check in given}
+        _require_distinct("metric", [m.name for name in self.checks for m in self.metrics_of(name)])
+
+    def plus(self, checks: Iterable[Check[Any]]) -> "Catalog":
+        """With these checks too. One takes the place of a check of its own class and name."""
+        added = list(checks)
+        replaced = {(type(check), getattr(check, "name", None)) for check in added}
+        kept = [c for c in self.checks.values() if (type(c), c.name) not in replaced]
+        return Catalog([*kept, *added])
+
+    def metrics_of(self, check: str) -> Sequence[Metric]:
+        """A check's own metrics, then those that every check has.
+
+        A user's own tests have only their pass rate for their own.
+        """
+        if check in self.checks:
+            own = self.checks[check].metrics
+        else:
+            passed = each(lambda record: record.status == "passed")
+            own = [Metric(f"{check}.pass_rate", "tests that passed", passed, headline=True)]
+        taken = {metric.name for metric in own}
+        return [*map(over_repeats, own), *(m for m in _shared(check) if m.name not in taken)]
+
+    def breakdowns_of(self, check: str) -> Sequence[Breakdown]:
+        return self.checks[check].breakdowns if check in self.checks else ()
+
+    def view_of(self, check: str) -> View:
+        return self.checks[check].view() if check in self.checks else View()
+
+    def find(self, name: str, users_checks: Iterable[str] | None = None) -> CheckMetric:
+        """Look up a name such as `CHECK.accuracy` or `CHECK.accuracy[BREAKDOWN=GROUP]`.
+
+        Until the tests are collected, `users_checks` is None and any `NAME.pass_rate` is taken.
+        """
+        if grouped := _GROUPED.fullmatch(name):
+            entry = self.find(grouped["metric"], users_checks)
+            by = self._breakdown(entry.check, grouped["by"].strip())
+            return CheckMetric(entry.check, in_group(entry.metric, by, grouped["group"].strip()))
+        owners = self._users_check_in(name) if users_checks is None else users_checks
+        known = {
+            metric.name: CheckMetric(owner, metric)
+            for owner in (*self.checks, *owners)
+            for metric in self.metrics_of(owner)
+        }
+        if name in known:
+            return known[name]
+        nearest = [other for other in known if other.endswith(f".{name}")]
+        nearest = nearest or difflib.get_close_matches(name, known, n=1, cutoff=0.5)
+        if nearest:
+            raise UsageError(f"there is no metric {name}. Did you mean {' or '.join(nearest)}?")
+        raise UsageError(f"there is no metric {name}. Use one of {', '.join(known)}.")
+
+    def _users_check_in(self, name: str) -> list[str]:
+        check, _, rest = name.rpartition(".")
+        # Any check has the shared metrics, but a name close to a known one is more likely a slip.
+        is_slip = rest != "pass_rate" and difflib.get_close_matches(check, self.checks, cutoff=0.8)
+        exists = CHECK_NAME.fullmatch(check) and name in {m.name for m in self.metrics_of(check)}
+        return [check] if exists and not is_slip else []
+
+    def _breakdown(self, check: str, name: str) -> Breakdown:
+        known = {by.name: by for by in self.breakdowns_of(check)}
+        if name not in known:
+            remedy = f"Use {' or '.join(known)}" if known else "Leave the brackets out"
+            raise UsageError(f"the {check} check has no breakdown by {name}. {remedy}.")
+        return known[name]
+
+
+def _require_whole(check: Check[Any]) -> None:
+    kind = type(check).__name__
+    if missing := [key for key in ("name", "case_type") if not hasattr(check, key)]:
+        raise UsageError(f"the check {kind} has no {missing[0]}. Give its class one.")
+    if not CHECK_NAME.fullmatch(check.name):
+        raise UsageError(f"the check {kind} needs a name of letters, digits, _ and - alone.")
+
+
+def _require_distinct(what: str, values: Sequence[str]) -> None:
+    if twice := [value for value, count in Counter(values).items() if count > 1]:
+        raise UsageError(f"two checks have the {what} {twice[0]}. Rename or uninstall one.")
+
+
+def _shared(check: str) -> Sequence[Metric]:
+    return (
         Metric(f"{check}.always_right", "cases right in every repeat", always_right, headline=True),
         Metric(
             f"{check}.reply_tokens",
@@ -47,8 +131,6 @@ def metrics_of(check: str) -> Sequence[Metric]:
             quantity="tokens",
         ),
     )
-    taken = {metric.name for metric in own}
-    return [*map(over_repeats, own), *(metric for metric in shared if metric.name not in taken)]
 
 
 def _reply_tokens(records: Sequence[Record]) -> list[Observation]:
@@ -57,35 +139,6 @@ def _reply_tokens(records: Sequence[Record]) -> list[Observation]:
         Observation(r.id, r.unit, n) for r in records for n in r.data.get("reply_tokens") or [None]
     ]
     return seen if any(item.value is not None for item in seen) else []
-
-
-def find(name: str, users_checks: Iterable[str] | None = None) -> CheckMetric:
-    """Look up a name such as `CHECK.accuracy` or `CHECK.accuracy[BREAKDOWN=GROUP]`.
-
-    Until the tests are collected, `users_checks` is None and any `NAME.pass_rate` is taken.
-    """
-    if grouped := _GROUPED.fullmatch(name):
-        entry = find(grouped["metric"], users_checks)
-        by = _breakdown(entry.check, grouped["by"].strip())
-        return CheckMetric(entry.check, in_group(entry.metric, by, grouped["group"].strip()))
-    check, _, rest = name.rpartition(".")
-    if users_checks is None:
-        users_checks = [check] if rest == "pass_rate" and USERS_CHECK.fullmatch(check) else []
-        # Any check has these, but a name close to an installed check's is more likely a slip.
-        if rest in ("always_right", "reply_tokens") and USERS_CHECK.fullmatch(check):
-            slip = difflib.get_close_matches(check, registry.checks(), cutoff=0.8)
-            users_checks = [] if slip else [check]
-    known = {
-        metric.name: CheckMetric(owner, metric)
-        for owner in (*registry.checks(), *users_checks)
-        for metric in metrics_of(owner)
-    }
-    if name in known:
-        return known[name]
-    nearest = [other for other in known if other.endswith(f".{name}")]
-    nearest = nearest or difflib.get_close_matches(name, known, n=1, cutoff=0.5)
-    hint = f"Did you mean {' or '.join(nearest)}?" if nearest else f"Use one of {', '.join(known)}."
-    raise UsageError(f"there is no metric {name}. {hint}")
 
 
 def in_group(metric: Metric, by: Breakdown, group: str) -> Metric:
@@ -99,19 +152,3 @@ def in_group(metric: Metric, by: Breakdown, group: str) -> Metric:
         chance=within(metric.chance) if metric.chance else None,
         fit=within(metric.fit) if metric.fit else None,
     )
-
-
-def breakdowns_of(check: str) -> Sequence[Breakdown]:
-    return registry.checks()[check].breakdowns if check in registry.checks() else ()
-
-
-def view_of(check: str) -> View:
-    return registry.checks()[check].view() if check in registry.checks() else View()
-
-
-def _breakdown(check: str, name: str) -> Breakdown:
-    known = {by.name: by for by in breakdowns_of(check)}
-    if name not in known:
-        remedy = f"Use {' or '.join(known)}" if known else "Leave the brackets out"
-        raise UsageError(f"the {check} check has no breakdown by {name}. {remedy}.")
-    return known[name]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from reasoncheck.core.row import Json
 from reasoncheck.results import wording
-from reasoncheck.results.catalog import metrics_of
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gates import Decision
 from reasoncheck.results.measure import Figures, Measure
 
@@ -37,12 +37,12 @@ def warnings(figures: Sequence[Figures], gates: Sequence[Decision]) -> Iterator[
     yield from (warning for part in figures for warning in part.findings.warnings)
 
 
-def ceiling(figures: Sequence[Figures]) -> Iterator[str]:
+def ceiling(catalog: Catalog, figures: Sequence[Figures]) -> Iterator[str]:
     """For a run of the release suite. Only a check that fits a depth has a ladder to point to."""
     if topped := [
         f"{first.metric.name} ({wording.value(first.estimate)})"
         for part in figures
-        if (first := part.lead) and any(metric.fit for metric in metrics_of(part.check))
+        if (first := part.lead) and any(metric.fit for metric in catalog.metrics_of(part.check))
         if (first.estimate.value or 0) >= _CEILING and (first.estimate.low or 0) >= _CEILING_LOW
         if not (first.change and first.change.p_worse <= first.change.alpha)
     ]:

@@ -11,8 +11,9 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
 from reasoncheck.core.statistics import ALPHA, holm, holm_levels
-from reasoncheck.results import baseline, catalog, wording
+from reasoncheck.results import baseline, wording
 from reasoncheck.results.agreement import Agreement, agreement
+from reasoncheck.results.catalog import Catalog, CheckMetric
 from reasoncheck.results.estimate import Estimate, estimate_of
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.measure import change_in
@@ -56,7 +57,7 @@ class Standing:
 class Table:
     """One metric, with a standing for each run. `chance` is measured on the reference's cases."""
 
-    entry: catalog.CheckMetric
+    entry: CheckMetric
     standings: Sequence[Standing]
     chance: Mapping[str, float]
 
@@ -98,6 +99,7 @@ class Comparison:
     The rest are corrected among themselves, metric by metric, so that they weaken no other verdict.
     """
 
+    catalog: Catalog
     entrants: Sequence[Entrant]
     tables: Sequence[Table]
     study: Sequence[Table]
@@ -114,6 +116,7 @@ class Comparison:
 
 
 def compare_runs(
+    catalog: Catalog,
     folders: Sequence[Path],
     *,
     margin: float,
@@ -126,8 +129,8 @@ def compare_runs(
             f"there are {len(folders)} runs and {len(labels)} of --label. "
             "Give one for each run, in their order, or none."
         )
-    entrants = _entrants(folders, labels)
-    tables = _named(metrics, entrants) if metrics else list(_usual(entrants))
+    entrants = _entrants(catalog, folders, labels)
+    tables = _named(catalog, metrics, entrants) if metrics else list(_usual(catalog, entrants))
     if not tables:
         raise UsageError("these runs have no graded case in common. Compare runs that finished.")
     plotted = [name for check in entrants[0].graded for name in catalog.view_of(check).plotted]
@@ -136,7 +139,8 @@ def compare_runs(
     judged = iter(verdicts(changes, margin))
     tables = [replace(table, standings=list(_judged(table.standings, judged))) for table in tables]
     pairs = [matchup for table in tables for matchup in _matchups(table, margin)]
-    return Comparison(entrants, tables, list(filter(_compares, study)), margin, len(changes), pairs)
+    study = list(filter(_compares, study))
+    return Comparison(catalog, entrants, tables, study, margin, len(changes), pairs)
 
 
 def _matchups(table: Table, margin: float) -> Iterator[Matchup]:
@@ -210,9 +214,9 @@ def _judged(standings: Sequence[Standing], judged: Iterator[Judgement]) -> Itera
             yield replace(row, change=change, verdict=verdict, p_value=p_value)
 
 
-def _entrants(folders: Sequence[Path], labels: Sequence[str]) -> list[Entrant]:
+def _entrants(catalog: Catalog, folders: Sequence[Path], labels: Sequence[str]) -> list[Entrant]:
     settings = Settings(read_run(folders[0]).manifest.settings)
-    runs = [baseline.load_baseline(folder, settings) for folder in folders]
+    runs = [baseline.load_baseline(catalog, folder, settings) for folder in folders]
     cases = baseline.cases_of(runs[0].records)
     for run in runs[1:]:
         baseline.require_same_cases(run, cases)
@@ -223,7 +227,10 @@ def _entrants(folders: Sequence[Path], labels: Sequence[str]) -> list[Entrant]:
             run,
             own,
             baseline.differences(runs[0].manifest, run.manifest),
-            {check: agreement(graded[0].get(check, ()), own[check]) for check in own},
+            {
+                check: agreement(catalog.view_of(check), graded[0].get(check, ()), own[check])
+                for check in own
+            },
         )
         for label, run, own in zip(labels or _labels(runs), runs, graded, strict=True)
     ]
@@ -238,7 +245,7 @@ def _labels(runs: Sequence[StoredRun]) -> list[str]:
     ]
 
 
-def _named(metrics: Sequence[str], entrants: Sequence[Entrant]) -> list[Table]:
+def _named(catalog: Catalog, metrics: Sequence[str], entrants: Sequence[Entrant]) -> list[Table]:
     entries = [catalog.find(name) for name in metrics]
     tables = []
     for name, entry in {entry.metric.name: entry for entry in entries}.items():
@@ -253,17 +260,17 @@ def _named(metrics: Sequence[str], entrants: Sequence[Entrant]) -> list[Table]:
     return tables
 
 
-def _usual(entrants: Sequence[Entrant]) -> Iterator[Table]:
+def _usual(catalog: Catalog, entrants: Sequence[Entrant]) -> Iterator[Table]:
     """Few metrics, since each one makes every other verdict harder to reach."""
     for check in entrants[0].graded:
         headlines = (metric for metric in catalog.metrics_of(check) if metric.headline)
-        tables = (_table(catalog.CheckMetric(check, metric), entrants) for metric in headlines)
+        tables = (_table(CheckMetric(check, metric), entrants) for metric in headlines)
         if first := next(filter(_compares, tables), None):
             yield first
             yield from (_table(catalog.find(n), entrants) for n in catalog.view_of(check).compared)
 
 
-def _table(entry: catalog.CheckMetric, entrants: Sequence[Entrant]) -> Table:
+def _table(entry: CheckMetric, entrants: Sequence[Entrant]) -> Table:
     metric = entry.metric
     reference = entrants[0].graded.get(entry.check, ())
     standings = []

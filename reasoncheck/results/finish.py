@@ -8,6 +8,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
 from reasoncheck.results import folder
 from reasoncheck.results.baseline import cases_of, require_same_cases
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 from reasoncheck.results.verdict import judge
 
@@ -16,6 +17,7 @@ INCOMPLETE = "run_incomplete"
 
 
 def finish(
+    catalog: Catalog,
     out: Path | None,
     manifest: Manifest,
     records: Sequence[Record],
@@ -32,7 +34,7 @@ def finish(
             baseline = None
     if not manifest.complete:
         records = [replace(record, data={**record.data, INCOMPLETE: True}) for record in records]
-    run = judge(manifest, records, baseline)
+    run = judge(catalog, manifest, records, baseline)
     if out:
         folder.write(out, run, page)
     return run

@@ -9,7 +9,7 @@ from typing import Literal
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.options import options_of
 from reasoncheck.core.run_options import RunOptions
-from reasoncheck.results import catalog
+from reasoncheck.results.catalog import Catalog, CheckMetric
 
 _METRIC = r"(?P<metric>[\w.-]+(?:\[[^\]]+\])?)"
 _SHARE = r"(?P<share>(?:\d+(?:\.\d*)?|\.\d+)\s*%?)"
@@ -33,7 +33,7 @@ class Gate:
 
     text: str
     kind: GateForm
-    entry: catalog.CheckMetric
+    entry: CheckMetric
     at_least: bool
     share: float
     suites: tuple[str, ...] = ()
@@ -54,23 +54,29 @@ class Gate:
         return not self.suites or suite in self.suites
 
 
-def parse_gates(texts: Iterable[str], users_checks: Iterable[str] | None = None) -> list[Gate]:
-    """The distinct gates, of every suite, in order. `users_checks` is as for `catalog.find`."""
+def parse_gates(
+    catalog: Catalog, texts: Iterable[str], users_checks: Iterable[str] | None = None
+) -> list[Gate]:
+    """The distinct gates, of every suite, in order. `users_checks` is as for `Catalog.find`."""
     gates: dict[object, Gate] = {}
     for text in texts:
         try:
-            gate = _parse(text.strip(), users_checks)
+            gate = _parse(catalog, text.strip(), users_checks)
         except UsageError as error:
             raise UsageError(f'bad gate "{text}": {error}') from None
         gates.setdefault((_demand(gate), gate.suites), gate)
     return list(gates.values())
 
 
-def gates_for(options: RunOptions, users_checks: Iterable[str] | None = None) -> list[Gate]:
+def gates_for(
+    catalog: Catalog, options: RunOptions, users_checks: Iterable[str] | None = None
+) -> list[Gate]:
     """The distinct gates that apply to a run's suite. A bad gate of any suite is refused."""
-    texts = [gate.text for gate in parse_gates(options.gate) if gate.applies_to(options.suite)]
+    texts = [
+        gate.text for gate in parse_gates(catalog, options.gate) if gate.applies_to(options.suite)
+    ]
     gates: dict[object, Gate] = {}
-    for gate in parse_gates(texts, users_checks):
+    for gate in parse_gates(catalog, texts, users_checks):
         gates.setdefault(_demand(gate), gate)
     return list(gates.values())
 
@@ -79,7 +85,7 @@ def _demand(gate: Gate) -> object:
     return gate.kind, gate.entry.metric.name, gate.at_least, gate.share
 
 
-def _parse(text: str, users_checks: Iterable[str] | None) -> Gate:
+def _parse(catalog: Catalog, text: str, users_checks: Iterable[str] | None) -> Gate:
     named = _SUITES.fullmatch(text)
     for kind, form in _FORMS.items():
         if match := form.fullmatch(named["rest"].strip() if named else text):

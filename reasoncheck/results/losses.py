@@ -9,7 +9,7 @@ from itertools import combinations
 
 from reasoncheck.core.record import Record
 from reasoncheck.core.statistics import ALPHA, log_fisher, mcnemar
-from reasoncheck.results.catalog import breakdowns_of, find
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gates import Decision
 
 # Two breakdowns are named in place of one only if that makes the p-value this many times smaller.
@@ -17,6 +17,7 @@ _CLEARER = 100
 _MOST_NAMED = 3
 
 _Groups = tuple[tuple[str, str], ...]
+_GroupsOf = Mapping[str, _Groups]  # by the case's id
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,10 @@ class Loss:
 
 
 def where_losses_gather(
-    records: Sequence[Record], baseline: Sequence[Record], gates: Sequence[Decision] = ()
+    catalog: Catalog,
+    records: Sequence[Record],
+    baseline: Sequence[Record],
+    gates: Sequence[Decision] = (),
 ) -> list[Loss]:
     """At most one for each check: of lost cases where the baseline has the check, else of misses.
 
@@ -37,51 +41,59 @@ def where_losses_gather(
     """
     judged: dict[str, list[Record]] = defaultdict(list)
     for record in records:
-        if record.graded and record.status != "skipped" and breakdowns_of(record.check):
+        if record.graded and record.status != "skipped" and catalog.breakdowns_of(record.check):
             judged[record.check].append(record)
     found = []
     for check, cases in judged.items():
         before = {r.id: r for r in baseline if r.check == check and r.graded}
         alpha = ALPHA / len(judged)
-        found.append(_of_lost(cases, before, gates, alpha) if before else _of_missed(cases, alpha))
+        groups = {record.id: _groups_of(catalog, record) for record in cases}
+        if before:
+            both = [record for record in cases if record.id in before]
+            found.append(
+                _of_lost(both, groups, *_right_in_each(catalog, both, before, gates), alpha)
+            )
+        else:
+            found.append(_of_missed(cases, groups, alpha))
     return [loss for loss in found if loss]
 
 
-def _of_missed(cases: Sequence[Record], alpha: float) -> Loss | None:
+def _of_missed(cases: Sequence[Record], of: _GroupsOf, alpha: float) -> Loss | None:
     missed = {record.id for record in cases if record.status == "missed"}
-    found = list(_worst_groups(cases, missed, alpha))
-    return _loss(cases, missed, found, "misses", "missed") if found else None
+    found = list(_worst_groups(cases, of, missed, alpha))
+    return _loss(cases, of, missed, found, "misses", "missed") if found else None
 
 
 def _of_lost(
-    cases: Sequence[Record], before: Mapping[str, Record], gates: Sequence[Decision], alpha: float
+    both: Sequence[Record], of: _GroupsOf, then: set[str], now: set[str], alpha: float
 ) -> Loss | None:
     """Only a case that the baseline had right can be lost, so the others are set aside."""
-    both = [record for record in cases if record.id in before]
-    then, now = _right_in_each(both, before, gates)
     at_risk = [record for record in both if record.id in then]
 
     def fell(groups: _Groups) -> bool:
         """A sampled model loses most where it is least sure, but there it gains as much."""
         net: dict[str, int] = defaultdict(int)
         for record in both:
-            if _is_in(record, groups):
+            if _is_in(of[record.id], groups):
                 net[record.unit] += (record.id in then) - (record.id in now)
         return mcnemar(sum(n > 0 for n in net.values()), sum(n < 0 for n in net.values())) <= ALPHA
 
-    found = list(filter(fell, _worst_groups(at_risk, then - now, alpha)))
+    found = list(filter(fell, _worst_groups(at_risk, of, then - now, alpha)))
     verb = "that the baseline had right were lost"
-    return _loss(at_risk, then - now, found, "losses", verb) if found else None
+    return _loss(at_risk, of, then - now, found, "losses", verb) if found else None
 
 
 def _right_in_each(
-    cases: Sequence[Record], before: Mapping[str, Record], gates: Sequence[Decision]
+    catalog: Catalog,
+    cases: Sequence[Record],
+    before: Mapping[str, Record],
+    gates: Sequence[Decision],
 ) -> tuple[set[str], set[str]]:
     """By the metric of the check's first failed comparison, or else by the tests themselves."""
     sides = ([before[record.id] for record in cases], cases)
     for gate in gates:
         if gate.status == "failed" and gate.change and not gate.change.quantity and cases:
-            entry = find(gate.metric.partition("[")[0])
+            entry = catalog.find(gate.metric.partition("[")[0])
             if entry.check == cases[0].check and not {r.id for r in cases}.isdisjoint(gate.against):
                 best = entry.metric.better == "higher"
                 seen = map(entry.metric.observe, sides)
@@ -91,16 +103,18 @@ def _right_in_each(
     return then, now
 
 
-def _worst_groups(cases: Sequence[Record], wrong: set[str], alpha: float) -> Iterator[_Groups]:
+def _worst_groups(
+    cases: Sequence[Record], of: _GroupsOf, wrong: set[str], alpha: float
+) -> Iterator[_Groups]:
     """One fault often spans a few groups, so the rest is searched again, at a stricter level."""
     for level in (alpha, *[alpha / 10] * (_MOST_NAMED - 1)):
-        if not (groups := _worst_group(cases, wrong & {record.id for record in cases}, level)):
+        if not (groups := _worst_group(cases, of, wrong & {record.id for record in cases}, level)):
             return
         yield groups
-        cases = [record for record in cases if not _is_in(record, groups)]
+        cases = [record for record in cases if not _is_in(of[record.id], groups)]
 
 
-def _worst_group(cases: Sequence[Record], wrong: set[str], alpha: float) -> _Groups:
+def _worst_group(cases: Sequence[Record], of: _GroupsOf, wrong: set[str], alpha: float) -> _Groups:
     """By Fisher's test of each group, and each two that overlap, with Bonferroni's correction.
 
     The cases of a unit go wrong together, so each unit sends one, drawn without regard to how it
@@ -113,7 +127,7 @@ def _worst_group(cases: Sequence[Record], wrong: set[str], alpha: float) -> _Gro
     members: dict[_Groups, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for record in dice.sample(sorted(cases, key=lambda record: record.id), len(cases)):
         units[record.unit].append(record.id)
-        for groups in _overlaps(_groups_of(record)):
+        for groups in _overlaps(of[record.id]):
             members[groups][record.unit].add(record.id)
     from_inside = {unit: dice.random() < 0.5 for unit in units}
     all_wrong = sum(ids[0] in wrong for ids in units.values())
@@ -141,13 +155,13 @@ def _worst_group(cases: Sequence[Record], wrong: set[str], alpha: float) -> _Gro
     return best[1]
 
 
-def _groups_of(record: Record) -> _Groups:
-    named = ((by.name, by.group(record)) for by in breakdowns_of(record.check))
+def _groups_of(catalog: Catalog, record: Record) -> _Groups:
+    named = ((by.name, by.group(record)) for by in catalog.breakdowns_of(record.check))
     return tuple((name, group) for name, group in named if group is not None)
 
 
-def _is_in(record: Record, groups: _Groups) -> bool:
-    return set(groups) <= set(_groups_of(record))
+def _is_in(own: _Groups, groups: _Groups) -> bool:
+    return set(groups) <= set(own)
 
 
 def _overlaps(groups: _Groups) -> Iterator[_Groups]:
@@ -156,9 +170,16 @@ def _overlaps(groups: _Groups) -> Iterator[_Groups]:
 
 
 def _loss(
-    cases: Sequence[Record], wrong: set[str], found: Sequence[_Groups], noun: str, verb: str
+    cases: Sequence[Record],
+    of: _GroupsOf,
+    wrong: set[str],
+    found: Sequence[_Groups],
+    noun: str,
+    verb: str,
 ) -> Loss:
-    inside = {record.id for record in cases if any(_is_in(record, groups) for groups in found)}
+    inside = {
+        record.id for record in cases if any(_is_in(of[record.id], groups) for groups in found)
+    }
     others = {record.id for record in cases} - inside
     where = ", or where ".join(
         " and ".join(f'{name} is "{group}"' for name, group in groups) for groups in found

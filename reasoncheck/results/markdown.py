@@ -7,9 +7,9 @@ from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.view import View
 from reasoncheck.replies.thinking import without_thinking
 from reasoncheck.results import wording
-from reasoncheck.results.catalog import find, view_of
 from reasoncheck.results.measure import Measure
 from reasoncheck.results.run import Run
 
@@ -74,17 +74,16 @@ def _regressions(run: Run) -> Iterator[str]:
         yield _text(f"Regressed in {gate.metric}: {wording.some(gate.against, _MOST_LISTED)}")
     earlier = {(r.check, r.id): r for r in run.baseline.records if r.graded}
     now = {(r.check, r.id): r for r in run.records if r.graded and (r.check, r.id) in earlier}
-    lost = [(find(gate.metric).check, name) for gate in losing for name in gate.against]
+    lost = [(run.catalog.find(gate.metric).check, name) for gate in losing for name in gate.against]
     lost += [key for key in now if (earlier[key].status, now[key].status) == ("passed", "missed")]
     for key in [key for key in dict.fromkeys(lost) if key in now][:_MOST_SHOWN]:
         yield f"### Lost: {_text(key[1], _MOST_QUOTED)}"
-        yield "\n".join(_lost_case(earlier[key], now[key]))
+        yield "\n".join(_lost_case(run.catalog.view_of(key[0]), earlier[key], now[key]))
         yield _text(f"In full: {_show(run, key[1])}")
 
 
-def _lost_case(before: Record, now: Record) -> Iterator[str]:
+def _lost_case(view: View, before: Record, now: Record) -> Iterator[str]:
     """The questions whose reply changed, with the baseline's reply and this run's."""
-    view = view_of(now.check)
     both = list(zip(view.exchanges(before), view.exchanges(now), strict=False))
     for old, new in ([(a, b) for a, b in both if a.reply != b.reply] or both)[:_MOST_SHOWN]:
         yield f"- {_text(new.question, _MOST_QUOTED)}"

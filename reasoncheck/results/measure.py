@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reasoncheck import registry
 from reasoncheck.core.check import Check
 from reasoncheck.core.metric import Breakdown, Findings, Metric
 from reasoncheck.core.record import STATUSES, Record
-from reasoncheck.results.catalog import breakdowns_of, metrics_of
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.estimate import Estimate, estimate_of
 from reasoncheck.results.paired import Change, compare, compare_amounts
 from reasoncheck.results.repeats import apart, most_repeats, repeat_of
@@ -43,10 +42,13 @@ class Figures:
         return next((m for m in self.measures.values() if m.metric.headline), None)
 
 
-def measure(records: Sequence[Record], baseline: Sequence[Record] = ()) -> list[Figures]:
+def measure(
+    catalog: Catalog, records: Sequence[Record], baseline: Sequence[Record] = ()
+) -> list[Figures]:
     """Figures for each check that has a record. A metric that observed nothing is left out."""
     return [
         _figures(
+            catalog,
             check,
             [record for record in records if record.check == check],
             [record for record in baseline if record.check == check and record.graded],
@@ -71,18 +73,20 @@ def change_in(metric: Metric, before: Sequence[Record], after: Sequence[Record])
     return compare(old, new, higher_is_better=higher)
 
 
-def _figures(name: str, records: Sequence[Record], baseline: Sequence[Record]) -> Figures:
-    check = registry.checks().get(name)
+def _figures(
+    catalog: Catalog, name: str, records: Sequence[Record], baseline: Sequence[Record]
+) -> Figures:
+    check = catalog.checks.get(name)
     graded = [record for record in records if record.graded]
     measures = {}
-    for metric in metrics_of(name) if graded else ():
+    for metric in catalog.metrics_of(name) if graded else ():
         measured = estimate_of(metric, graded)
         if measured.total or measured.inconclusive:
             chance = dict(metric.chance(graded)) if metric.chance else {}
             change = change_in(metric, baseline, graded)
             measures[metric.name] = Measure(metric, measured, chance, change)
     counts = Counter(record.status for record in records)
-    breakdowns = {by.name: _break_down(by, measures, graded) for by in breakdowns_of(name)}
+    breakdowns = {by.name: _break_down(by, measures, graded) for by in catalog.breakdowns_of(name)}
     return Figures(
         check=name,
         title=check.title if check else name,

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from reasoncheck import registry
 from reasoncheck.core.check import Case, Check, Result, case_digest
 from reasoncheck.core.record import Record, Status, own_row
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.results.catalog import Catalog
 
 REPEAT = "repeat"
 
@@ -54,9 +54,9 @@ def placed(record: Record, name: str, unit: str, repeat: object = None) -> Recor
     return replace(record, id=name, unit=unit, data=data)
 
 
-def regraded(record: Record, settings: Settings, where: str) -> Record:
+def regraded(catalog: Catalog, record: Record, settings: Settings, where: str) -> Record:
     """The record that today's grader makes of the same case and outputs."""
-    check = registry.checks().get(record.check)
+    check = catalog.checks.get(record.check)
     if check is None:
         return record
     row = Row(record.to_json(), f"{where}, {record.check} case {record.id}")

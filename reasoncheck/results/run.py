@@ -7,6 +7,7 @@ from typing import Literal
 
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.caveats import at_chance
 from reasoncheck.results.gates import Decision
 from reasoncheck.results.losses import Loss
@@ -98,6 +99,7 @@ class Run:
     notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     losses: Sequence[Loss] = ()
     selected_only: bool = False
+    catalog: Catalog = field(default_factory=Catalog)
 
     @property
     def outcome(self) -> str:

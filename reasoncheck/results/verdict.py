@@ -9,6 +9,7 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import caveats, wording
 from reasoncheck.results.baseline import cases_of, differences, unfairness
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import Gate, gates_for, parse_gates
 from reasoncheck.results.gates import MOST_INCONCLUSIVE, Decision, decide, undecided
 from reasoncheck.results.losses import where_losses_gather
@@ -20,17 +21,20 @@ _PRECEDENCE = (2, 4, 3, 1, 5)
 _SELECTED_ONLY = "Only some cases were selected, so this run decides nothing about the release."
 
 
-def judge(manifest: Manifest, records: Sequence[Record], baseline: StoredRun | None) -> Run:
+def judge(
+    catalog: Catalog, manifest: Manifest, records: Sequence[Record], baseline: StoredRun | None
+) -> Run:
     options = Settings(manifest.settings).of(RunOptions)
     earlier = baseline.records if baseline else ()
     whole = manifest.complete and options.shard is None
-    spot_check = whole and _is_spot_check(manifest, options, records, earlier)
-    decisions = _decisions(manifest, options, records, earlier, spot_check)
+    gates = gates_for(catalog, options)
+    spot_check = whole and _is_spot_check(manifest, gates, records, earlier)
+    decisions = _decisions(gates, manifest, options, records, earlier, spot_check)
     faults = [*manifest.faults, *_faults(manifest, options, records, decisions)]
     faults += _unexcused(manifest, options, records, decisions, spot_check)
     faults.sort(key=_precedence)
     deferred = options.shard is not None and bool(decisions)
-    figures = measure(records, earlier)
+    figures = measure(catalog, records, earlier)
     compared = {record.check for record in earlier}
     new = [part.check for part in figures if part.check not in compared]
     if options.replay is not None:
@@ -39,9 +43,9 @@ def judge(manifest: Manifest, records: Sequence[Record], baseline: StoredRun | N
     selected_only = spot_check or bool(manifest.narrowed)
     warnings = [_SELECTED_ONLY] * selected_only + list(caveats.warnings(figures, decisions))
     if baseline:
-        warnings += unfairness(baseline, manifest, records)
+        warnings += unfairness(catalog, baseline, manifest, records)
     if options.suite == "release" and not selected_only:
-        warnings += caveats.ceiling(figures)
+        warnings += caveats.ceiling(catalog, figures)
     return Run(
         manifest=manifest,
         records=records,
@@ -49,14 +53,18 @@ def judge(manifest: Manifest, records: Sequence[Record], baseline: StoredRun | N
         gates=decisions,
         verdict="failed" if faults else "deferred" if deferred else "passed",
         reasons=[fault.message for fault in faults]
-        or [_why_it_passes(decisions, deferred), *_what_it_leaves_out(manifest, records, options)],
+        or [
+            _why_it_passes(decisions, deferred),
+            *_what_it_leaves_out(catalog, manifest, records, options),
+        ],
         exit_code=faults[0].exit_code if faults else 0,
         baseline=baseline,
         differences=differences(baseline.manifest, manifest) if baseline else {},
         warnings=warnings if whole else [],
         notes=caveats.case_notes(manifest.case_sets, new if baseline else ()),
-        losses=where_losses_gather(records, earlier, decisions),
+        losses=where_losses_gather(catalog, records, earlier, decisions),
         selected_only=selected_only,
+        catalog=catalog,
     )
 
 
@@ -65,23 +73,23 @@ def _precedence(fault: Fault) -> int:
 
 
 def _is_spot_check(
-    manifest: Manifest, options: RunOptions, records: Sequence[Record], earlier: Sequence[Record]
+    manifest: Manifest, gates: Sequence[Gate], records: Sequence[Record], earlier: Sequence[Record]
 ) -> bool:
     """Whether the gates are meant for more cases than ran: the baseline's, or a whole suite's."""
     ours, theirs = cases_of(records), cases_of(earlier)
     if any(theirs.get(check, {}).keys() - cases.keys() for check, cases in ours.items()):
         return True
-    return any(gate.suites and gate.entry.check in manifest.narrowed for gate in gates_for(options))
+    return any(gate.suites and gate.entry.check in manifest.narrowed for gate in gates)
 
 
 def _decisions(
+    gates: Sequence[Gate],
     manifest: Manifest,
     options: RunOptions,
     records: Sequence[Record],
     earlier: Sequence[Record],
     spot_check: bool,
 ) -> list[Decision]:
-    gates = gates_for(options)
     if not manifest.complete:
         return undecided(gates, "failed", "the run is not complete")
     if options.shard:
@@ -168,7 +176,7 @@ def _why_it_passes(decisions: Sequence[Decision], deferred: bool) -> str:
 
 
 def _what_it_leaves_out(
-    manifest: Manifest, records: Sequence[Record], options: RunOptions
+    catalog: Catalog, manifest: Manifest, records: Sequence[Record], options: RunOptions
 ) -> Iterator[str]:
     for check, cases in manifest.case_sets.items():
         if cases.get("count", 0) < cases.get("available", 0):
@@ -186,11 +194,12 @@ def _what_it_leaves_out(
             f"{count:,} of {totals[check]:,} {check} cases could not be run, which "
             "--rc-max-errors allows."
         )
-    gated = {gate.entry.check for gate in gates_for(options)}
+    gated = {gate.entry.check for gate in gates_for(catalog, options)}
     missed = dict.fromkeys(record.check for record in records if record.status == "missed")
     if gated and (ungated := [check for check in missed if check not in gated]):
         yield f"No gate covers the misses in {', '.join(ungated)}."
-    if others := [gate for gate in parse_gates(options.gate) if not gate.applies_to(options.suite)]:
+    every = parse_gates(catalog, options.gate)
+    if others := [gate for gate in every if not gate.applies_to(options.suite)]:
         suites = " or ".join(dict.fromkeys(suite for gate in others for suite in gate.suites))
         yield (
             f"{wording.counted(len(others), 'gate')} for {suites} did not apply to "

@@ -42,7 +42,7 @@ def test_a_spec_and_a_model_in_memory_give_what_pytest_gives(tmp_path):
 
     folder = save_llama(tmp_path / "llama")
     project = Project(tmp_path / "project")
-    project.copy_evals(*reasoncheck.registry.checks())
+    project.copy_evals(*reasoncheck.registry.catalog().checks)
     options = {"limit": 2, "max_tokens": 6, "proof_shots": 0, "saliency_max_steps": 20}
     flags = [f"--rc-{name.replace('_', '-')}={value}" for name, value in options.items()]
     ran = project.pytest("evals", f"--rc-model={folder}", "--rc-no-cache", *flags)

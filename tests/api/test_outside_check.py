@@ -62,7 +62,7 @@ OTHERS = """
     class Embed:
         prompt: Prompt
 
-    class Odd:
+    class Odd(Check):
         name, fixture, title, case_type = "odd", "odd", "Odd", SimpleCase
 
         def cases(self, settings):

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.cli import main
 from reasoncheck.core.request import Output
 from reasoncheck.report.case_text import case_text
@@ -97,7 +98,10 @@ def test_shots_and_thinking_are_shortened_unless_asked_for():
         for asked in (row["question"], row["flipped_question"])
     ]
     record = runs._graded("counterfactual", runs._case("counterfactual", row), outputs)
-    short, whole = (case_text(record, None, MANIFEST, whole=whole) for whole in (False, True))
+    short, whole = (
+        case_text(registry.catalog(), record, None, MANIFEST, whole=whole)
+        for whole in (False, True)
+    )
     assert (short.count("example 100?"), whole.count("example 100?")) == (0, 2)
     assert (short.count("hm ") < 300, whole.count("hm ")) == (True, 6000)
     assert short.count(row["context"].strip()) == 1
@@ -108,7 +112,9 @@ def test_shots_and_thinking_are_shortened_unless_asked_for():
 def test_nothing_can_steer_a_terminal_or_a_ci_log():
     text = "\x1b[2J\r::error::no\n::stop-commands::x\n##[error]no \u202e\x9b"
     record = runs.pair(text, text, text)
-    shown = case_text(record, runs.pair(text), Manifest({"name": "m"}, {"system": text}))
+    shown = case_text(
+        registry.catalog(), record, runs.pair(text), Manifest({"name": "m"}, {"system": text})
+    )
     assert all(line.isprintable() for line in shown.split("\n"))
     assert "::error" not in shown
     assert "##[" not in shown

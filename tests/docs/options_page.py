@@ -1,7 +1,9 @@
 """Writes docs/options.md from the options' own declarations."""
 
 from reasoncheck import registry
+from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import options_of
+from reasoncheck.core.run_options import RunOptions
 from tests.support.needs import ROOT
 
 PAGE = ROOT / "docs/options.md"
@@ -30,7 +32,9 @@ def row(option):
 
 def page():
     parts = [OPENING]
-    for name, group in registry.option_groups().items():
+    checks = sorted(registry.catalog().checks.items())
+    groups = {"run": RunOptions, "model": ModelOptions}
+    for name, group in (groups | {n: c.options for n, c in checks if c.options}).items():
         rows = "\n".join(map(row, options_of(group)))
         title = TITLES.get(name, name.capitalize())
         parts.append(f"## {title}\n\n| Flag | Meaning | Default |\n|---|---|---|\n{rows}\n")

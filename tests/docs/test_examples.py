@@ -12,6 +12,7 @@ import subprocess
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.cli import main
 from reasoncheck.results.gate_syntax import parse_gates
 from tests.docs import options_page
@@ -112,7 +113,7 @@ def test_ini_gates(page):
         ini = configparser.ConfigParser(interpolation=None)
         ini.read_string(source)
         gates = ini["pytest"]["rc_gate"].strip().splitlines()
-        assert len(parse_gates(gates)) == len(gates)
+        assert len(parse_gates(registry.catalog(), gates)) == len(gates)
 
 
 @pages_with(lambda page: blocks(page, "yaml"))
@@ -122,7 +123,7 @@ def test_workflows(page, tmp_path):
         (tmp_path / "workflow.yml").write_text(source)
         checked = subprocess.run([actionlint, "workflow.yml"], cwd=tmp_path, capture_output=True)
         assert checked.returncode == 0, checked.stdout
-        assert parse_gates(re.findall(r'--rc-gate="(.*?)"', source))
+        assert parse_gates(registry.catalog(), re.findall(r'--rc-gate="(.*?)"', source))
 
 
 def test_the_search_with_hypothesis_finds_the_smallest_problem(project):

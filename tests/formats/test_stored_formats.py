@@ -9,6 +9,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from reasoncheck import registry
 from reasoncheck.core.settings import Settings
 from reasoncheck.results.baseline import cases_of, load_baseline
 from reasoncheck.results.stored import read_run
@@ -19,7 +20,7 @@ STORED = Path(__file__).parent / "format-1"
 
 def test_a_run_folder_serves_as_a_baseline_for_the_same_cases():
     stored = read_run(STORED / "run")
-    fresh = load_baseline(STORED / "run", Settings())
+    fresh = load_baseline(registry.catalog(), STORED / "run", Settings())
     assert cases_of(fresh.records) == cases_of(stored.records)
     assert {check: len(ids) for check, ids in cases_of(fresh.records).items()} == {
         "counterfactual": 2,

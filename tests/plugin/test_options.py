@@ -2,6 +2,7 @@
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.plugin import options
 
@@ -16,7 +17,7 @@ def resolve(pytester):
 
 
 def test_option_names_are_unique_across_checks():
-    names = [option.name for option in options.all_options()]
+    names = [option.name for option in registry.options()]
     assert len(names) == len(set(names))
 
 

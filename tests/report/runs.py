@@ -18,11 +18,11 @@ SKIPS = "Kit is a wimpus. Wimpuses are gimpuses. Gimpuses are brave. Kit is brav
 
 
 def _case(check, row):
-    return registry.checks()[check].case_from_row(Row(row, "a test"))
+    return registry.catalog().checks[check].case_from_row(Row(row, "a test"))
 
 
 def _graded(check, case, outputs):
-    result = registry.checks()[check].grade(case, outputs, Settings())
+    result = registry.catalog().checks[check].grade(case, outputs, Settings())
     return graded_record(check, case, outputs, result)
 
 
@@ -88,7 +88,7 @@ def run_of(records, baseline=None, *, model=None, settings=None, **fields):
     fields.setdefault("missed_tests", sum(record.status == "missed" for record in records))
     manifest = Manifest({"name": "new", "backend": "hf", **(model or {})}, settings or {}, **fields)
     earlier = baseline and StoredRun("old", Manifest({"name": "old"}, {}, complete=True), baseline)
-    return judge(manifest, records, earlier)
+    return judge(registry.catalog(), manifest, records, earlier)
 
 
 def saved(path, records, **fields):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.cli import main
 from reasoncheck.results.agreement import agreement
 from reasoncheck.results.comparison import compare_runs
@@ -40,20 +41,24 @@ def test_all_runs_are_graded_afresh_under_the_references_settings(tmp_path):
     study = runs.saved(tmp_path / "study", records, settings={"scoring": "study"})
     usual = runs.saved(tmp_path / "usual", records)
     for folders, value in (([study, usual], 0), ([usual, study], 1)):
-        [table] = compare_runs(folders, margin=0.02).tables
+        [table] = compare_runs(registry.catalog(), folders, margin=0.02).tables
         assert [row.estimate.value for row in table.standings] == [value, value]
 
 
 def test_a_metric_that_is_better_low_loses_when_it_rises(tmp_path):
     blank = [runs.pair(f"p{n}", "", "") for n in range(6)]
     folders = [runs.saved(tmp_path / "a", runs.pairs((), 6)), runs.saved(tmp_path / "b", blank)]
-    [table] = compare_runs(folders, margin=0.02, metrics=["counterfactual.unclear"]).tables
+    [table] = compare_runs(
+        registry.catalog(), folders, margin=0.02, metrics=["counterfactual.unclear"]
+    ).tables
     assert (table.standings[1].verdict, len(table.standings[1].change.lost)) == ("worse", 6)
 
 
 def test_runs_of_one_model_are_told_apart(tmp_path):
     folders = [runs.saved(tmp_path / n, runs.pairs({0}, 1), model={"name": "m"}) for n in "ab"]
-    labels = [entrant.label for entrant in compare_runs(folders, margin=0.02).entrants]
+    labels = [
+        entrant.label for entrant in compare_runs(registry.catalog(), folders, margin=0.02).entrants
+    ]
     assert labels == [f"m ({folder})" for folder in folders]
 
 
@@ -70,10 +75,14 @@ def test_what_a_run_did_not_grade_is_said(tmp_path, capsys):
 def test_an_answer_changes_only_when_it_says_something_else():
     before = [runs.pair("a"), runs.pair("b", "", OLDER)]
     after = [runs.pair("a", f"It is {OLDER}.", f" {YOUNGER}\n"), runs.pair("b", "Hmm.", YOUNGER)]
-    found = agreement(before, after)
+    found = agreement(registry.catalog().view_of(after[0].check), before, after)
     assert (found.answers_changed, found.replies_changed) == (1 / 4, 3 / 4)
     before = [runs.proof("a"), runs.proof("b")]
-    found = agreement(before, [runs.proof("a", runs.SKIPS), runs.proof("b", runs.BRANCHES)])
+    found = agreement(
+        registry.catalog().view_of("proofs"),
+        before,
+        [runs.proof("a", runs.SKIPS), runs.proof("b", runs.BRANCHES)],
+    )
     assert (found.answers_changed, found.replies_changed) == (1 / 2, 1)
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+from reasoncheck import registry
 from reasoncheck.report.banner import notebook_html
 from reasoncheck.results.summary import summary_json
 from tests.report import runs
@@ -12,7 +13,9 @@ MARKUP = "<script>alert(1)</script><style>p { color: red }</style>"
 
 def test_a_run_draws_itself_in_the_colours_of_the_notebook(reader):
     settings = {"gate": ["counterfactual.consistency >= 90%"], "label": MARKUP}
-    html = notebook_html(summary_json(runs.run_of(runs.pairs({0, 1, 2}, 4), settings=settings)))
+    html = notebook_html(
+        registry.catalog(), summary_json(runs.run_of(runs.pairs({0, 1, 2}, 4), settings=settings))
+    )
     page = reader.page
     page.set_content(f'<body style="background:#111;color:rgb(238, 238, 238)">{html}')
     text = " ".join(page.inner_text("body").split())
@@ -28,4 +31,4 @@ def test_a_run_draws_itself_in_the_colours_of_the_notebook(reader):
 def test_a_run_of_the_first_release_is_drawn_as_stored():
     summary = json.loads((needs.ROOT / "tests/formats/format-1/run/summary.json").read_bytes())
     summary["metrics"]["proofs.accuracy"]["value"] = 0.123
-    assert "<b>12.3%</b>" in notebook_html(summary)
+    assert "<b>12.3%</b>" in notebook_html(registry.catalog(), summary)

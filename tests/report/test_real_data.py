@@ -23,7 +23,7 @@ STRICT = "proofs.strict_accuracy"
 
 
 def replayed(name, rows):
-    check, settings = registry.checks()[name], Settings()
+    check, settings = registry.catalog().checks[name], Settings()
     records = []
     for row in rows:
         case, outputs = check.case_from_row(row), check.outputs_from_row(row)
@@ -34,7 +34,7 @@ def replayed(name, rows):
 @pytest.fixture(scope="module")
 def logs():
     paths = {name: needs.shared(f"data/proofs/logs/{LOGS[name]}/llama_3hop.log") for name in LOGS}
-    read = registry.checks()["proofs"].log_rows
+    read = registry.catalog().checks["proofs"].log_rows
     return {name: replayed("proofs", read(path)) for name, path in paths.items()}
 
 
@@ -71,7 +71,10 @@ def test_quantization_cost_what_the_reference_verdicts_say(logs, tmp_path):
     )
     assert (len(q8 - q4), len(q4 - q8)) == (7, 1)
     folders = [runs.saved(tmp_path / name, logs[name]) for name in ("q8", "q4")]
-    tables = {table.entry.metric.name: table for table in compare_runs(folders, margin=0.02).tables}
+    tables = {
+        table.entry.metric.name: table
+        for table in compare_runs(registry.catalog(), folders, margin=0.02).tables
+    }
     standing = tables[STRICT].standings[1]
     trials = {record.id: record["trial"] for record in logs["q8"]}
     # In trial 26 the Q8 model drops a plural ending. The reference grader counts that as invalid.

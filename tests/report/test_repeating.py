@@ -1,7 +1,6 @@
 """The report holds what is needed to repeat its run."""
 
 import shlex
-from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +11,9 @@ from tests.report import runs
 
 
 def words(settings, model=None, **fields):
-    return shlex.split(" ".join(command(Manifest(model or {"name": "m"}, settings, **fields))))
+    return shlex.split(
+        " ".join(command(registry.catalog(), Manifest(model or {"name": "m"}, settings, **fields)))
+    )
 
 
 def test_the_command_has_each_setting_that_is_not_a_default_and_pins_the_revision():
@@ -43,12 +44,6 @@ def test_the_command_has_each_setting_that_is_not_a_default_and_pins_the_revisio
 def test_a_default_that_overrode_a_preset_is_written_out():
     settings = {"preset": "comparison-study", "saliency_steps": 8, "saliency_scope": "prompt"}
     assert words(settings)[5:] == ["--rc-preset=comparison-study", "--rc-saliency-steps=8"]
-
-
-def test_a_check_may_have_no_options(monkeypatch):
-    modules = [*registry.option_modules(), SimpleNamespace(OPTIONS=None, PRESETS={})]
-    monkeypatch.setattr(registry, "option_modules", lambda: modules)
-    assert words({"raw": True})[-1] == "--rc-raw"
 
 
 @pytest.mark.parametrize(

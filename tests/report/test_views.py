@@ -63,7 +63,7 @@ class Sums(Check):
 @pytest.fixture
 def sums(monkeypatch):
     check = Sums()
-    monkeypatch.setitem(registry.checks(), "sums", check)
+    monkeypatch.setitem(registry.catalog().checks, "sums", check)
     return check
 
 
@@ -80,7 +80,7 @@ def added(check, wrong=11):
 
 
 def test_nothing_in_report_names_a_check():
-    names = "|".join([*registry.checks(), "proof", "twin_", "flipped", "first_mistake"])
+    names = "|".join([*registry.catalog().checks, "proof", "twin_", "flipped", "first_mistake"])
     files = [p for p in Path(report.__file__).parent.rglob("*.*") if p.suffix != ".pyc"]
     assert len(files) > 20
     assert [p.name for p in files if re.search(rf"{names}|[\"']twin", p.read_text("utf-8"))] == []
@@ -143,6 +143,6 @@ def test_a_quantity_is_drawn_in_its_own_unit(sums, reader):
         0.6, 0.01
     )
     assert "1.5 digits 2.5 digits +66.7% worse" in " ".join(page.inner_text("#baseline").split())
-    for text in (page.inner_text("#metrics"), notebook_html(summary_json(run))):
+    for text in (page.inner_text("#metrics"), notebook_html(registry.catalog(), summary_json(run))):
         assert "beyond 8 terms" in text
         assert "4 or more" in text

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from reasoncheck import registry
 from reasoncheck.core.metric import Observation
 from reasoncheck.core.record import Record
 from reasoncheck.results.run import Manifest, StoredRun
@@ -21,7 +22,7 @@ def records(passes, check="mine"):
 
 def run_of(now, *gates, before=None, name="model"):
     manifest = Manifest({"name": name}, {"gate": list(gates)}, complete=True)
-    return judge(manifest, now, before and StoredRun("base", manifest, before))
+    return judge(registry.catalog(), manifest, now, before and StoredRun("base", manifest, before))
 
 
 def repeated(*samples):

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.results.comparison import compare_runs, verdicts
 from reasoncheck.results.paired import compare
 from tests.report import runs
@@ -12,7 +13,7 @@ from tests.results.made_up import observed
 
 def compared(tmp_path, right):
     folders = [runs.saved(tmp_path / name, runs.pairs(range(n), 30)) for name, n in right.items()]
-    return compare_runs(folders, margin=0.02)
+    return compare_runs(registry.catalog(), folders, margin=0.02)
 
 
 @pytest.mark.parametrize("order", [("70b", "q8", "q4"), ("70b", "q4", "q8")])

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.core.errors import ReasoncheckError, UsageError
 from reasoncheck.results import folder
 from reasoncheck.results.run import Fault
@@ -50,7 +51,7 @@ def test_the_tables_hold_the_figures(tmp_path):
 def test_a_failure_outside_the_gates_shows_in_each_file_as_text(tmp_path):
     run = run_of(records([1]), "mine.pass_rate >= 1%", name=NASTY)
     run.manifest.faults.append(Fault(3, NASTY))
-    run = judge(run.manifest, run.records, None)
+    run = judge(registry.catalog(), run.manifest, run.records, None)
     written(tmp_path, run)
     assert "<img src=x>" in ElementTree.parse(tmp_path / "gates.xml").find(".//failure").get(
         "message"

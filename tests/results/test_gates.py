@@ -56,15 +56,17 @@ def test_thresholds(gate, holds):
 )
 def test_a_bad_gate_names_its_remedy(gate, words):
     with pytest.raises(UsageError, match="bad gate") as refusal:
-        parse_gates([gate])
+        parse_gates(registry.catalog(), [gate])
     assert words in str(refusal.value)
 
 
 def test_every_metric_has_a_full_and_unique_name():
-    names = [metric.name for check in registry.checks().values() for metric in check.metrics]
-    assert len(parse_gates(f"{name} >= 1" for name in names)) == len(names)
+    names = [
+        metric.name for check in registry.catalog().checks.values() for metric in check.metrics
+    ]
+    assert len(parse_gates(registry.catalog(), [f"{name} >= 1" for name in names])) == len(names)
     assert all("." in name for name in names)
-    for check in registry.checks().values():
+    for check in registry.catalog().checks.values():
         assert {name for by in check.breakdowns for name in by.metrics} <= set(names)
 
 

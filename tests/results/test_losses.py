@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 from scipy.stats import hypergeom
 
+from reasoncheck import registry
 from reasoncheck.core.metric import Breakdown
 from reasoncheck.core.record import Record
 from reasoncheck.core.statistics import log_fisher
-from reasoncheck.results import losses
 from reasoncheck.results.losses import where_losses_gather
 from reasoncheck.results.markdown import summary_markdown
 from tests.results.made_up import run_of
@@ -22,7 +22,7 @@ TERMS = ("older", "younger", "first", "later")
 
 @pytest.fixture(autouse=True)
 def breakdowns(monkeypatch):
-    monkeypatch.setattr(losses, "breakdowns_of", lambda check: BY)
+    monkeypatch.setattr(registry.catalog(), "breakdowns_of", lambda check: BY)
 
 
 def cases(units, size=1):
@@ -58,13 +58,13 @@ def test_a_planted_loss_is_named_among_stray_ones(planted, units, size, compared
     now = missing(
         before, lambda r: dice.random() < (0.8 if planted.items() <= r.data.items() else 0.03)
     )
-    [loss] = where_losses_gather(now, before if compared else [])
+    [loss] = where_losses_gather(registry.catalog(), now, before if compared else [])
     assert loss.groups == planted
 
 
 def test_a_fault_that_spans_two_groups_names_both():
     now = missing(cases(400), lambda r: r["template"] in ("t1", "t3"))
-    [loss] = where_losses_gather(now, cases(400))
+    [loss] = where_losses_gather(registry.catalog(), now, cases(400))
     assert 'where template is "t1", or where template is "t3": 160 of the 160' in loss.sentence
 
 
@@ -86,7 +86,9 @@ def test_even_losses_are_seldom_blamed_on_a_group_though_units_fail_whole(size, 
 
     def blamed():
         wrong = {r.unit for r in before[::size] if dice.random() < share}
-        return bool(where_losses_gather(missing(before, lambda r: r.unit in wrong), []))
+        return bool(
+            where_losses_gather(registry.catalog(), missing(before, lambda r: r.unit in wrong), [])
+        )
 
     assert sum(blamed() for _ in range(150)) <= 7
 
@@ -97,4 +99,4 @@ def test_a_group_that_gains_as_much_as_it_loses_is_not_blamed():
             cases(800), lambda r: r["term"] == "later" and int(r.unit) // 20 % 2 == parity
         )
 
-    assert where_losses_gather(sampled(0), sampled(1)) == []
+    assert where_losses_gather(registry.catalog(), sampled(0), sampled(1)) == []

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from reasoncheck import Check, SimpleCase, registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.metric import Fit, Metric, each
-from reasoncheck.results import catalog, measure
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.estimate import estimate
 from reasoncheck.results.gate_syntax import parse_gates
 from reasoncheck.results.markdown import summary_markdown
@@ -21,15 +22,15 @@ LENGTH = Metric("mine.length", "", each(lambda r: r["n"]), "lower", quantity="to
 DEPTH = Metric("mine.depth", "", each(lambda r: 1), quantity="hops", fit=lambda rs: rs[0]["fit"])
 
 
+class Mine(Check):
+    name = "mine"
+    case_type = SimpleCase
+    metrics = (Catalog().metrics_of("mine")[0], LENGTH, DEPTH)
+
+
 @pytest.fixture(autouse=True)
 def metrics(monkeypatch):
-    usual = catalog.metrics_of
-    for module in (catalog, measure):
-        monkeypatch.setattr(
-            module, "metrics_of", lambda c: [*usual(c), LENGTH, DEPTH] if c == "mine" else usual(c)
-        )
-    find = catalog.find
-    monkeypatch.setattr(catalog, "find", lambda name, _=None: find(name, ["mine"]))
+    monkeypatch.setitem(registry.catalog().checks, "mine", Mine())
 
 
 def counted(lengths, fit=None):
@@ -68,7 +69,7 @@ def test_thresholds(gate, lengths, fit, holds):
 )
 def test_bad_gates(gate, words):
     with pytest.raises(UsageError, match=words):
-        parse_gates([gate])
+        parse_gates(registry.catalog(), [gate])
 
 
 def test_a_quantity_is_written_as_one():

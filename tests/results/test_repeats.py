@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.run_options import RunOptions
-from reasoncheck.results import catalog
 from reasoncheck.results.baseline import cases_of, unfairness
 from reasoncheck.results.gate_syntax import parse_gates
 from reasoncheck.results.gates import decide
@@ -59,11 +59,15 @@ def test_a_baseline_with_other_repeats_is_compared_on_those_that_both_have(now, 
 def test_always_right_is_not_compared_with_a_baseline_that_has_no_repeats():
     baseline = run_of(records([1]), before=records([1])).baseline
     with pytest.raises(UsageError, match="needs repeats"):
-        require_decidable(parse_gates(["no_regression(mine.always_right)"]), {"mine": 9}, baseline)
+        require_decidable(
+            parse_gates(registry.catalog(), ["no_regression(mine.always_right)"]),
+            {"mine": 9},
+            baseline,
+        )
 
 
 def test_a_gate_on_always_right_is_refused_without_repeats():
-    gates = parse_gates(["proofs.always_right[hops=2] >= 50%"])
+    gates = parse_gates(registry.catalog(), ["proofs.always_right[hops=2] >= 50%"])
     require_repeats(gates, RunOptions(repeats=2))
     with pytest.raises(UsageError, match="--rc-repeats"):
         require_repeats(gates, RunOptions())
@@ -72,7 +76,9 @@ def test_a_gate_on_always_right_is_refused_without_repeats():
 def test_paired_gates_keep_their_level_and_their_power_on_sampled_models():
     dice = random.Random(0)
     ease = [0.25 + 0.75 * dice.betavariate(0.5, 0.3) for _ in range(40)]
-    gates = parse_gates(["no_regression(mine.pass_rate)", "within(mine.pass_rate, 20%)"])
+    gates = parse_gates(
+        registry.catalog(), ["no_regression(mine.pass_rate)", "within(mine.pass_rate, 20%)"]
+    )
 
     def model(drop):
         return repeated(*(records([dice.random() < p - drop for p in ease]) for _ in range(4)))
@@ -113,7 +119,7 @@ def test_tokens_that_were_not_counted_are_absent_and_pass_no_gate(data):
 
 def test_a_misspelt_check_is_not_taken_for_a_users_own():
     with pytest.raises(UsageError, match=r"Did you mean proofs\.reply_tokens"):
-        catalog.find("proof.reply_tokens")
+        registry.catalog().find("proof.reply_tokens")
 
 
 @pytest.mark.parametrize(
@@ -136,7 +142,7 @@ def test_a_checks_own_limit_is_a_limit_too():
     run = runs.run_of(runs.pairs({0, 1}, 2), before)
     run.baseline.manifest.settings.update(pair_max_tokens=4)
     longer = replace(run.manifest, settings=run.manifest.settings | {"pair_max_tokens": 64})
-    (warning,) = unfairness(run.baseline, longer, run.records)
+    (warning,) = unfairness(run.catalog, run.baseline, longer, run.records)
     assert "(4, against 64 here)" in warning
 
 
@@ -155,7 +161,7 @@ def test_a_gate_on_tokens_says_when_the_limit_held_it(cut_off):
 
 
 def test_a_baseline_without_counts_is_refused_before_the_run():
-    gates = parse_gates(["no_regression(counterfactual.reply_tokens)"])
+    gates = parse_gates(registry.catalog(), ["no_regression(counterfactual.reply_tokens)"])
     counted, uncounted = with_data([runs.pair("b")], reply_tokens=[1, 1]), runs.pairs((), 1)
     require_decidable(gates, {"counterfactual": 1}, runs.run_of(counted, counted).baseline)
     for before in (uncounted, counted + uncounted):

@@ -68,7 +68,9 @@ def test_a_gate_that_could_not_have_failed_says_so(gate, values):
 
 def test_a_checks_warnings_reach_the_verdict(monkeypatch):
     found = Findings(warnings=("Half were cut off.",))
-    monkeypatch.setattr(type(registry.checks()["counterfactual"]), "findings", lambda *_: found)
+    monkeypatch.setattr(
+        type(registry.catalog().checks["counterfactual"]), "findings", lambda *_: found
+    )
     assert all("Half were cut off." in text for text in verdicts(runs.run_of(balanced(2, 2))))
 
 
@@ -99,7 +101,7 @@ def test_a_group_has_its_own_chance_level():
 )
 def test_a_bad_gate_is_refused_whatever_the_suite(gate, words):
     with pytest.raises(UsageError, match=words):
-        gates_for(RunOptions(gate=(gate,)))
+        gates_for(registry.catalog(), RunOptions(gate=(gate,)))
 
 
 def test_a_gate_applies_to_the_suites_that_it_names():
@@ -113,7 +115,10 @@ def test_a_gate_applies_to_the_suites_that_it_names():
     assert all("1 gate for release did not apply" in text for text in verdicts(smoke))
     assert "no gate applies" in run("smoke", f"release: {ABOVE}").reasons[0]
     assert len(run("release", ABOVE, f"release: {ABOVE}").gates) == 1
-    assert parse_gates(["counterfactual.consistency[dataset=a:b] >= 1%"])[0].suites == ()
+    assert (
+        parse_gates(registry.catalog(), ["counterfactual.consistency[dataset=a:b] >= 1%"])[0].suites
+        == ()
+    )
 
 
 def test_what_was_left_out_is_said_once_and_for_a_check_with_no_cases():
@@ -139,7 +144,9 @@ def test_a_check_that_the_baseline_lacks_is_new(shared):
     assert all("later check is new" in text for text in (terminal(run), summary_markdown(run)))
     with pytest.raises(UsageError, match="baseline graded none"):
         require_decidable(
-            parse_gates(["no_regression(later.pass_rate)"]), {"later": 1}, run.baseline
+            parse_gates(registry.catalog(), ["no_regression(later.pass_rate)"]),
+            {"later": 1},
+            run.baseline,
         )
 
 
@@ -156,7 +163,7 @@ def test_a_check_that_the_baseline_lacks_is_new(shared):
 def test_a_model_at_the_ceiling_of_release_is_pointed_to_hard(
     monkeypatch, suite, right, total, said
 ):
-    check = registry.checks()["counterfactual"]
+    check = registry.catalog().checks["counterfactual"]
     ladder = Metric("counterfactual.rungs", "", lambda _: (), quantity="hops", fit=lambda _: None)
     monkeypatch.setattr(type(check), "metrics", (*check.metrics, ladder))
     others = records([1] * 40)
