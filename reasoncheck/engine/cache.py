@@ -38,6 +38,7 @@ def cache_key(info: ModelInfo, options: ModelOptions, prepared: Prepared) -> str
         sampling if options.temperature else None,
         prepared.text,
         request_to_json(prepared.request),
+        *prepared.seeds,
     )
 
 

@@ -12,6 +12,7 @@ import reasoncheck
 from reasoncheck.core.errors import ModelError, RequestError, UsageError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import options_of
+from reasoncheck.engine.cache import cache_key
 from reasoncheck.models.servers import connection, throttle
 from tests.backends.asking import ask, request, texts
 from tests.support.kobold_stand_in import KoboldStandIn
@@ -20,6 +21,7 @@ from tests.support.openai_stand_in import Reply, Response, refusal
 
 KEY = "Zq81kept0123456789"
 IDENTITY_IN_THE_FIRST_RELEASE = "603ec040f78f8e90e97445162728dc3244cbaf0c1437ab6c8db8a2466e76d67a"
+KEYS_UNDER_ONE_SEED = ("263eb483c5a7", "9d0cc7ddf598")
 
 
 def answer(content="Yes.", finish="stop", **rest):
@@ -289,6 +291,44 @@ def test_each_sample_has_its_own_seed(serve, backend, options):
         ask(opened, replace(request("Q"), sample=sample))
         bodies.append(json.dumps(server.received[-1].body))
     assert len(set(bodies)) == 3
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": OllamaStandIn}, {"kind": KoboldStandIn}])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"seed": 4242424},
+        {"random_seed": "4242424"},
+        {"options": {"seed": 4242424}},
+        {"providers": [{"config": {"randomSeed": 4242424.0}}]},
+    ],
+    ids=str,
+)
+def test_a_users_seed_gives_each_repeat_its_own(serve, backend, options, fields):
+    server = serve(**options)
+    opened = backend(server.spec, temperature=1.0, request_fields=fields)
+    bodies = []
+    for sample in (0, 1, 2, 1):
+        ask(opened, replace(request("Q"), sample=sample))
+        bodies.append(json.dumps(server.received[-1].body))
+    assert ["4242424" in body for body in bodies] == [True, False, False, False]
+    assert bodies[1] == bodies[3] != bodies[2]
+
+
+def test_a_seed_that_is_random_or_removed_stays_so(serve, backend):
+    server = serve()
+    for seed in (-1, None):
+        opened = backend(server.spec, temperature=1.0, request_fields={"seed": seed})
+        ask(opened, replace(request("Q"), sample=1))
+    assert [call.body.get("seed") for call in server.calls] == [-1, None]
+
+
+def test_repeats_that_were_cached_under_one_seed_are_not_taken_again(backend):
+    options = {"revision": "r", "temperature": 1.0, "request_fields": {"seed": 42}}
+    opened = backend("openai:http://127.0.0.1:1/v1", **options)
+    samples = (opened.prepare(replace(request("Q"), sample=sample)) for sample in (0, 1))
+    keys = [cache_key(opened.info, ModelOptions(**options), each)[:12] for each in samples]
+    assert [key in KEYS_UNDER_ONE_SEED for key in keys] == [True, False]
 
 
 def test_loading_sends_no_prompt_and_says_how_to_keep_replies(serve, backend):

@@ -23,6 +23,7 @@ from reasoncheck.models.servers.connection import (
     RefusedError,
     TimedOutError,
 )
+from reasoncheck.models.servers.fields import reseeded
 from reasoncheck.models.servers.loop import LoopThread
 from reasoncheck.models.stops import find_stop
 from reasoncheck.replies.thinking import CLOSE, OPEN, without_thinking
@@ -32,19 +33,6 @@ FAILURES_IN_A_ROW = 8
 _ROWS_A_CONNECTION = 4
 # Keys such as "none" and "EMPTY" are placeholders, and words that an answer may hold.
 _SHORTEST_SECRET_IN_A_REPLY = 8
-
-
-def merged(body: Json, fields: Json | None) -> Json:
-    """`body` with `fields` merged in at every depth. A null removes its field."""
-    result = dict(body)
-    for name, value in (fields or {}).items():
-        if value is None:
-            result.pop(name, None)
-        elif isinstance(value, dict):
-            result[name] = merged(old if isinstance(old := body.get(name), dict) else {}, value)
-        else:
-            result[name] = value
-    return result
 
 
 class ServerBackend(ABC):
@@ -115,12 +103,15 @@ class ServerBackend(ABC):
                 "saliency needs the model's weights, which a server does not give. "
                 "Point --rc-model at the model's folder or GGUF file."
             )
-        if not self._chat:
-            return Prepared(request, raw_text(request.prompt, self._options))
-        turns = chat_messages(request.prompt, self._options)
-        if request.prompt.begun:
-            turns.append({"role": "assistant", "content": request.prompt.begun})
-        return Prepared(request, "\n\n".join(f"[{t['role']}]\n{t['content']}" for t in turns))
+        if self._chat:
+            turns = chat_messages(request.prompt, self._options)
+            if request.prompt.begun:
+                turns.append({"role": "assistant", "content": request.prompt.begun})
+            text = "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in turns)
+        else:
+            text = raw_text(request.prompt, self._options)
+        _, seeds = reseeded(self._options.request_fields, text, request.sample)
+        return Prepared(request, text, seeds=seeds)
 
     def load(self, plan: Sequence[Prepared]) -> None:
         with self._loading:
@@ -289,6 +280,9 @@ class ServerBackend(ABC):
                 "If it is a field that is refused, change or remove it with --rc-request-fields."
             )
         return ModelError(f"{message} {remedy}")
+
+    def _fields(self, request: Generate, text: str) -> Json:
+        return reseeded(self._options.request_fields, text, request.sample)[0]
 
     def _note(self, **details: object) -> None:
         self.info = replace(self.info, details={**self.info.details, **details})

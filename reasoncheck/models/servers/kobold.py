@@ -7,7 +7,7 @@ from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate
 from reasoncheck.core.row import Json
 from reasoncheck.models.prompting import sampling_seed
-from reasoncheck.models.servers.backend import ServerBackend, merged
+from reasoncheck.models.servers.backend import ServerBackend
 from reasoncheck.models.servers.completion import (
     Completion,
     check_reply_had_room,
@@ -16,6 +16,7 @@ from reasoncheck.models.servers.completion import (
     read_finish,
 )
 from reasoncheck.models.servers.connection import FailedError, RefusedError
+from reasoncheck.models.servers.fields import LARGEST_SEED, merged
 
 _OFF: Json = {
     "rep_pen": 1.0,
@@ -33,7 +34,6 @@ _OFF: Json = {
     "use_default_badwordsids": False,  # true bans the end token
     "trim_stop": False,  # the stop string is the only sign of why a reply ended
 }
-_LARGEST_SEED = 999_999
 
 
 class KoboldBackend(ServerBackend):
@@ -81,7 +81,7 @@ class KoboldBackend(ServerBackend):
                 f"KoboldCpp's context of {self._context}. Start it with a larger --contextsize, "
                 "or lower --rc-max-tokens."
             )
-        body = merged(self._body(request, text), self._options.request_fields)
+        body = merged(self._body(request, text), self._fields(request, text))
         result = await self._connection.fetch(f"{self._api}/v1/generate", body, self._result)
         reply = Completion(result["text"], finish=read_finish(result.get("finish_reason")))
         reply = counted(reply, tokens, result.get("completion_tokens"))
@@ -107,7 +107,7 @@ class KoboldBackend(ServerBackend):
             "temperature": options.temperature,
             "top_p": options.top_p,
             "top_k": options.top_k if options.is_sampled else 1,
-            "sampler_seed": 1 + sampling_seed(text, options, request.sample) % _LARGEST_SEED,
+            "sampler_seed": 1 + sampling_seed(text, options, request.sample) % LARGEST_SEED,
         }
 
     async def _value(self, path: str, body: Json | None = None) -> int:

@@ -9,7 +9,6 @@ from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate
 from reasoncheck.core.row import Json
 from reasoncheck.models.prompting import sampling_seed
-from reasoncheck.models.servers.backend import merged
 from reasoncheck.models.servers.begun import Continuing
 from reasoncheck.models.servers.completion import (
     Completion,
@@ -20,6 +19,7 @@ from reasoncheck.models.servers.completion import (
     read_finish,
 )
 from reasoncheck.models.servers.connection import Connection, FailedError
+from reasoncheck.models.servers.fields import merged, reseeded
 
 GREETING = "Ollama is running"
 WAYS_TO_CONTINUE = (Continuing({}, {"think": False}), Continuing({}, {}))
@@ -58,7 +58,7 @@ class Ollama:
         else:
             # Our stop strings would replace the ones that end the template's turns.
             body["options"] = settings
-        body = merged(body, self._fields) | chat
+        body = merged(body, reseeded(self._fields, text, request.sample)[0]) | chat
         path = f"{self._root}/api/{'generate' if options.raw else 'chat'}"
         reply = await self._connection.fetch(path, body, self._read)
         check_prompt_was_read(body, reply.prompt_tokens)

@@ -11,7 +11,7 @@ from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.core.row import Json
 from reasoncheck.models.prompting import chat_messages, sampling_seed
 from reasoncheck.models.servers import begun, ollama
-from reasoncheck.models.servers.backend import ServerBackend, merged
+from reasoncheck.models.servers.backend import ServerBackend
 from reasoncheck.models.servers.completion import (
     Completion,
     check_prompt_was_read,
@@ -26,6 +26,7 @@ from reasoncheck.models.servers.connection import (
     RefusedError,
     TimedOutError,
 )
+from reasoncheck.models.servers.fields import merged
 
 
 def read_reply(data: Json) -> Completion | None:
@@ -220,7 +221,7 @@ class OpenAIBackend(ServerBackend):
             if self._ollama:
                 return await self._ollama.complete(self._model, request, text, chat)
             path = f"{self._base}/{'chat/' if self._chat else ''}completions"
-            body = merged(self._body(request, text, dialect), self._options.request_fields)
+            body = merged(self._body(request, text, dialect), self._fields(request, text))
             body = merged(body, chat)
             reply, usage = await self._connection.fetch(path, body, self._read)
         except RefusedError as error:
