@@ -104,9 +104,10 @@ class ModelOptions:
     retries: int = option(
         4, "further tries of a failed server request", metavar="N", parse=whole_number(0)
     )
-    api_key_env: str = option(
-        "OPENAI_API_KEY",
-        "the environment variable that holds a server's key",
+    api_key_env: str | None = option(
+        None,
+        "the environment variable that holds a server's key (default: OPENAI_API_KEY, for OpenAI "
+        "and this machine only)",
         metavar="NAME",
         parse=_variable_name,
     )

@@ -185,7 +185,7 @@ def share_of(
 def credentials(options: ModelOptions) -> dict[str, str]:
     """The variables that let another machine open the model as this one would."""
     if options.model.startswith(("openai:", "kobold:")):
-        found = {options.api_key_env: os.environ.get(options.api_key_env)}
+        found = {options.key_variable: os.environ.get(options.key_variable)}
     else:  # an adapter in a folder may still have its base on the hub
         from huggingface_hub import constants, get_token
 

@@ -9,6 +9,7 @@ from reasoncheck.core.errors import ModelError, UsageError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import options_of
 from reasoncheck.models.secrets import public_spec
+from reasoncheck.models.servers.address import read_address
 from tests.backends.asking import ask, texts
 from tests.support.openai_stand_in import refusal
 
@@ -37,6 +38,54 @@ def test_a_public_spec_has_no_credentials(spec, public):
 def test_the_key_comes_from_the_named_variable(serve, backend, monkeypatch):
     monkeypatch.setenv("MY_KEY", f"{KEY}\n")
     assert texts(backend(serve(key=KEY).spec, api_key_env="MY_KEY"), "Q") == ["Yes."]
+
+
+def headers_for(url, **options):
+    """What would be sent. Nothing is."""
+    return read_address(ModelOptions(f"openai:{url}", **options)).headers
+
+
+@pytest.mark.parametrize(
+    ("url", "is_sent"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://EU.api.openai.com/v1", True),
+        ("http://localhost:8000/v1", True),
+        ("http://127.0.0.2/v1", True),
+        ("http://[::1]:8000/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.invalid/v1", False),
+        ("https://myapi.openai.com/v1", False),
+        ("https://gateway.invalid/api.openai.com/v1", False),
+        ("https://azure.invalid/openai/v1", False),
+        ("http://127.0.0.1.invalid/v1", False),
+        ("http://localhost.invalid/v1", False),
+        ("http://192.0.2.1:8000/v1", False),
+    ],
+)
+def test_unasked_the_key_is_only_for_openai_and_this_machine(monkeypatch, url, is_sent):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "*")
+    assert (KEY in str(headers_for(url))) == is_sent
+    assert KEY in str(headers_for(url, api_key_env="OPENAI_API_KEY"))
+
+
+def test_unasked_the_key_is_not_for_a_proxy_on_another_machine(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("http_proxy", "proxy.invalid:3128")
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    assert headers_for("http://localhost:8000/v1") == {}
+
+
+def test_a_server_elsewhere_that_wants_a_key_names_the_flag(serve, backend, monkeypatch):
+    """The stand-in is the proxy, so the name in the URL is never looked up."""
+    proxy = serve(key=KEY)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    with pytest.raises(ModelError, match=r"HTTP 401.*only to OpenAI.*--rc-api-key-env"):
+        ask(backend("openai:http://gateway.invalid/v1"), "Q")
+    assert "Zq81" not in repr(proxy.received)
 
 
 @pytest.mark.parametrize(("key", "cause"), [("", "wants a key"), (KEY, "refused the key")])

@@ -4,6 +4,9 @@ import os
 import re
 from base64 import b64encode
 from dataclasses import dataclass, field
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -17,12 +20,17 @@ _AZURE = re.compile(r"azure|/openai/deployments/|/openai/v1|[?&]api-version=", r
 
 @dataclass(frozen=True)
 class ServerAddress:
-    """`origin` and `path` are safe to show. The rest is not."""
+    """`origin` and `path` are safe to show. The rest is not.
+
+    `withholds_key` says that the default key is not for this server, and so is not sent.
+    """
 
     origin: str
     path: str
     is_azure: bool
+    withholds_key: bool
     query: str = field(repr=False)
+    proxy: str | None = field(repr=False)
     headers: dict[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
 
@@ -38,13 +46,15 @@ class ServerAddress:
 def read_address(options: ModelOptions) -> ServerAddress:
     """From `KIND:URL` and the environment. A user and password in the URL replace the key."""
     url = _parse(options.model)
-    key = os.environ.get(options.api_key_env, "").strip()
+    proxy = _proxy(url)
+    withholds_key = not (options.api_key_env or url.userinfo or _gets_default_key(url, proxy))
+    key = "" if withholds_key else os.environ.get(options.key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise ModelError(
-            f"the key in {options.api_key_env} holds a line break or a character outside ASCII. "
+            f"the key in {options.key_variable} holds a line break or a character outside ASCII. "
             "Set it again."
         )
-    is_azure = _AZURE.search(f"{url} {options.api_key_env}") is not None
+    is_azure = _AZURE.search(f"{url} {options.key_variable}") is not None
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     if url.userinfo:
         basic = b64encode(f"{url.username}:{url.password}".encode()).decode()
@@ -55,10 +65,34 @@ def read_address(options: ModelOptions) -> ServerAddress:
         origin=f"{url.scheme}://{url.netloc.decode()}",
         path=url.raw_path.decode().partition("?")[0].rstrip("/"),
         query=url.query.decode(),
+        proxy=proxy,
         is_azure=is_azure,
+        withholds_key=withholds_key,
         headers=headers,
         secrets=(key, *spec_secrets(options.model), *field_secrets(options.request_fields)),
     )
+
+
+def _proxy(url: httpx.URL) -> str | None:
+    """Looked up once. aiohttp would do it in a thread for each request, and read .netrc too."""
+    if proxy_bypass(url.netloc.decode()):
+        return None
+    proxy = getproxies().get(url.scheme) or getproxies().get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _gets_default_key(url: httpx.URL, proxy: str | None) -> bool:
+    """Whether the key would reach only OpenAI, or would never leave this machine."""
+    if url.scheme == "https" and f".{url.host}".endswith(".api.openai.com"):
+        return True
+    return _is_loopback(url.host) and (not proxy or _is_loopback(urlsplit(proxy).hostname or ""))
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _parse(spec: str) -> httpx.URL:

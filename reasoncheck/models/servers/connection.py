@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple, TypeVar
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx
@@ -88,10 +87,6 @@ class Connection:
         self._options = options
         self._throttle = Throttle(options.concurrency)
         self._session: aiohttp.ClientSession | None = None
-        scheme, _, host = address.origin.partition("://")
-        # Looked up once. aiohttp would do it in a thread for each request, and read .netrc too.
-        proxy = None if proxy_bypass(host) else getproxies().get(scheme) or getproxies().get("all")
-        self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
     async def send(self, path: str, body: Json | None = None) -> Json:
         return await self.fetch(path, body, lambda data: data)
@@ -174,7 +169,7 @@ class Connection:
             json=body,
             headers=self._address.headers,
             allow_redirects=False,
-            proxy=self._proxy,
+            proxy=self._address.proxy,
         )
         try:
             async with asyncio.timeout(self._options.timeout), request as response:
@@ -211,7 +206,7 @@ class Connection:
         if status == 402 or (status == 429 and "insufficient_quota" in response.text):
             raise ModelError(
                 f"the account at {self._address.origin} is out of credit ({said}). Add some, "
-                f"or put another key in {self._options.api_key_env}."
+                f"or put another key in {self._options.key_variable}."
             )
         # OpenAI's answer to a request that no wait would make fit its tokens a minute.
         if status == 429 and "Request too large" not in said:
@@ -234,10 +229,16 @@ class Connection:
         raise FailedError(f"the server failed ({said}).", retry_after(response.headers))
 
     def _denied(self, said: str) -> str:
+        if self._address.withholds_key:
+            return (
+                f"the server at {self._address.origin} wants a key ({said}). Unless you ask, "
+                f"{self._options.key_variable} is sent only to OpenAI and to this machine. Name "
+                "the variable that holds this server's key, as in --rc-api-key-env=MY_KEY."
+            )
         cause = "refused the key" if self._address.headers else "wants a key"
         return (
             f"the server at {self._address.origin} {cause} ({said}). Put a valid key in "
-            f"{self._options.api_key_env}, or name another variable with --rc-api-key-env."
+            f"{self._options.key_variable}, or name another variable with --rc-api-key-env."
         )
 
 
