@@ -23,7 +23,10 @@ def _json_object(text: str) -> Json:
 
 
 def _request_fields(text: str) -> Json:
-    fields = _json_object(text)
+    try:
+        fields = _json_object(text)
+    except ValueError as error:  # the usual message quotes the text, which may hold a key
+        raise UsageError(f"--rc-request-fields is not valid: {error}.") from None
     for name in ("messages", "prompt"):
         if name in fields:
             raise UsageError(f'--rc-request-fields cannot replace "{name}". Leave it out.')

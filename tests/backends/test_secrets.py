@@ -1,17 +1,19 @@
 """A key, or credentials in a URL, reach the server and nothing else."""
 
+import re
 import traceback
 from base64 import b64encode
 
 import pytest
 
+import reasoncheck
 from reasoncheck.core.errors import ModelError, UsageError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import options_of
-from reasoncheck.models.secrets import public_spec
+from reasoncheck.models.secrets import field_secrets, public_fields, public_spec
 from reasoncheck.models.servers.address import read_address
 from tests.backends.asking import ask, texts
-from tests.support.openai_stand_in import refusal
+from tests.support.openai_stand_in import Response, refusal
 
 KEY = "sk-Zq81/kept+private"
 PASSWORD = "pw-Zq81kept"
@@ -33,6 +35,91 @@ TOKEN = "tk-Zq81kept"
 )
 def test_a_public_spec_has_no_credentials(spec, public):
     assert public_spec(spec) == public
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/openai/deployments/gpt-4o-mini/chat/completions",
+        "/v1beta/openai/",
+        "/serving-endpoints/Meta-Llama-3.1-8B-Instruct/v1",
+        "/hf-inference/models/qwen3/v1",
+        "/auth/v1",
+    ],
+)
+def test_an_ordinary_path_is_shown(path):
+    assert public_spec(f"openai:https://host{path}") == f"openai:https://host{path}"
+
+
+@pytest.mark.parametrize(
+    ("before", "secret"),
+    [
+        ("", "sk-open-sesame"),
+        ("/v1", "0f8e2c4a-77b1-4d0e-9a35-5c1f0b2d6e48"),
+        ("/token", "sesame"),
+        ("", "my-secret-door"),
+        ("", "qzkwhxnvbrtplmsd"),
+        ("/bot", "12345:AAHdq"),
+        ("", "v1;key=sesame"),
+        ("", "p%C3%A4ss%20wort"),
+    ],
+)
+def test_a_token_in_the_path_is_hidden_and_still_tells_servers_apart(before, secret):
+    one, other = (public_spec(f"kobold:host{before}/{s}/v1") for s in (secret, f"{secret}x"))
+    assert one.startswith(f"kobold:host{before}/[hidden]")
+    assert secret not in one
+    assert other != one == public_spec(one)
+
+
+SECRET_FIELDS = {
+    "api_keys": ["Zq81first", ["Zq81nested"]],
+    "tokens": {"eu": "Zq81mapped"},
+    "refreshToken": "Zq81camel",
+    "account_key": 81818181818,
+    "Cookie": "a=1; sid=Zq81cookie",
+    "Helicone-Auth": "Bearer Zq81bearer",
+    "extra_headers": [{"name": "X-Tenant", "value": "Zq81header"}],
+    "upstream": "sk-Zq81unnamed",
+    "api_base": "https://me:Zq81password@host/Zq81inpath/v1?code=Zq81query",
+}
+
+
+def test_ordinary_fields_are_shown():
+    fields = {"max_tokens": 50, "skip_special_tokens": False, "banned_tokens": ["however"]}
+    fields |= {"author": "Ida", "eos_token": "</s>", "seed": 1234567890, "stop": ["Basic facts"]}
+    fields |= {"headers": {"Accept": "application/json"}, "top_p": 0.123456789}
+    fields |= {"format": {"properties": {"answer_key": {"enum": ["Nitrogen"]}}}}
+    assert (public_fields(fields), field_secrets(fields)) == (fields, [])
+
+
+def test_no_credential_reaches_what_a_run_writes_or_says(serve, tmp_path, caplog):
+    def echo(got):
+        said = " ".join(re.findall(r"(?:sk-)?Zq81\w+|8181\d+", f"{got.path} {got.body}"))
+        if len(server.received) == 4:
+            return refusal(400, said)
+        return Response(body={"choices": [{"text": said}], "model": got.path})
+
+    server = serve()
+    server.respond = echo
+    caplog.set_level("INFO")
+    run = reasoncheck.evaluate(
+        f"openai:{server.url}/Zq81gateway/v1",
+        **{"checks": ["counterfactual"], "limit": 2, "max_tokens": 9, "revision": "r"},
+        **{"out": tmp_path / "run", "cache": tmp_path / "cache", "request_fields": SECRET_FIELDS},
+    )
+    assert server.received[-1].path == "/Zq81gateway/v1/chat/completions"
+    assert server.received[-1].body.items() >= SECRET_FIELDS.items()
+    assert "HTTP 400: [hidden]" in str(run.cases)
+    written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    assert re.findall(r"Zq81\w+|81818181818", f"{written} {caplog.text} {run.summary}") == []
+    with pytest.raises(ModelError, match="whole URL"):
+        reasoncheck.evaluate(run.summary["settings"]["model"], checks="counterfactual", limit=2)
+
+
+def test_fields_that_are_not_json_are_refused_unquoted():
+    with pytest.raises(UsageError, match="JSON object") as caught:
+        reasoncheck.evaluate("openai:http://127.0.0.1:1", request_fields=f"{{api_key: {KEY}}}")
+    assert "Zq81" not in str(caught.value)
 
 
 def test_the_key_comes_from_the_named_variable(serve, backend, monkeypatch):

@@ -12,7 +12,7 @@ import httpx
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.secrets import field_secrets, public_spec, spec_secrets
+from reasoncheck.models.secrets import HIDDEN, field_secrets, public_path, public_spec, spec_secrets
 
 _CREDENTIAL = re.compile("key|token|secret|pass|auth|sig|code", re.IGNORECASE)
 _AZURE = re.compile(r"azure|/openai/deployments/|/openai/v1|[?&]api-version=", re.IGNORECASE)
@@ -20,19 +20,23 @@ _AZURE = re.compile(r"azure|/openai/deployments/|/openai/v1|[?&]api-version=", r
 
 @dataclass(frozen=True)
 class ServerAddress:
-    """`origin` and `path` are safe to show. The rest is not.
+    """`origin` and `public` are safe to show. The rest is not.
 
     `withholds_key` says that the default key is not for this server, and so is not sent.
     """
 
     origin: str
-    path: str
+    path: str = field(repr=False)
     is_azure: bool
     withholds_key: bool
     query: str = field(repr=False)
     proxy: str | None = field(repr=False)
     headers: dict[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
+
+    @property
+    def public(self) -> str:
+        return self.origin + public_path(self.path)
 
     @property
     def routing(self) -> list[str]:
@@ -45,6 +49,11 @@ class ServerAddress:
 
 def read_address(options: ModelOptions) -> ServerAddress:
     """From `KIND:URL` and the environment. A user and password in the URL replace the key."""
+    if HIDDEN in options.model:
+        raise ModelError(
+            f"part of {public_spec(options.model)} was left out of the run folder, since it may "
+            "be a secret. Run the case with the whole URL in --rc-model."
+        )
     url = _parse(options.model)
     proxy = _proxy(url)
     withholds_key = not (options.api_key_env or url.userinfo or _gets_default_key(url, proxy))

@@ -53,11 +53,11 @@ class ServerBackend(ABC):
         self._chat = chat
         self.slots = in_flight
         self._address = read_address(options)
-        self._url = self._address.origin + self._address.path
+        self._url = self._address.public
         # The server renders the template, so its arguments are in no prompt that we can see.
         arguments = options.template_kwargs if chat else None
-        served: list[object] = [self._url, self._address.routing, options.served_model, chat]
-        served.append(arguments)
+        url = self._address.origin + self._address.path
+        served: list[object] = [url, self._address.routing, options.served_model, chat, arguments]
         if options.request_fields:
             # The cache key has these only when --rc-temperature is what turns sampling on.
             sampling = (options.seed, options.top_p, options.top_k)
