@@ -1,10 +1,12 @@
 """What an OpenAI-compatible server is sent."""
 
 import threading
+from itertools import cycle
 
 import pytest
 
-from reasoncheck.core.errors import ModelError
+import reasoncheck
+from reasoncheck.core.errors import ModelError, RequestError
 from tests.backends.asking import ask, request, texts
 from tests.support.openai_stand_in import Response, refusal
 
@@ -180,24 +182,74 @@ def test_outputs_are_reused_only_for_a_named_revision(serve, backend):
     assert backend(f"{server.spec}?api-key=k", revision="a").info == variants[0].info
 
 
-def answering_as(serve, listed, answering):
-    """A server that takes any name."""
-    server = serve()
-    reply = {"model": answering, "choices": [{"message": {"content": "Yes."}}]}
-    server.respond = lambda got: Response(body=reply if got.body else {"data": [{"id": listed}]})
+def answering_as(serve, listed, *answering):
+    """A server that takes any name, and answers under these in turn."""
+    server, names = serve(), cycle(answering)
+    entries = [{"id": each} if isinstance(each, str) else each for each in listed]
+    reply = {"choices": [{"message": {"content": "Yes."}}]}
+    server.respond = lambda got: Response(
+        body={**reply, "model": next(names)} if got.body else {"data": entries}
+    )
     return server
 
 
 def test_another_model_answering_for_the_named_one_ends_the_run(serve, backend):
     with pytest.raises(ModelError, match=r"does not serve candidate.*one of: old"):
-        ask(backend(answering_as(serve, "old", "old").spec, served_model="candidate"), "Q")
+        ask(backend(answering_as(serve, ["old"], "old").spec, served_model="candidate"), "Q")
 
 
 @pytest.mark.parametrize("asked", ["large", "unlisted"])
 def test_the_name_that_a_server_answers_under_is_recorded(serve, backend, asked):
-    opened = backend(answering_as(serve, "large", "large-0613").spec, served_model=asked)
+    opened = backend(answering_as(serve, ["large"], "large-0613").spec, served_model=asked)
     assert texts(opened, "Q") == ["Yes."]
     assert opened.info.details["answered_as"] == "large-0613"
+
+
+@pytest.mark.parametrize(
+    ("asked", "answered", "is_taken"),
+    [
+        ("gpt-4o", "gpt-4o-2024-08-06", True),
+        ("gpt-4", "gpt-4-0613", True),
+        ("claude-3-5-haiku-latest", "claude-3-5-haiku-20241022", True),
+        ("mistral-large-latest", "mistral-large-2411", True),
+        ("models/gemini-2.0-flash", "gemini-2.0-flash-001", True),
+        ("qwen/qwen3-8b:free", "qwen/qwen3-8b", True),
+        ("candidate", "other-model", False),
+        ("candidate", "candidate-q4", False),
+        ("gpt-4o", "gpt-4o-mini-2024-07-18", False),
+        ("gpt-4o-2024-05-13", "gpt-4o-2024-08-06", False),
+        ("ckpt-1000", "ckpt-1200", False),
+        ("ckpt-1", "ckpt-100", False),
+        ("qwen3:8b", "qwen3:4b", False),
+        ("new/final", "old/final", False),
+    ],
+)
+def test_a_reply_from_another_listed_model_is_an_error(serve, backend, asked, answered, is_taken):
+    server = answering_as(serve, [asked, answered], answered)
+    (outcome,) = ask(backend(server.spec, served_model=asked), "Q")
+    assert outcome.text == "Yes." if is_taken else f"answered with {answered}," in str(outcome)
+
+
+def test_vllms_names_for_one_checkpoint_are_one_model_and_its_adapters_are_not(serve, backend):
+    listed = [{"id": name, "root": "/ckpt"} for name in ("first", "second")]
+    server = answering_as(serve, [*listed, {**listed[0], "id": "lora", "parent": "first"}], "first")
+    assert texts(backend(server.spec, served_model="second"), "Q") == ["Yes."]
+    assert type(ask(backend(server.spec, served_model="lora"), "Q")[0]) is RequestError
+
+
+def test_a_model_that_takes_over_during_a_run_is_not_scored(serve, backend):
+    opened = backend(answering_as(serve, ["old"], "old", "new").spec)
+    assert texts(opened, "a") == ["Yes."]
+    assert "answered with new" in str(ask(opened, "b")[0])
+
+
+def test_another_models_replies_pass_no_run_and_are_not_kept(serve, tmp_path):
+    server = answering_as(serve, ["candidate", "other-model"], "other-model")
+    options = {"checks": "counterfactual", "limit": 2, "revision": "r", "cache": tmp_path}
+    for _ in range(2):
+        run = reasoncheck.evaluate(server.spec, served_model="candidate", **options)
+        assert (run.passed, {case["status"] for case in run.cases}) == (False, {"error"})
+        assert run.summary["requests"]["cached"] == 0
 
 
 def test_the_environments_proxy_is_used_unless_it_is_bypassed(serve, backend, monkeypatch):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PureWindowsPath
 from typing import Any
 
 from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
@@ -27,6 +26,7 @@ from reasoncheck.models.servers.connection import (
     TimedOutError,
 )
 from reasoncheck.models.servers.fields import merged
+from reasoncheck.models.servers.served import ServedModels
 
 
 def read_reply(data: Json) -> Completion | None:
@@ -113,29 +113,18 @@ class OpenAIBackend(ServerBackend):
         if given.get("max_completion_tokens"):
             self._dialect = replace(self._dialect, limit_name="max_completion_tokens")
         self._continuing: begun.Continuing | UnsupportedError | None = None
-        self._model = options.served_model
-        self._served: list[str] = []
-        self._is_listed = False
+        self._models = ServedModels(None, options.served_model)
         self._kobold_context: int | None = None
         self._is_llama_cpp = False
         self._ollama: ollama.Ollama | None = None
 
     async def _meet(self) -> None:
-        listed = await self._listed()
-        entries = {
-            str(entry["id"]): entry
-            for entry in (listed if isinstance(listed, list) else ())
-            if isinstance(entry, dict) and "id" in entry
-        }
-        self._served = list(entries)
-        if self._model is None and len(entries) > 1:
+        self._models = models = ServedModels(await self._listed(), self._options.served_model)
+        if models.asked:
+            self._note(served_model=self._connection.quote(models.asked))
+        elif models.entries:
             raise ModelError(f"the server at {self._url} has several models. {self._choose()}")
-        self._model = self._model or next(iter(entries), None)
-        if self._model:
-            self._note(served_model=self._connection.quote(self._model))
-        named = [entry for entry in entries.values() if self._model in _names(entry)]
-        self._is_listed = bool(named)
-        await self._recognize(next(iter(named or entries.values()), {}))
+        await self._recognize(models.entry or next(iter(models.entries.values()), {}))
 
     async def _listed(self) -> object:
         """A gateway may list nothing, and a key may be good for prompts alone."""
@@ -144,7 +133,7 @@ class OpenAIBackend(ServerBackend):
         except RefusedError:
             return None
         except (DeniedError, FailedError) as error:
-            if self._model and not isinstance(error, TimedOutError):
+            if self._models.asked and not isinstance(error, TimedOutError):
                 return None
             if isinstance(error, DeniedError):
                 raise ModelError(
@@ -155,7 +144,7 @@ class OpenAIBackend(ServerBackend):
     async def _recognize(self, entry: Json) -> None:
         """Learn how this kind of server shows that its context ran out."""
         root = self._base.removesuffix("/v1")
-        if entry.get("owned_by") in _ANSWER_TO_ANY_NAME and not self._is_listed:
+        if entry.get("owned_by") in _ANSWER_TO_ANY_NAME and not self._models.entry:
             raise self._not_served()
         if entry.get("owned_by") == "koboldcpp":
             answer = await self._connection.send(f"{root}/api/extra/true_max_context_length")
@@ -219,7 +208,7 @@ class OpenAIBackend(ServerBackend):
     ) -> Completion:
         try:
             if self._ollama:
-                return await self._ollama.complete(self._model, request, text, chat)
+                return await self._ollama.complete(self._models.asked, request, text, chat)
             path = f"{self._base}/{'chat/' if self._chat else ''}completions"
             body = merged(self._body(request, text, dialect), self._fields(request, text))
             body = merged(body, chat)
@@ -247,8 +236,8 @@ class OpenAIBackend(ServerBackend):
 
     def _body(self, request: Generate, text: str, dialect: _Dialect) -> Json:
         body: Json = {**dialect.off, **self._asked, dialect.limit_name: request.max_tokens}
-        if self._model:
-            body["model"] = self._model
+        if self._models.asked:
+            body["model"] = self._models.asked
         if not self._chat:
             body["prompt"] = text
         if request.stop:
@@ -258,18 +247,24 @@ class OpenAIBackend(ServerBackend):
         return body
 
     def _check_who_answered(self, model: object) -> None:
-        """Some servers give an unknown name to whichever model they have loaded."""
-        if not isinstance(model, str) or model in ("", self._model):
+        """A server may give an unknown name to the model that it has, or fall back on another."""
+        if not isinstance(model, str) or not model:
             return
-        # On Azure the name is a deployment's, and the list is of the models that one may run.
-        if model in self._served and not self._is_listed and not self._address.is_azure:
-            raise self._not_served()
-        self._note(answered_as=self._connection.quote(model))
+        name = self._connection.quote(model)
+        if self._models.is_another(model, by_deployment=self._address.is_azure):
+            if self._models.entries and not self._models.entry:
+                raise self._not_served()
+            raise RequestError(
+                f"the server answered with {name}, and not with {self._models.asked}. Turn off "
+                "its fallback to other models, or name that one with --rc-served-model."
+            )
+        if model != self._models.asked:
+            self._note(answered_as=name)
 
     def _not_served(self) -> ModelError:
         return ModelError(
-            f"the server at {self._url} does not serve {self._model}, and answers with another "
-            f"model in its place. {self._choose()}"
+            f"the server at {self._url} does not serve {self._models.asked}, and answers with "
+            f"another model in its place. {self._choose()}"
         )
 
     def _check_usage(self, usage: Json, reply: Completion, limit: int, sent: Json) -> None:
@@ -325,17 +320,10 @@ class OpenAIBackend(ServerBackend):
         return True
 
     def _choose(self) -> str:
-        if not self._served:
+        if not self._models.entries:
             return "Check the URL, which usually ends in /v1, and --rc-served-model."
-        names = self._connection.quote(", ".join(self._served))
+        names = self._connection.quote(", ".join(self._models.entries))
         return f"Give --rc-served-model one of: {names}."
-
-
-def _names(entry: Json) -> list[str]:
-    """A model that is listed by its file's path may be named by the file."""
-    name, aliases = str(entry["id"]), entry.get("aliases")
-    file = PureWindowsPath(name).name  # which takes either slash
-    return [name, file, file.removesuffix(".gguf"), *(aliases if isinstance(aliases, list) else ())]
 
 
 def _asked_for(options: ModelOptions) -> Json:
