@@ -1,14 +1,14 @@
 """The intervals and tests that checks and gates share. They count independent units."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from statistics import NormalDist
 
 ALPHA = 0.05
 
 
-def effective_units(sizes: Collection[int]) -> float:
+def effective_units(sizes: Collection[float]) -> float:
     """How many units of equal size would say as much about a mean that weighs every case alike.
 
     Kish's count matches only the variance, and its intervals are too narrow when one unit
@@ -65,26 +65,33 @@ def mcnemar(lost: int, gained: int) -> float:
     return float(bdtrc(lost - 1, lost + gained, 0.5)) if lost else 1.0
 
 
-def sign_flip(down: Sequence[float], up: Sequence[float]) -> tuple[float, float]:
-    """McNemar's test for changes of unequal size: the p-values for worse and for better.
+def mean_test(drops: Iterable[float], reach: float) -> float:
+    """The one-sided p-value of drops this large, were their mean zero. There is one for each unit.
 
-    Between equal models each unit's change is as likely to go either way. Large sums are rounded
-    to a grid, which keeps the test exact, since the rounding does not know the direction.
+    Many small losses may be the price of a rare large gain that these units lack, which misleads
+    a t test and any test of signs. Gaffke's test supposes one more unit that gained `reach`, and
+    asks how often the gains then outweigh the losses under exponential weights. It holds for any
+    skew if no unit can gain more, and is McNemar's if every unit moved by `reach` or not at all.
     """
     import numpy as np
+    from scipy.optimize import brentq
 
-    if not down and not up:
-        return 1.0, 1.0
-    step = 2.0 ** math.ceil(math.log2(math.hypot(*down, *up) / 256))
-    weights = [round(size / step) for size in (*down, *up)]
-    chances = np.zeros(sum(weights) + 1)
-    chances[0], reach = 1.0, 1
-    for weight in weights:
-        chances[:reach] /= 2
-        chances[weight : weight + reach] += chances[:reach].copy()
-        reach += weight
-    seen = sum(weights[: len(down)])
-    return min(1.0, float(chances[seen:].sum())), min(1.0, float(chances[: seen + 1].sum()))
+    moves = np.array([drop for drop in drops if drop])
+    if not moves.size or moves.max() < 0:
+        return 1.0
+    # A loss counts for no more than the gain that is supposed, or one unit could decide the test.
+    reach = max(reach, -moves.min())
+    gains = np.append(np.maximum(-moves / reach, -1), 1)
+    if (abs(gains) == 1).all():
+        return mcnemar(int((moves > 0).sum()), int((moves < 0).sum()))
+    # The tail of the weighted sum, by Barndorff-Nielsen's saddlepoint formula.
+    edge = 1 - 1e-12
+    tilt = brentq(lambda t: (gains / (1 - t * gains)).sum(), edge / gains.min(), edge)
+    if abs(tilt) < 1e-4:  # where the formula is 0/0, and this is its limit
+        return NormalDist().cdf(-(gains**3).sum() / 3 / math.hypot(*gains) ** 3)
+    root = math.copysign(math.sqrt(2 * np.log1p(-tilt * gains).sum()), tilt)
+    wald = tilt * np.linalg.norm(gains / (1 - tilt * gains))
+    return math.erfc((root + math.log(wald / root) / root) / math.sqrt(2)) / 2
 
 
 def log_fisher(hits: int, drawn: int, marked: int, total: int) -> float:

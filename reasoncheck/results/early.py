@@ -8,15 +8,18 @@ share `EARLY_ALPHA`, which the final tests give up.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from statistics import fmean
 
-from reasoncheck.core.metric import Observation
+from reasoncheck.core.metric import Metric, Observation
 from reasoncheck.core.record import Record
 from reasoncheck.results import wording
 from reasoncheck.results.estimate import estimate
 from reasoncheck.results.gate_syntax import Gate
 from reasoncheck.results.gates import EARLY_ALPHA
 from reasoncheck.results.measure import change_in
+from reasoncheck.results.paired import runaway
+from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.repeats import most_repeats
 from reasoncheck.results.run import StoredRun
 
@@ -44,11 +47,14 @@ class Watch:
             if planned.get(gate.entry.check)
             if gate.kind == "no_regression" or not gate.entry.metric.quantity
         ]
-        self._evidence = [_Evidence(gate, planned[gate.entry.check]) for gate in watched]
+        graded = graded_by_check(baseline.records if baseline else ())
+        self._evidence = [
+            _Evidence(gate, planned[gate.entry.check], graded.get(gate.entry.check, ()))
+            for gate in watched
+        ]
         self._earlier: dict[tuple[str, str], list[Record]] = defaultdict(list)
-        for record in baseline.records if baseline else ():
-            if record.graded:
-                self._earlier[record.check, record.unit].append(record)
+        for record in chain.from_iterable(graded.values()):
+            self._earlier[record.check, record.unit].append(record)
 
     def add(self, records: Sequence[Record]) -> str | None:
         """Take every record of one unit. Say which gate is certain to fail, once one is."""
@@ -90,8 +96,11 @@ class _Bet:
 class _Evidence:
     """One gate's bets: one for each chance level that it must beat, and otherwise a single one."""
 
-    def __init__(self, gate: Gate, planned: Mapping[str, Sequence[str]]) -> None:
+    def __init__(
+        self, gate: Gate, planned: Mapping[str, Sequence[str]], baseline: Sequence[Record]
+    ) -> None:
         self.gate, self._metric = gate, gate.entry.metric
+        self._reach = _most_gain(self._metric, baseline) if gate.kind == "no_regression" else 0
         self._units = self._left = len(planned)
         self._largest = max(map(len, planned.values()))
         self._bets: dict[str, _Bet] = defaultdict(_Bet)
@@ -108,8 +117,8 @@ class _Evidence:
         self._before += before
         self._seen += seen
         if self.gate.kind == "no_regression":
-            if (change := change_in(self._metric, before, now)) and change.drop:
-                self._bets[""].settle(math.copysign(1, change.drop))
+            if self._reach and (change := change_in(self._metric, before, now)):
+                self._bets[""].settle(min(math.fsum(change.drops) / self._reach, 1))
         else:
             size = self._largest * most_repeats(records)
             self._sound &= len(seen) <= size and self._left > 0
@@ -163,6 +172,16 @@ class _Evidence:
             f"{self._units - self._left:,} of {wording.counted(self._units, 'unit')}, "
             f"{self._metric.name} {so_far} ({self._metric.meaning})."
         )
+
+
+def _most_gain(metric: Metric, baseline: Sequence[Record]) -> float:
+    """The most by which one unit can improve on the baseline, or 0 if there is no such bound."""
+    sizes: dict[str, float] = defaultdict(float)
+    for item in metric.observe(baseline) if baseline else ():
+        sizes[item.unit] += (item.value or 0) if metric.quantity else 1
+    if not sizes or (metric.quantity and metric.better == "higher"):
+        return 0
+    return max(*sizes.values(), runaway(sizes.values()) if metric.quantity else 0)
 
 
 def _values(seen: Iterable[Observation]) -> Counter[tuple[str, float | None]]:

@@ -3,9 +3,11 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
+from statistics import fmean
 
 from reasoncheck.core.metric import Observation
 from reasoncheck.core.statistics import ALPHA as ALPHA
@@ -13,14 +15,13 @@ from reasoncheck.core.statistics import (
     drop_bound,
     effective_units,
     mcnemar,
+    mean_test,
     normal_quantile,
     ratio_bound,
-    sign_flip,
 )
-from reasoncheck.core.statistics import holm as holm
 
-# A model that now and then loops until its token limit can look unchanged on a few cases. So a
-# bound on a quantity supposes one more unit, which got worse by this many times the mean.
+# A model that now and then loops until its token limit can look unchanged on a few cases. So the
+# bound and the test on a quantity suppose one more unit, which ran away in one of the runs.
 _RUNAWAY = 7
 
 
@@ -29,9 +30,8 @@ class Change:
     """One metric in two runs. A drop is a change for the worse, whichever way that is.
 
     `lost` and `gained` count cases; the tests count units, and weigh each by its cases, as the
-    value does. `worst_drop` is the one-sided 95% upper bound on the drop. `worse_units` got worse,
-    `churn` counts the units each way whose changes cancel out, and `room` is how far the metric
-    could have dropped.
+    value does. `worst_drop` is the one-sided 95% upper bound on the drop, and `room` is how far
+    the metric could have dropped. `drops` has each unit's drop, and `sizes` what that is out of.
     """
 
     before: float
@@ -41,64 +41,98 @@ class Change:
     lost: tuple[str, ...]
     gained: tuple[str, ...]
     inconclusive: int
-    lost_units: float
-    gained_units: float
-    churn: int
     drop: float
     p_worse: float
     p_better: float
     worst_drop: float
     room: float
+    effective_units: float
+    drops: Sequence[float] = field(repr=False)
+    sizes: Sequence[float] = field(repr=False)
     alpha: float = ALPHA
-    worse_units: int = 0
-    effective_units: float = 0.0
     quantity: str | None = None
 
     @property
+    def least_p(self) -> float:
+        """The p-value that these units would give if every case were lost."""
+        return mean_test(self.sizes, _whole_unit(self.sizes))
+
+    @cached_property
     def detectable(self) -> float | None:
-        """The smallest drop that a test at `alpha` would have found, if there is one.
+        """The smallest drop, by losing whole units, that a test at `alpha` would have found.
 
         It is never above a drop that the test did find, nor at or below one that it did not.
         """
         found = self.p_worse <= self.alpha
-        for lost in range(self.churn + 1, self.units - self.churn + 1):
-            if mcnemar(lost, self.churn) <= self.alpha:
-                drop = (lost - self.churn) / self.units
-                if found:
-                    return min(drop, self.drop)
-                if drop <= self.drop + 1e-9:
-                    drop = self.drop + max(1, lost - self.worse_units) / self.units
-                return drop if drop <= self.room else None
-        return self.drop if found else None
+        moves = [drop for drop in self.drops if drop]
+        if found or self.drop <= 0:
+            # Start from the changes that cancel out.
+            lesser = [drop for drop in moves if (drop < 0) == found]
+            moves = lesser + [-drop for drop in lesser]
+        unit, spare = _whole_unit(self.sizes), self.units - len(moves)
+
+        def is_found(more: int) -> bool:
+            return mean_test(moves + [unit] * more, unit) <= self.alpha
+
+        more = bisect_left(range(spare + 1), True, lo=1, key=is_found)
+        drop = (math.fsum(moves) + more * unit) / self.cases
+        if found:
+            return min(drop, self.drop)
+        return drop if more <= spare and drop <= self.room + 1e-9 else None
 
     def bound(self, alpha: float) -> float:
         """`worst_drop` at another level."""
-        units = self.effective_units or self.units
-        return drop_bound(self.lost_units, self.gained_units, units, alpha)
+        return _share_bound(self.drops, self.sizes, alpha)
 
 
-@dataclass(frozen=True)
 class RelativeChange(Change):
     """A quantity in two runs. Its drops are shares of the baseline's mean, and may be over 1.
 
-    `lost` has the largest loss first. `drops` and `amounts` give each unit's drop and baseline.
+    `lost` has the largest loss first, and `sizes` are the baseline's amounts.
     """
 
-    drops: Sequence[float] = field(default=(), repr=False)
-    amounts: Sequence[float] = field(default=(), repr=False)
-
     @property
+    def least_p(self) -> float:
+        return mcnemar(self.units, 0)
+
+    @cached_property
     def detectable(self) -> float | None:
-        if mcnemar(self.units, 0) > self.alpha or not any(self.amounts):
+        if self.least_p > self.alpha or not any(self.sizes):
             return None
-        noise = math.hypot(*self.drops) / math.fsum(self.amounts)
-        least = max(normal_quantile(1 - self.alpha) * noise, 0.001)
+        whole = math.fsum(self.sizes)
+        noise = math.hypot(*self.drops) / whole
+        steady = -math.log(self.alpha) * runaway(self.sizes) / whole
+        least = math.hypot(normal_quantile(1 - self.alpha) * noise, steady)
         if self.p_worse <= self.alpha:
             return min(least, self.drop)
         return least if least > self.drop else self.drop + noise
 
     def bound(self, alpha: float) -> float:
-        return ratio_bound(self.drops, self.amounts, alpha, _RUNAWAY)
+        return ratio_bound(self.drops, self.sizes, alpha, _RUNAWAY)
+
+
+def runaway(amounts: Collection[float]) -> float:
+    """What a unit gains if it ran away in the baseline, and no longer does."""
+    return (_RUNAWAY - 1) * fmean(amounts)
+
+
+def _whole_unit(sizes: Collection[float]) -> float:
+    """The most that a unit can gain. A few outsize ones would leave the rest no say."""
+    return sorted(sizes)[len(sizes) * 19 // 20]
+
+
+def _p_values(drops: Sequence[float], reach: float) -> tuple[float, float]:
+    """For worse, and for better."""
+    reach = reach or max(map(abs, drops))
+    return mean_test(drops, reach), mean_test((-drop for drop in drops), reach)
+
+
+def _share_bound(drops: Sequence[float], sizes: Sequence[float], alpha: float) -> float:
+    """Tango's bound. Parts of units add up to whole ones, which vary more, so it errs high."""
+    units = effective_units(sizes)
+    lost, gained = (math.fsum(max(way * drop, 0) for drop in drops) for way in (1, -1))
+    scale = units / math.fsum(sizes)
+    return drop_bound(lost * scale, gained * scale, units, alpha)
 
 
 def compare_amounts(
@@ -122,9 +156,8 @@ def compare_amounts(
         moves[case[0]] = sign * (old - math.fsum(news[case]))
         units[case[1]].append((moves[case[0]], old))
     drops, amounts = ([math.fsum(c[at] for c in unit) for unit in units.values()] for at in (0, 1))
-    down, up = [drop for drop in drops if drop > 0], [-drop for drop in drops if drop < 0]
     total, whole, net = sum(len(news[case]) for case in known), math.fsum(amounts), math.fsum(drops)
-    p_worse, p_better = sign_flip(down, up)
+    p_worse, p_better = _p_values(drops, runaway(amounts))
     return RelativeChange(
         before=whole / total,
         after=(whole - sign * net) / total,
@@ -133,19 +166,15 @@ def compare_amounts(
         lost=tuple(sorted((name for name in moves if moves[name] > 0), key=lambda n: -moves[n])),
         gained=tuple(name for name in moves if moves[name] < 0),
         inconclusive=len(both) - len(known),
-        lost_units=len(down),
-        gained_units=len(up),
-        churn=min(len(down), len(up)),
         drop=net / whole if whole else net and net * math.inf,
         p_worse=p_worse,
         p_better=p_better,
         worst_drop=ratio_bound(drops, amounts, ALPHA, _RUNAWAY),
         room=1.0 if higher_is_better else math.inf,
-        worse_units=len(down),
         effective_units=len(units),
-        quantity=quantity,
         drops=drops,
-        amounts=amounts,
+        sizes=amounts,
+        quantity=quantity,
     )
 
 
@@ -169,7 +198,7 @@ def compare(
     olds, news = [], []
     lost: list[str] = []
     gained: list[str] = []
-    drops: dict[str, list[float]] = defaultdict(list)
+    units: dict[str, list[float]] = defaultdict(list)
     inconclusive = 0
     for item in after:
         if item.id not in earlier:
@@ -182,40 +211,31 @@ def compare(
         olds.append(old)
         news.append(new)
         drop = sign * (old - new)
-        drops[item.unit].append(drop)
+        units[item.unit].append(drop)
         if drop:
             (lost if drop > 0 else gained).append(item.id)
     if not olds:
         return None
-    sizes = [len(values) for values in drops.values()]
-    sums = [math.fsum(values) for values in drops.values()]
-    down, up = [drop for drop in sums if drop > 0], [-drop for drop in sums if drop < 0]
-    effective = effective_units(sizes)
-    lost_units, gained_units = (math.fsum(side) / (len(olds) / effective) for side in (down, up))
-    drop = sign * (math.fsum(olds) - math.fsum(news)) / len(olds) + 0.0
-    if min(sizes) == max(sizes):
-        p_worse, p_better = mcnemar(len(down), len(up)), mcnemar(len(up), len(down))
-    else:
-        p_worse, p_better = sign_flip(down, up)
+    # Rounded, or fractions that cancel out within a unit would count as a change.
+    drops = [round(math.fsum(values), 12) for values in units.values()]
+    sizes = list(map(len, units.values()))
+    p_worse, p_better = _p_values(drops, _whole_unit(sizes))
     return Change(
         before=math.fsum(olds) / len(olds),
         after=math.fsum(news) / len(news),
         cases=len(olds),
-        units=len(sizes),
+        units=len(units),
         lost=tuple(lost),
         gained=tuple(gained),
         inconclusive=inconclusive,
-        lost_units=lost_units,
-        gained_units=gained_units,
-        churn=min(len(down), len(up)),
-        drop=drop,
-        # Many units that slip a little do not make a run worse whose value rose.
-        p_worse=p_worse if drop > 0 else max(p_worse, 0.5),
-        p_better=p_better if drop < 0 else max(p_better, 0.5),
-        worst_drop=drop_bound(lost_units, gained_units, effective),
+        drop=math.fsum(drops) / len(olds) + 0.0,
+        p_worse=p_worse,
+        p_better=p_better,
+        worst_drop=_share_bound(drops, sizes, ALPHA),
         room=math.fsum(abs(old - worst) for old in olds) / len(olds),
-        worse_units=len(down),
-        effective_units=effective,
+        effective_units=effective_units(sizes),
+        drops=drops,
+        sizes=sizes,
     )
 
 

@@ -115,7 +115,7 @@ def _metric(measure: Measure) -> Json:
 
 
 def _change(change: Change) -> Json:
-    names = [*(item.name for item in fields(Change)), "detectable"]
+    names = [*(item.name for item in fields(Change) if item.repr), "detectable"]
     return _finite({name: getattr(change, name) for name in names})
 
 

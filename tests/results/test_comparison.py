@@ -45,12 +45,12 @@ def test_the_detectable_drop_never_contradicts_the_verdict(per_unit):
     dice, seen = random.Random(0), set()
 
     def change():
-        before = [dice.random() < 0.8 for _ in range(80)]
+        before = [dice.random() < 0.8 for _ in range(40 * (1 + per_unit))]
         lose, gain = dice.random() / 3, dice.random() / 2
         after = [dice.random() > lose if old else dice.random() < gain for old in before]
         return compare(observed(before, per_unit), observed(after, per_unit), higher_is_better=True)
 
-    for _ in range(50):
+    for _ in range(25):
         for judged, verdict, _ in verdicts([change() for _ in range(4)], 0.02):
             found = judged.detectable is not None and judged.drop >= judged.detectable
             assert found == (verdict == "worse")

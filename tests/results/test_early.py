@@ -6,6 +6,7 @@ from statistics import median
 
 import pytest
 
+from reasoncheck import registry
 from reasoncheck.core.metric import Metric, Observation, each
 from reasoncheck.results.catalog import CheckMetric
 from reasoncheck.results.early import Watch
@@ -19,17 +20,21 @@ from tests.results.test_verdict import ABOVE, LENIENT, balanced
 NO_REGRESSION = "no_regression(mine.pass_rate)"
 
 
+def watch_of(gates, planned, before):
+    return Watch(gates, planned, before and StoredRun("base", None, before))
+
+
 def stop(gates, now, before=None, planned=None):
     """After how many units, which are single cases, the run stops, and with what words."""
     units = {str(n): ["case"] for n in range(planned or len(now))}
-    watch = Watch(gates, {now[0].check: units}, before and StoredRun("base", None, before))
+    watch = watch_of(gates, {now[0].check: units}, before)
     said = ((n, watch.add([record])) for n, record in enumerate(now, 1))
     return next(((n, words) for n, words in said if words), (None, None))
 
 
 @pytest.mark.parametrize("right", [0, 0.25])
 def test_a_collapsed_or_guessing_model_fails_the_release_pairs_soon(right):
-    dice, gates = random.Random(0), parse_gates([LENIENT, ABOVE])
+    dice, gates = random.Random(0), parse_gates(registry.catalog(), [LENIENT, ABOVE])
     kinds = (balanced(0, 2), balanced(2, 2))
 
     def stopped():
@@ -48,11 +53,17 @@ def test_a_collapsed_or_guessing_model_fails_the_release_pairs_soon(right):
 def test_a_10_point_drop_is_stopped(gate, most):
     dice, before = random.Random(1), records([1] * 500)
     drawn = (records([dice.random() > 0.1 for _ in before]) for _ in range(9))
-    assert median(stop(parse_gates([gate]), now, before, 1000)[0] or 999 for now in drawn) <= most
+    assert (
+        median(
+            stop(parse_gates(registry.catalog(), [gate]), now, before, 1000)[0] or 999
+            for now in drawn
+        )
+        <= most
+    )
 
 
 def test_equal_models_fail_early_or_at_the_end_at_most_5_percent_of_the_time():
-    dice, gates = random.Random(2), parse_gates([NO_REGRESSION])
+    dice, gates = random.Random(2), parse_gates(registry.catalog(), [NO_REGRESSION])
     early = either = 0
     for _ in range(300):
         now, before = (records([dice.random() < 0.5 for _ in range(60)]) for _ in range(2))
@@ -65,7 +76,7 @@ def test_equal_models_fail_early_or_at_the_end_at_most_5_percent_of_the_time():
 
 def test_the_final_test_gives_up_what_stopping_may_spend():
     before, now = records([1] * 10 + [0] * 3), records([0] * 10 + [1] * 3)
-    gates = parse_gates([NO_REGRESSION])
+    gates = parse_gates(registry.catalog(), [NO_REGRESSION])
     found = [decide(gates, now, before, partial=False, stop_early=early) for early in (False, True)]
     assert [(round(d.change.p_worse, 3), d.status) for [d] in found] == [
         (0.046, "failed"),
@@ -75,15 +86,19 @@ def test_the_final_test_gives_up_what_stopping_may_spend():
 
 @pytest.mark.parametrize("gate", ["mine.pass_rate >= 70%", "mine.pass_rate <= 70%"])
 def test_a_threshold_that_just_holds_is_hardly_ever_stopped_in_any_order(gate):
-    dice, now, gates = random.Random(3), records([1] * 42 + [0] * 18), parse_gates([gate])
+    dice, now, gates = (
+        random.Random(3),
+        records([1] * 42 + [0] * 18),
+        parse_gates(registry.catalog(), [gate]),
+    )
     assert sum(stop(gates, dice.sample(now, 60))[0] is not None for _ in range(300)) <= 3
 
 
 def test_a_gate_that_can_no_longer_hold_stops_at_once():
     now = records([1, 1, 0, 1, 0] + [1] * 5)
-    assert stop(parse_gates(["mine.pass_rate >= 100%"]), now)[0] == 3
-    assert stop(parse_gates(["mine.pass_rate >= 90%"]), now)[0] == 5
-    assert stop(parse_gates(["mine.pass_rate >= 80%"]), now)[0] is None
+    assert stop(parse_gates(registry.catalog(), ["mine.pass_rate >= 100%"]), now)[0] == 3
+    assert stop(parse_gates(registry.catalog(), ["mine.pass_rate >= 90%"]), now)[0] == 5
+    assert stop(parse_gates(registry.catalog(), ["mine.pass_rate >= 80%"]), now)[0] is None
 
 
 def test_a_metric_or_chance_level_that_does_not_add_up_by_unit_is_left_to_the_end():
@@ -109,4 +124,9 @@ def test_a_metric_or_chance_level_that_does_not_add_up_by_unit_is_left_to_the_en
 
 def test_errors_are_no_evidence():
     errors = [replace(runs.pair("a"), status="error", graded=False)] * 200
-    assert stop(parse_gates([ABOVE, "counterfactual.consistency >= 90%"]), errors)[0] is None
+    assert (
+        stop(parse_gates(registry.catalog(), [ABOVE, "counterfactual.consistency >= 90%"]), errors)[
+            0
+        ]
+        is None
+    )

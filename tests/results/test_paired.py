@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+from reasoncheck import registry
+from reasoncheck.core.statistics import drop_bound, holm, mcnemar
 from reasoncheck.results.gate_syntax import parse_gates
 from reasoncheck.results.gates import decide
-from reasoncheck.results.paired import compare, drop_bound, holm, mcnemar, units_needed
+from reasoncheck.results.paired import compare, units_needed
 from tests.results.made_up import observed, records
 
 TRIALS = 4000
@@ -63,7 +65,7 @@ def test_the_bound_is_defined_at_the_extremes():
 def test_no_regression_gates_together_fail_equal_models_at_most_5_percent_of_the_time():
     random = np.random.default_rng(0)
     names = ["a", "b", "c"]
-    gates = parse_gates(f"no_regression({name}.pass_rate)" for name in names)
+    gates = parse_gates(registry.catalog(), [f"no_regression({name}.pass_rate)" for name in names])
     difficulty = random.random(60)
 
     def model():

@@ -1,13 +1,11 @@
 """Values, intervals, bounds and tests all weigh cases, however unequal the units are."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 
 from reasoncheck.core.metric import Observation
 from reasoncheck.core.record import Record
-from reasoncheck.core.statistics import drop_bound, effective_units, mcnemar, sign_flip, wilson
+from reasoncheck.core.statistics import drop_bound, effective_units, mcnemar, mean_test, wilson
 from reasoncheck.results.estimate import estimate
 from reasoncheck.results.paired import compare
 from tests.results.made_up import run_of
@@ -53,14 +51,9 @@ def test_a_run_whose_value_rose_is_never_worse():
 def test_equal_units_count_in_full_and_one_odd_unit_changes_little():
     assert effective_units([2] * 250) == 250
     assert 997 < effective_units([1] * 1000 + [2]) < 1001
-    assert sign_flip([3] * 7, [3] * 2) == pytest.approx((mcnemar(7, 2), mcnemar(2, 7)))
-
-
-def test_the_weighted_test_is_exact():
-    down, up = [9, 4, 2, 1, 1], [3, 1]
-    sums = [np.dot(signs, down + up) for signs in product((0, 1), repeat=7)]
-    exact = (np.mean(np.array(sums) >= sum(down)), np.mean(np.array(sums) <= sum(down)))
-    assert sign_flip(down, up) == pytest.approx(exact)
+    sizes = [1] * 100 + [2]
+    before, after = whole_units([1] * 101, sizes), whole_units([0] * 5 + [1] * 96, sizes)
+    assert compare(before, after, higher_is_better=True).p_worse == mcnemar(5, 0)
 
 
 @by_sizes
@@ -80,10 +73,13 @@ def test_equal_models_are_rarely_called_worse_and_worse_ones_are(sizes):
 
     def alarms(lose, gain):
         moves = random.choice([1, -1, 0], (400, len(sizes)), p=[lose, gain, 1 - lose - gain])
-        found = [sign_flip(list(weights[m > 0]), list(weights[m < 0]))[0] for m in moves]
+        reach = np.quantile(sizes, 0.95, method="higher" if max(sizes) <= 10 else "lower")
+        found = [mean_test(drops, reach) for drops in (moves * weights).tolist()]
+        before, after = (whole_units(moves[0] != way, sizes) for way in (-1, 1))
+        assert compare(before, after, higher_is_better=True).p_worse == pytest.approx(found[0])
         return np.mean(np.array(found) <= 0.05)
 
-    assert alarms(0.1, 0.1) <= 0.065
+    assert alarms(0.1, 0.1) <= 0.05
     assert alarms(0.4, 0.01) > 0.9
 
 
