@@ -9,7 +9,7 @@ from benchmarks.ratio import timed
 from benchmarks.workloads import run_plan
 from reasoncheck.core.request import Generate, Output
 from reasoncheck.models.hf.backend import TransformersBackend
-from reasoncheck.models.prompting import shared_length
+from reasoncheck.models.prefixes import shared_length
 
 _ROWS = 512  # enough that no product waits for its weights
 _LAYERS_A_PASS = 14

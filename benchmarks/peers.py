@@ -10,7 +10,7 @@ from benchmarks.workloads import loaded, run_plan
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output
 from reasoncheck.models.hf.backend import TransformersBackend
-from reasoncheck.models.prompting import shared_by_all
+from reasoncheck.models.prefixes import shared_by_all
 from reasoncheck.models.stops import find_stop
 
 # The best that were found on a CPU, where every token of a pass is scored against every row's keys.

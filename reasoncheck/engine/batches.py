@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from reasoncheck.core.request import Generate
 from reasoncheck.models.backend import BatchLimits, Prepared
 from reasoncheck.models.local import RefillingLimits
-from reasoncheck.models.prompting import shared_length
+from reasoncheck.models.prefixes import WORTH_SHARING, shared_length
 
 _CHARACTERS_A_TOKEN = 3  # a low estimate, for prompts that a server tokenizes
 _LARGE_FAMILY = 8
-_WORTH_SHARING = 16
 _LONG_REPLY = 128
 
 
@@ -64,7 +63,7 @@ def _batches(rows: Sequence[_Planned], limits: BatchLimits) -> list[list[_Planne
         if len(family) < _LARGE_FAMILY:
             small.append(family)
         else:  # a stranger in the batch would cost every row its shared prefix
-            twins = _families(family, family[0].shared_with(family[-1]) + _WORTH_SHARING)
+            twins = _families(family, family[0].shared_with(family[-1]) + WORTH_SHARING)
             batches += _even_batches(list(twins), limits)
     small.sort(key=lambda family: (family[0].max_tokens, family[0].length))
     return _even_batches(small, limits) + batches

@@ -1,4 +1,4 @@
-"""Guessing a reply's next tokens from its context, which proofs and answers mostly quote.
+"""Speculative decoding by prompt lookup, since proofs and answers mostly quote their context.
 
 The model checks every guess in the pass that it makes anyway, so a guess changes the time that a
 reply takes and never its tokens.
@@ -14,7 +14,7 @@ _SEEN_ONCE, _STEADY, _VARIED = range(3)
 Kind = tuple[int, bool, int]  # of a match: its length, whether it is the row's own, its history
 
 
-class Followers:
+class NgramIndex:
     """For each short run of tokens in a text, the token that last came after it."""
 
     def __init__(self, tokens: Sequence[int]) -> None:
@@ -37,11 +37,11 @@ class Drafter:
     """Learns over one batch how often each kind of match is right, and drafts while it pays."""
 
     def __init__(self, shared: Sequence[int]) -> None:
-        self._shared = Followers(shared)
+        self._shared = NgramIndex(shared)
         self._tries: Counter[Kind] = Counter()
         self._hits: Counter[Kind] = Counter()
 
-    def draft(self, own: Followers, room: int, least_chance: float) -> list[int]:
+    def draft(self, own: NgramIndex, room: int, least_chance: float) -> list[int]:
         """At most `room` tokens, the last of which is still reached with `least_chance`."""
         recent = own.tokens[-_ORDERS[0] :]
         known, chance = len(recent), 1.0
@@ -56,13 +56,13 @@ class Drafter:
             recent.append(token)
         return recent[known:]
 
-    def observe(self, own: Followers, token: int) -> None:
+    def observe(self, own: NgramIndex, token: int) -> None:
         if guess := self._guess(own, own.tokens):
             self._tries[guess[1]] += 1
             self._hits[guess[1]] += guess[0] == token
         own.add(token)
 
-    def _guess(self, own: Followers, recent: list[int]) -> tuple[int, Kind] | None:
+    def _guess(self, own: NgramIndex, recent: list[int]) -> tuple[int, Kind] | None:
         for order in _ORDERS:
             if order <= len(recent):
                 run = tuple(recent[-order:])

@@ -10,7 +10,7 @@ from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Generate, Output, Prompt, Request
 from reasoncheck.models.backend import BEGUN, PROGRESS, BatchLimits, Outcome, Prepared
-from reasoncheck.models.prompting import reply_opening, require_fit, sampling_seed
+from reasoncheck.models.prompting import reply_opening, sampling_seed
 from reasoncheck.models.rendering import PromptRenderer
 from reasoncheck.models.runner import OnReply, run_or_halve
 from reasoncheck.models.stops import find_stop
@@ -125,7 +125,7 @@ class LocalBackend(ABC):
 
     def _render(self, request: Request, thinks: Markers | None = None) -> Prepared:
         text, tokens = self._renderer.render(request.prompt, thinks)
-        require_fit(request, len(tokens), self._context)
+        _require_fit(request, len(tokens), self._context)
         return Prepared(request, text, tokens)
 
     @cached_property
@@ -137,3 +137,19 @@ class LocalBackend(ABC):
             split_reply(reply.text, reply.finish).thoughts if isinstance(reply, Output) else []
         )
         return thoughts[0].markers if thoughts else None
+
+
+def reply_tokens(request: Request) -> int:
+    return request.max_tokens if isinstance(request, Generate) else 1
+
+
+def _require_fit(request: Request, prompt_tokens: int, context: int | None) -> None:
+    reply = reply_tokens(request)
+    if reply < 1:
+        raise RequestError(f"the token limit is {reply}. Allow at least one token.")
+    if context is not None and prompt_tokens + reply > context:
+        raise RequestError(
+            f"the prompt ({prompt_tokens:,} tokens) and the reply (up to {reply:,}) do not fit "
+            f"the model's context of {context:,} tokens. Shorten the prompt, lower "
+            "--rc-max-tokens, or use a model with a longer context."
+        )

@@ -1,47 +1,10 @@
-"""What every back end does with a prompt: writing it out, fitting it, and seeding its reply."""
-
-from collections.abc import Sequence
+"""Writing a prompt out as chat turns or as raw text, up to where the reply begins."""
 
 from reasoncheck.core.digest import digest
-from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.core.request import Generate, Prompt, Request
+from reasoncheck.core.request import Prompt
 from reasoncheck.models.backend import Prepared
 from reasoncheck.replies.thinking import THINK, Markers, left_open
-
-
-def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
-    """The length of the common prefix of two sequences of one type."""
-    low, high = 0, min(len(first), len(second))
-    while low < high:  # comparing slices keeps the loop over items out of Python
-        middle = (low + high + 1) // 2
-        if first[low:middle] == second[low:middle]:
-            low = middle
-        else:
-            high = middle - 1
-    return low
-
-
-def shared_by_all(sequences: Sequence[Sequence[object]]) -> int:
-    """The length of the prefix that one or more sequences all have."""
-    return min(shared_length(sequences[0], each) for each in sequences)
-
-
-def reply_tokens(request: Request) -> int:
-    return request.max_tokens if isinstance(request, Generate) else 1
-
-
-def require_fit(request: Request, prompt_tokens: int, context: int | None) -> None:
-    reply = reply_tokens(request)
-    if reply < 1:
-        raise RequestError(f"the token limit is {reply}. Allow at least one token.")
-    if context is not None and prompt_tokens + reply > context:
-        raise RequestError(
-            f"the prompt ({prompt_tokens:,} tokens) and the reply (up to {reply:,}) do not fit "
-            f"the model's context of {context:,} tokens. Shorten the prompt, lower "
-            "--rc-max-tokens, or use a model with a longer context."
-        )
-
 
 NO_THINKING = THINK.around("")
 

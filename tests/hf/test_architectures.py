@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
-from reasoncheck.models.hf import kernels, packed, packing, plain
+from reasoncheck.models.hf import kernels, packed, packed_attention, routing
 from tests.hf.running import TEXTS, open_model, replies, run, stock_replies
 from tests.support.tiny_models import LLAMA_SHAPE, byte_tokenizer, save_model
 
@@ -109,28 +109,28 @@ def test_half_precision_keeps_the_packed_path(llama, dtype):
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_the_probe_turns_off_a_packed_path_that_is_wrong(llama, dtype, monkeypatch):
-    monkeypatch.setattr(packing, "join", lambda own, _shared: own.output)
+    monkeypatch.setattr(packed_attention, "join", lambda own, _shared: own.output)
     backend = open_model(llama, dtype=dtype)
     backend.load([])
     assert backend.router.path_for(80) == "padded"
 
 
 def test_left_padding_shifts_no_position(gpt2, monkeypatch):
-    monkeypatch.setattr(packing, "join", None)
+    monkeypatch.setattr(packed_attention, "join", None)
     backend = open_model(gpt2)
     assert replies(backend, TEXTS) == stock_replies(gpt2, TEXTS)
     assert backend.router.path_for(200) == "padded"
 
 
 def test_the_probe_turns_off_padding_that_shifts_positions(gpt2, monkeypatch):
-    padded_inputs = plain.padded_inputs
+    padded_inputs = routing.padded_inputs
 
     def without_mask(prompts, device):
         inputs = padded_inputs(prompts, device)
         return inputs | {"attention_mask": inputs["attention_mask"] * 0 + 1}
 
-    monkeypatch.setattr(packing, "join", None)
-    monkeypatch.setattr(plain, "padded_inputs", without_mask)
+    monkeypatch.setattr(packed_attention, "join", None)
+    monkeypatch.setattr(routing, "padded_inputs", without_mask)
     backend = open_model(gpt2)
     assert replies(backend, TEXTS[:3]) == stock_replies(gpt2, TEXTS[:3])
     assert backend.router.path_for(80) == "single"

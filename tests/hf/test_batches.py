@@ -13,7 +13,7 @@ from reasoncheck.engine import batches
 from reasoncheck.engine.batches import form_batches
 from reasoncheck.models.backend import BatchLimits, Prepared
 from reasoncheck.models.local import RefillingLimits
-from reasoncheck.models.prompting import shared_length
+from reasoncheck.models.prefixes import shared_length
 
 ROOMY = BatchLimits(rows=32, tokens=10**6)
 

@@ -5,7 +5,7 @@ import torch
 
 from reasoncheck.core.errors import ModelError, RequestError
 from reasoncheck.models import drafting
-from reasoncheck.models.hf import packing
+from reasoncheck.models.hf import packed_attention
 from tests.hf.running import TEXTS, ask, edit_weights, open_model, run, watch_passes
 from tests.support.tiny_models import byte_tokenizer
 
@@ -56,7 +56,7 @@ def test_a_request_that_breaks_the_model_does_not_take_its_batch(llama):
 @pytest.mark.parametrize("path", ["packed", "padded"])
 def test_a_batch_is_halved_until_it_fits_and_later_ones_start_that_small(llama, monkeypatch, path):
     if path == "padded":
-        monkeypatch.setattr(packing, "join", None)
+        monkeypatch.setattr(packed_attention, "join", None)
     texts = [f"{row}" * 50 for row in range(8)]
     expected, backend, failures = run(open_model(llama), texts), open_model(llama), []
 

@@ -10,10 +10,10 @@ from transformers import AutoConfig, AutoModelForCausalLM
 
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.backend import Prepared
+from reasoncheck.models.batching import Budget
 from reasoncheck.models.hf import kernels, packed, routing
 from reasoncheck.models.hf.architecture import Architecture
 from reasoncheck.models.hf.reply import TorchReply
-from reasoncheck.models.seating import Budget
 from tests.hf.running import TEXTS, ask, open_model, run
 
 LAYERS = 2
@@ -69,7 +69,7 @@ def count(model, monkeypatch):
         shots = list(range(1000, 2200))
         prompts = [[*shots, *[row // 2] * (40 + row // 2), 500 + row] for row in range(rows)]
         with torch.no_grad():
-            generator._trunk_of(shots)
+            generator._prefix_of(shots)
             with Work(monkeypatch) as work:
                 generator.generate([reply(each, max_tokens, **options) for each in prompts])
         return work

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reasoncheck.models.hf import bays, memory, packed
-from reasoncheck.models.seating import Budget, Seating
+from reasoncheck.models.batching import Budget, ContinuousBatcher
+from reasoncheck.models.hf import kv_cache, packed
 from tests.hf.running import SHOTS, ask, open_model, run, watch_passes
 from tests.hf.test_architectures import HEADS, SOFT_CAPPED
 from tests.support.tiny_models import save_model
@@ -38,18 +38,18 @@ def test_every_reply_is_finished_within_the_budget(shapes, rows, tokens):
         Scripted(prompt=[0] * size, tokens=[], finish=None, limit=300, length=length)
         for size, length in sorted(shapes)
     ]
-    seating, seated = Seating(replies, 0, Budget(rows, tokens), sum), []
+    batcher, running = ContinuousBatcher(replies, 0, Budget(rows, tokens), sum), []
     while True:
-        leaving, arriving = seating.turn()
-        seated = [reply for reply in seated if reply not in leaving] + arriving
-        assert seated == seating.running
-        if not seated:
+        leaving, arriving = batcher.schedule()
+        running = [reply for reply in running if reply not in leaving] + arriving
+        assert running == batcher.running
+        if not running:
             break
-        for reply in seated:
+        for reply in running:
             reply.tokens += [0] * min(10, reply.length - len(reply.tokens))
             reply.finish = len(reply.tokens) == reply.length
-        held = sum(len(reply.prompt) + len(reply.tokens) for reply in seated)
-        assert len(seated) == 1 or (len(seated) <= rows and held <= tokens)
+        held = sum(len(reply.prompt) + len(reply.tokens) for reply in running)
+        assert len(running) == 1 or (len(running) <= rows and held <= tokens)
     assert all(reply.finish for reply in replies)
 
 
@@ -60,11 +60,11 @@ def test_a_finished_row_is_replaced_and_none_holds_room_for_its_limit(llama, mon
     stops = tuple("abcdefghijklmnopqrstuvwxyz")
     batch = [ask(SHOTS + passage + end, 4096, stops) for passage in passages for end in "xy"]
     expected = run(open_model(llama, reference=True, **sampling), batch)
-    backend, sizes, resize = open_model(llama, **sampling), [], memory.Branches.resize
+    backend, sizes, resize = open_model(llama, **sampling), [], kv_cache.KVCache.resize
     passes = watch_passes(backend)
     backend.router.budget.rows = 4
     monkeypatch.setattr(
-        memory.Branches, "resize", lambda *given: sizes.append(given[2]) or resize(*given)
+        kv_cache.KVCache, "resize", lambda *given: sizes.append(given[2]) or resize(*given)
     )
     assert run(backend, batch) == expected
     lengths = [output.reply_tokens for output in expected]
@@ -72,40 +72,40 @@ def test_a_finished_row_is_replaced_and_none_holds_room_for_its_limit(llama, mon
     assert len(passes) < sum(max(lengths[at : at + 4]) for at in range(0, 16, 4))
 
 
-def test_rows_of_like_length_share_a_bay_until_one_runs_ahead(llama, monkeypatch):
+def test_rows_of_like_length_share_a_bucket_until_one_runs_ahead(llama, monkeypatch):
     """Guesses let a reply that loops grow faster than its neighbours."""
-    monkeypatch.setattr(bays, "_ROOM_STEP", 1)
+    monkeypatch.setattr(kv_cache, "_ROOM_STEP", 1)
     batch = [ask(f"{SHOTS}{'abc'[row // 3]} Sam {row}", 60) for row in range(7)]
     expected = run(open_model(llama, raw=True, reference=True), batch)
-    backend, seen, rearrange = open_model(llama, raw=True), [], bays.Bays.rearrange
+    backend, seen, rearrange = open_model(llama, raw=True), [], kv_cache.LengthBuckets.rearrange
     run(backend, [ask("a", 1)])
 
     def watched(self, leaving, arriving, needs):
         places = rearrange(self, leaving, arriving, needs)
-        seen.append([[needs(row.reply) for row in bay.rows] for bay in self])
+        seen.append([[needs(row.reply) for row in bucket.rows] for bucket in self])
         return places
 
-    monkeypatch.setattr(bays.Bays, "rearrange", watched)
+    monkeypatch.setattr(kv_cache.LengthBuckets, "rearrange", watched)
     assert run(backend, batch) == expected
     assert list(map(len, seen[0])) == [4, 3]
     assert max(map(len, seen)) > 2
-    assert all(max(bay) - min(bay) <= 1 for turn in seen for bay in turn)
+    assert all(max(bucket) - min(bucket) <= 1 for turn in seen for bucket in turn)
 
 
 @pytest.mark.usefixtures("layout")
 def test_a_row_that_is_paused_for_room_answers_the_same(llama, monkeypatch):
-    monkeypatch.setattr("reasoncheck.models.seating._FIRST_GUESS", 1)
-    monkeypatch.setattr("reasoncheck.models.seating._LEAST_GROWTH", 12)
-    monkeypatch.setattr(bays, "_ROOM_STEP", 4)
+    monkeypatch.setattr("reasoncheck.models.batching._FIRST_GUESS", 1)
+    monkeypatch.setattr("reasoncheck.models.batching._LEAST_GROWTH", 12)
+    monkeypatch.setattr(kv_cache, "_ROOM_STEP", 4)
     batch = [ask(f"{row} Sam is", 30) for row in range(3)]
-    paused, turn = [], Seating.turn
+    paused, turn = [], ContinuousBatcher.schedule
 
-    def watched(seating):
-        leaving, arriving = turn(seating)
+    def watched(batcher):
+        leaving, arriving = turn(batcher)
         paused.extend(reply for reply in leaving if not reply.finish)
         return leaving, arriving
 
-    monkeypatch.setattr(Seating, "turn", watched)
+    monkeypatch.setattr(ContinuousBatcher, "schedule", watched)
     found = run(open_model(llama, raw=True, batch_tokens=80, temperature=0.5), batch)
     assert found == run(open_model(llama, raw=True, reference=True, temperature=0.5), batch)
     assert paused

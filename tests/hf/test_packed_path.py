@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoncheck.core.request import Generate, Prompt
-from reasoncheck.models.hf.packed import TRUNK_PIECE
+from reasoncheck.models.hf.packed import PREFIX_PIECE
 from tests.hf.running import SHOTS, TEXTS, ask, edit_weights, open_model, run, watch_passes
 from tests.support.tiny_models import LLAMA_SHAPE, save_model
 
-LONG = (SHOTS * 30)[: 2 * TRUNK_PIECE + 100]
+LONG = (SHOTS * 30)[: 2 * PREFIX_PIECE + 100]
 
 
 def tokens_of(passes):
@@ -24,7 +24,7 @@ def both(llama):
 
 @settings(max_examples=25)
 @given(
-    shared=st.sampled_from([0, 5, 40, TRUNK_PIECE - 1, TRUNK_PIECE + 30]),
+    shared=st.sampled_from([0, 5, 40, PREFIX_PIECE - 1, PREFIX_PIECE + 30]),
     rows=st.lists(
         st.tuples(st.text("ab", max_size=6), st.sampled_from([1, 8, 60]), st.integers(1, 10)),
         min_size=1,
@@ -47,6 +47,7 @@ def test_each_shared_token_is_computed_once_and_only_needed_logits(llama):
 
 def test_begun_twins_and_their_plain_prompt_are_computed_once(llama):
     backend = open_model(llama, raw=True)
+    run(backend, [Generate(Prompt("a", "a", begun="b"), 1)])  # which finds whether it thinks
     passes = watch_passes(backend)
     prompts = [f"{SHOTS}{problem * 50}:" for problem in "xy"]
     starts = ["", "Sam is a", "Sam is b"]
@@ -71,7 +72,7 @@ def test_a_finished_row_costs_nothing(llama):
 
 @pytest.mark.parametrize(
     "earlier",
-    [LONG, LONG[:700] + "other", LONG + "x" * 600, LONG[:TRUNK_PIECE], "unrelated " * 9],
+    [LONG, LONG[:700] + "other", LONG + "x" * 600, LONG[:PREFIX_PIECE], "unrelated " * 9],
     ids=["same", "diverging", "longer", "shorter", "unrelated"],
 )
 def test_logits_do_not_depend_on_earlier_batches_by_one_bit(llama, earlier):

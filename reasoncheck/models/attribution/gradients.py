@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from reasoncheck.core.errors import UnsupportedError
-from reasoncheck.models.hf.completeness import quantization_of
+from reasoncheck.models.hf.architecture import quantization_of
 from reasoncheck.models.runner import first_line
 
 _NO_BACKWARD = re.compile(

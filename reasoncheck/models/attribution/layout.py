@@ -13,7 +13,8 @@ from reasoncheck.models.attribution.offsets import (
     word_tokens,
 )
 from reasoncheck.models.backend import Prepared
-from reasoncheck.models.prompting import before_answer, opened_thinking, shared_length
+from reasoncheck.models.prefixes import shared_length
+from reasoncheck.models.prompting import before_answer, opened_thinking
 from reasoncheck.replies.thinking import FAMILIES, Markers
 
 

@@ -11,7 +11,7 @@ from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingW
 
 from reasoncheck.models.attribution.layout import Addend, Layout
 from reasoncheck.models.attribution.precision import Float32Arithmetic
-from reasoncheck.models.hf.completeness import quantization_of
+from reasoncheck.models.hf.architecture import quantization_of
 from reasoncheck.models.hf.placement import input_device
 
 _PREFILL_TOKENS = 1024

@@ -86,3 +86,10 @@ class Architecture:
         every = [*named, getattr(self.text, "eos_token_id", None)]
         groups = (group if isinstance(group, list | tuple) else [group] for group in every)
         return {token for group in groups for token in group if token is not None}
+
+
+def quantization_of(config: Any) -> Any:
+    found = (
+        getattr(each, "quantization_config", None) for each in (config, config.get_text_config())
+    )
+    return next(filter(None, found), None)

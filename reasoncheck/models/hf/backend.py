@@ -14,9 +14,9 @@ from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Output, Request
 from reasoncheck.models.backend import BatchLimits, ModelInfo, Outcome, Prepared
-from reasoncheck.models.hf.architecture import Architecture
+from reasoncheck.models.batching import Budget
+from reasoncheck.models.hf.architecture import Architecture, quantization_of
 from reasoncheck.models.hf.checkpoint import Checkpoint
-from reasoncheck.models.hf.completeness import quantization_of
 from reasoncheck.models.hf.files import count_parameters
 from reasoncheck.models.hf.placement import (
     Placement,
@@ -30,7 +30,6 @@ from reasoncheck.models.hf.reply import Detokenizer, TorchReply
 from reasoncheck.models.hf.routing import Router
 from reasoncheck.models.local import LocalBackend
 from reasoncheck.models.runner import OnReply, first_line
-from reasoncheck.models.seating import Budget
 from reasoncheck.models.weights import FileWatch
 
 

@@ -20,9 +20,8 @@ from transformers import (
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.backend import Outcome, Prepared
-from reasoncheck.models.hf.architecture import Architecture
+from reasoncheck.models.hf.architecture import Architecture, quantization_of
 from reasoncheck.models.hf.backend import TorchBackend
-from reasoncheck.models.hf.completeness import quantization_of
 from reasoncheck.models.hf.placement import Placement, input_device
 from reasoncheck.models.runner import OnReply
 

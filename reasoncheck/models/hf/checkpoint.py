@@ -1,7 +1,12 @@
-"""A model on disk: what can be known of it without its weights, and loading them."""
+"""A model on disk: what can be known of it without its weights, and loading them.
 
+One that transformers would load only in part, with no more than a warning, is refused.
+"""
+
+from collections.abc import Collection
 from typing import Any
 
+import torch
 from transformers import (
     MODEL_FOR_CAUSAL_LM_MAPPING,
     AutoConfig,
@@ -11,15 +16,19 @@ from transformers import (
     GenerationConfig,
 )
 from transformers.models.auto.configuration_auto import CONFIG_MAPPING
+from transformers.pytorch_utils import Conv1D
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.hf import completeness
 from reasoncheck.models.hf.adapter import adapt, require_causal_adapter
-from reasoncheck.models.hf.architecture import Architecture
+from reasoncheck.models.hf.architecture import Architecture, quantization_of
 from reasoncheck.models.hf.files import ADAPTER_CONFIG, locate, locate_base
 from reasoncheck.models.hf.placement import Placement, is_out_of_memory
 from reasoncheck.models.runner import first_line
+
+_WEIGHTED = (torch.nn.Linear, torch.nn.Embedding, Conv1D)
+# Layers that only draft tokens are stored after the last real one.
+_DRAFT_LAYER_FIELDS = ("num_nextn_predict_layers", "num_mtp_layers", "mtp_num_hidden_layers")
 
 
 class Checkpoint:
@@ -46,7 +55,7 @@ class Checkpoint:
             )
         self.tokenizer = self._read_tokenizer()
         self.unused_weights: list[str] = []
-        completeness.require_known_quantization(self.config, self.base.name)
+        _require_known_quantization(self.config, self.base.name)
         require_causal_adapter(self.source)
 
     @property
@@ -85,8 +94,8 @@ class Checkpoint:
         )
         model, report = loaded
         self.unused_weights = sorted(report["unexpected_keys"])
-        completeness.require_filled(report["missing_keys"], self.base.name)
-        completeness.require_used(model, self.config, self.unused_weights, self.base.name)
+        _require_filled(report["missing_keys"], self.base.name)
+        _require_used(model, self.config, self.unused_weights, self.base.name)
         return model
 
     def _read_config(self) -> Any:
@@ -129,3 +138,52 @@ class Checkpoint:
                 f"cannot load the tokenizer of {source.name}: {first_line(error)}. {remedy}"
             ) from error
         return tokenizer
+
+
+def _require_known_quantization(config: Any, name: str) -> None:
+    quantization = quantization_of(config)
+    if not isinstance(quantization, dict):
+        return
+    from transformers.quantizers.auto import AutoHfQuantizer
+
+    try:
+        known = AutoHfQuantizer.supports_quant_method(quantization)  # type: ignore[no-untyped-call]
+    except ValueError:
+        known = False
+    if not known:
+        raise ModelError(
+            f"transformers cannot run the quantization of {name} (quant_method: "
+            f"{quantization.get('quant_method')}). Upgrade transformers, or serve the model and "
+            "give openai:URL."
+        )
+
+
+def _require_filled(missing: Collection[str], name: str) -> None:
+    if missing:
+        raise ModelError(
+            f"{name} lacks {len(missing)} of its model's weights, such as {min(missing)}, "
+            "which would be left random. Save the whole causal model again."
+        )
+
+
+def _require_used(model: Any, config: Any, unused: Collection[str], name: str) -> None:
+    """A part that text never passes through, such as a value head, may go unused."""
+    modules = dict(model.named_modules())
+    modules |= dict(model.base_model.named_modules())
+    drafts = any(getattr(config.get_text_config(), field, 0) for field in _DRAFT_LAYER_FIELDS)
+    quantized = quantization_of(config) is not None  # its quantizer knows which scales it needs
+
+    def is_needed(key: str) -> bool:
+        owner, _, part = key.rpartition(".")
+        if owner in modules:
+            return isinstance(modules[owner], _WEIGHTED) and not quantized
+        while owner and owner not in modules:
+            owner, _, part = owner.rpartition(".")
+        return isinstance(modules[owner], torch.nn.ModuleList) and part.isdigit() and not drafts
+
+    if needed := [key for key in unused if is_needed(key)]:
+        raise ModelError(
+            f"{len(needed)} of the weights of {name}, such as {min(needed)}, have no place in the "
+            "model that its config.json describes, and would be dropped. Check its number of "
+            "layers, its biases and its quantization_config."
+        )

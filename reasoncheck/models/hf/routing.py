@@ -6,14 +6,14 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor
+from transformers import LogitsProcessorList, StoppingCriteriaList
 
+from reasoncheck.models.batching import Budget
 from reasoncheck.models.hf.architecture import Architecture
 from reasoncheck.models.hf.packed import PackedGenerator
 from reasoncheck.models.hf.placement import cache_width, input_device
-from reasoncheck.models.hf.plain import generate_plainly
-from reasoncheck.models.hf.reply import TorchReply
+from reasoncheck.models.hf.reply import TorchReply, advance_all, best_tokens
 from reasoncheck.models.runner import first_line
-from reasoncheck.models.seating import Budget
 
 _PATHS = ("packed", "padded", "single")
 _BYTES_A_SCORE = 12  # the scores, their masked copy and their softmax, which is in float32
@@ -23,6 +23,43 @@ _TEXT = (
 )
 # Of the logits' spread. Rounding stays far below these, and a wrong position or mask far above.
 _TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
+
+
+def generate_plainly(model: Any, replies: Sequence[TorchReply]) -> None:
+    """Finish the replies as one left-padded batch. `generate` supplies logits and nothing else."""
+
+    def choose(_tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        going = [row for row, reply in enumerate(replies) if not reply.finish]
+        chosen = [0] * len(replies)
+        tokens = advance_all([replies[row] for row in going], logits, going, best_tokens(logits))
+        for row, token in zip(going, tokens, strict=True):
+            chosen[row] = token
+        forced = torch.full_like(logits, -torch.inf)
+        forced[range(len(chosen)), chosen] = 0
+        return forced
+
+    def finished(tokens: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
+        return torch.tensor([reply.finish is not None for reply in replies], device=tokens.device)
+
+    model.generate(
+        **padded_inputs([reply.prompt for reply in replies], input_device(model)),
+        max_new_tokens=max(reply.max_tokens for reply in replies),
+        do_sample=False,
+        use_cache=True,
+        logits_processor=LogitsProcessorList([choose]),
+        stopping_criteria=StoppingCriteriaList([finished]),
+    )
+
+
+def padded_inputs(prompts: Sequence[Sequence[int]], device: torch.device) -> dict[str, Any]:
+    """`generate` derives position ids from the mask, so that padding shifts no token."""
+    width = max(map(len, prompts))
+    tokens = [[prompt[0]] * (width - len(prompt)) + list(prompt) for prompt in prompts]
+    mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
+    return {
+        "input_ids": torch.tensor(tokens, device=device),
+        "attention_mask": torch.tensor(mask, device=device),
+    }
 
 
 class _Scripted:

@@ -10,9 +10,11 @@ from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Output, Request
 from reasoncheck.models.backend import BatchLimits, ModelInfo, Outcome, Prepared
+from reasoncheck.models.batching import Budget
 from reasoncheck.models.llama.files import Files
 from reasoncheck.models.llama.generation import (
-    TrunkSequence,
+    GgufReply,
+    PrefixCache,
     cells_needed,
     generate_plainly,
     generate_together,
@@ -21,13 +23,11 @@ from reasoncheck.models.llama.header import GgufHeader
 from reasoncheck.models.llama.library import LOCK, llama
 from reasoncheck.models.llama.placement import place, tuning_for
 from reasoncheck.models.llama.rendering import GgufRenderer
-from reasoncheck.models.llama.reply import GgufReply
 from reasoncheck.models.llama.runtime import ComputeError, NoRoomError, Runtime
 from reasoncheck.models.llama.scorer import RuntimeScorer
-from reasoncheck.models.local import LocalBackend, RefillingLimits
-from reasoncheck.models.prompting import reply_tokens, shared_by_all
+from reasoncheck.models.local import LocalBackend, RefillingLimits, reply_tokens
+from reasoncheck.models.prefixes import shared_by_all
 from reasoncheck.models.runner import OnReply, as_request_error
-from reasoncheck.models.seating import Budget
 from reasoncheck.models.weights import FileWatch
 
 _WAVES = 16
@@ -69,7 +69,7 @@ class LlamaBackend(LocalBackend):
             self._watch.require_unchanged()
             path = self._files.paths[0]
             self._runtime = Runtime(path, self._header, self._placement, self._tuning)
-            self._trunk = TrunkSequence(self._runtime)
+            self._prefix = PrefixCache(self._runtime)
             with suppress(ComputeError):  # each batch then asks for the little that it needs
                 self._runtime.reserve(self._context_for(plan))
 
@@ -95,7 +95,7 @@ class LlamaBackend(LocalBackend):
             for reply in replies:
                 generate_plainly(self._runtime, reply)
         else:
-            generate_together(self._runtime, self._trunk, replies, self._budget)
+            generate_together(self._runtime, self._prefix, replies, self._budget)
         return [reply.outcome() for reply in replies]
 
     def _attribute(self, prepared: Prepared) -> Output:
@@ -105,7 +105,7 @@ class LlamaBackend(LocalBackend):
         self._budget.tried = 0
         scorer = RuntimeScorer(self._runtime, self._header, reuse=not self._options.reference)
         output = attribute(scorer, prepared)
-        self._runtime.clear()  # the scorer wrote over the trunk
+        self._runtime.clear()  # the scorer wrote over the prefix
         return output
 
     def _explain(self, error: Exception) -> RequestError:

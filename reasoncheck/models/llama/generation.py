@@ -1,22 +1,81 @@
 """Writing replies: a batch at a time, and the plain way that it is tested against."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from heapq import nlargest
 from typing import NamedTuple
 
-from reasoncheck.models.drafting import Drafter, Followers
-from reasoncheck.models.llama.reply import GgufReply
-from reasoncheck.models.llama.runtime import STEP_TOKENS, Runtime, Segment
-from reasoncheck.models.prompting import shared_length
-from reasoncheck.models.seating import WORTH_SHARING, Budget, Seating
+import numpy as np
+
+from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.models.backend import Prepared
+from reasoncheck.models.batching import Budget, ContinuousBatcher
+from reasoncheck.models.drafting import Drafter, NgramIndex
+from reasoncheck.models.llama.header import GgufHeader
+from reasoncheck.models.llama.runtime import STEP_TOKENS, ComputeError, Logits, Runtime, Segment
+from reasoncheck.models.local import GrowingReply
+from reasoncheck.models.prefixes import WORTH_SHARING, shared_length
 
 Tokens = Sequence[int]
 
-TRUNK = 0  # the sequence that holds what a whole batch shares
+PREFIX = 0  # the sequence that holds what a whole batch shares
 BLOCK = 64
 
 
-class TrunkSequence:
+class GgufReply(GrowingReply):
+    def __init__(
+        self,
+        prepared: Prepared,
+        header: GgufHeader,
+        turn_end: Collection[int],
+        options: ModelOptions,
+    ) -> None:
+        super().__init__(prepared, options)
+        self._written = bytearray()
+        self._header = header
+        self._turn_end = turn_end
+        self._random = np.random.default_rng(self._seed)
+
+    def segment(self, sequence: int, draft: Sequence[int] = ()) -> Segment:
+        """The last token, which the model has yet to see, and any guesses at the next."""
+        seen = len(self.prompt) + len(self.tokens) - 1
+        return Segment(sequence, seen, [(self.tokens or self.prompt)[-1], *draft])
+
+    def advance(self, logits: Logits) -> int:
+        """Add the token that follows from these logits, and return it."""
+        token = int(logits.argmax())
+        if not np.isfinite(logits[token]):
+            raise ComputeError("the logits are NaN or infinite")
+        if self._options.temperature:
+            token = self._sample(logits)
+        ends = token in self._turn_end or self._header.ends_reply(token)
+        return self._add(token, ends=ends or self._completes_stop(token))
+
+    def _text(self) -> str:
+        return self._written.decode(errors="replace")
+
+    def _completes_stop(self, token: int) -> bool:
+        piece = self._header.shown(token)
+        self._written += piece
+        stops = [stop.encode() for stop in self._stops]
+        is_written = any(stop in self._written[-len(stop) - len(piece) :] for stop in stops)
+        return is_written and self._has_stopped()
+
+    def _sample(self, logits: Logits) -> int:
+        """An exponential race, whose winner rarely changes when a batch rounds differently."""
+        options = self._options
+        scores = (logits.astype(np.float64) - logits.max()) / options.temperature
+        if 0 < options.top_k < len(scores):
+            scores[scores < np.partition(scores, -options.top_k)[-options.top_k]] = -np.inf
+        chances = np.exp(scores)
+        chances /= chances.sum()
+        if options.top_p < 1:
+            order = np.argsort(-chances, kind="stable")
+            chances[order[1:][chances[order].cumsum()[:-1] >= options.top_p]] = 0
+        waits = self._random.exponential(size=len(chances))
+        return int((chances / np.maximum(waits, 1e-300)).argmax())
+
+
+class PrefixCache:
     """The prefix that a batch shares, kept for the next one.
 
     It is computed in fixed blocks and only whole blocks are kept, so that a kept block is, bit
@@ -30,31 +89,31 @@ class TrunkSequence:
     def become(self, tokens: list[int]) -> None:
         runtime = self._runtime
         kept = 0
-        if runtime.rewinds and not runtime.slides and runtime.holds_start_of(TRUNK):
+        if runtime.rewinds and not runtime.slides and runtime.holds_start_of(PREFIX):
             kept = shared_length(self._tokens, tokens) // BLOCK * BLOCK
         if kept:
-            runtime.drop(TRUNK, kept)
+            runtime.drop(PREFIX, kept)
         else:
             runtime.clear()
         for start in range(kept, len(tokens), BLOCK):
-            runtime.feed([Segment(TRUNK, start, tokens[start : start + BLOCK])])
+            runtime.feed([Segment(PREFIX, start, tokens[start : start + BLOCK])])
         self._tokens = tokens
 
 
 def prefill(runtime: Runtime, shared: int, prompts: list[list[int]], sequences: list[int]) -> None:
-    """Leave sorted `prompts` in `sequences`. The trunk holds their first `shared` tokens."""
-    forks = [(TRUNK, shared, range(len(prompts)))]
+    """Leave sorted `prompts` in `sequences`. The prefix holds their first `shared` tokens."""
+    forks = [(PREFIX, shared, range(len(prompts)))]
     while forks:
         parents, forks, spans = forks, [], []
         for parent, start, rows in parents:
-            for family in _families(prompts, rows, start):
-                first, sequence = prompts[family[0]], sequences[family[0]]
-                end = shared_length(first, prompts[family[-1]])
+            for group in _prefix_groups(prompts, rows, start):
+                first, sequence = prompts[group[0]], sequences[group[0]]
+                end = shared_length(first, prompts[group[-1]])
                 if sequence != parent:
                     runtime.copy(parent, sequence)
                 spans.append(Segment(sequence, start, first[start:end]))
-                if len(family) > 1:
-                    forks.append((sequence, end, family))
+                if len(group) > 1:
+                    forks.append((sequence, end, group))
         runtime.feed(spans)
 
 
@@ -64,7 +123,7 @@ def cells_needed(lengths: Sequence[int], shared: int, budget: Budget) -> int:
     return max(min(together, budget.tokens), *lengths)
 
 
-def _families(prompts: Sequence[Tokens], rows: range, start: int) -> Iterator[range]:
+def _prefix_groups(prompts: Sequence[Tokens], rows: range, start: int) -> Iterator[range]:
     """Runs of rows that go on alike for a good while after `start`."""
     first = rows.start
     for row in rows[1:]:
@@ -76,7 +135,7 @@ def _families(prompts: Sequence[Tokens], rows: range, start: int) -> Iterator[ra
 
 class _Running(NamedTuple):
     sequence: int
-    context: Followers
+    context: NgramIndex
 
 
 def generate_plainly(runtime: Runtime, reply: GgufReply) -> None:
@@ -88,7 +147,7 @@ def generate_plainly(runtime: Runtime, reply: GgufReply) -> None:
 
 
 def generate_together(
-    runtime: Runtime, trunk: TrunkSequence, replies: Sequence[GgufReply], budget: Budget
+    runtime: Runtime, prefix: PrefixCache, replies: Sequence[GgufReply], budget: Budget
 ) -> None:
     """Each step computes every running reply's next token, and checks a draft of those after."""
     ordered = sorted(replies, key=_seen)
@@ -97,20 +156,20 @@ def generate_together(
     cells = cells_needed([len(reply.prompt) + reply.room for reply in ordered], shared, budget)
     budget.tried = cells if ordered[1:] else 0
     runtime.reserve(cells)
-    trunk.become(first[:shared])
-    drafter, seating = Drafter(first[:shared]), Seating(ordered, shared, budget, sum)
+    prefix.become(first[:shared])
+    drafter, batcher = Drafter(first[:shared]), ContinuousBatcher(ordered, shared, budget, sum)
     running: dict[GgufReply, _Running] = {}
     while True:
-        leaving, arriving = seating.turn()
+        leaving, arriving = batcher.schedule()
         for reply in leaving:
             runtime.drop(running.pop(reply).sequence)
-        if not seating.running:
+        if not batcher.running:
             return
         arriving.sort(key=_seen)
         taken = {row.sequence for row in running.values()}
         free = [sequence for sequence in range(1, 1 + budget.rows) if sequence not in taken]
         for reply, sequence in zip(arriving, free, strict=False):
-            running[reply] = _Running(sequence, Followers([*reply.prompt[shared:], *reply.tokens]))
+            running[reply] = _Running(sequence, NgramIndex([*reply.prompt[shared:], *reply.tokens]))
         if arriving:
             prefill(runtime, shared, list(map(_seen, arriving)), free)
         _step(runtime, sorted(running.items(), key=lambda item: item[1].sequence), drafter)

@@ -7,7 +7,7 @@ import numpy as np
 from reasoncheck.core.errors import RequestError
 from reasoncheck.models.llama.header import GgufHeader
 from reasoncheck.models.llama.runtime import ComputeError, Runtime, Segment
-from reasoncheck.models.prompting import shared_length
+from reasoncheck.models.prefixes import shared_length
 
 _HEADROOM = 64
 

@@ -15,7 +15,7 @@ from torch import Tensor
 from transformers import AttentionInterface
 
 from reasoncheck.models.hf.kernels import Part, attend, join, mask_of
-from reasoncheck.models.hf.memory import Branches, Trunk
+from reasoncheck.models.hf.kv_cache import KVCache, PrefixCache
 from reasoncheck.models.hf.placement import input_device
 
 _NAME = "reasoncheck_packed"
@@ -29,18 +29,18 @@ class NotCoveredError(Exception):
 
 @dataclass
 class Block:
-    """New tokens for neighbouring rows from `row` on, each from its own start past the trunk.
+    """New tokens for neighbouring rows from `row` on, each from its own start past the prefix.
 
-    Once they are stored, the slots `inherited` of `source` are copied to the slots `heirs`.
+    Once they are stored, the slots `copy_from` of `source` are copied to the slots `copy_to`.
     """
 
-    branches: Branches
+    cache: KVCache
     row: int
     starts: list[int]
     tokens: list[list[int]]
-    source: Branches | None = None
-    inherited: list[int] = field(default_factory=list)
-    heirs: list[int] = field(default_factory=list)
+    source: KVCache | None = None
+    copy_from: list[int] = field(default_factory=list)
+    copy_to: list[int] = field(default_factory=list)
 
 
 class _Layout(NamedTuple):
@@ -55,17 +55,17 @@ class _Layout(NamedTuple):
 class Pass:
     """`windows` gets each layer's sliding window, or None, as the layer attends."""
 
-    def __init__(self, trunk: Trunk, blocks: Sequence[Block]) -> None:
+    def __init__(self, prefix: PrefixCache, blocks: Sequence[Block]) -> None:
         self.windows: list[int | None] = []
-        self._trunk, self._blocks = trunk, blocks
+        self._prefix, self._blocks = prefix, blocks
         self._sizes = [sum(map(len, block.tokens)) for block in blocks]
         self._positions = [
-            len(trunk.tokens) + position
+            len(prefix.tokens) + position
             for block in blocks
             for start, new in zip(block.starts, block.tokens, strict=True)
             for position in range(start, start + len(new))
         ]
-        self._views: dict[_Layout, tuple[list[_Grid], _TrunkView]] = {}
+        self._views: dict[_Layout, tuple[list[_Grid], _PrefixView]] = {}
 
     def run(self, model: Any, keep: Sequence[int]) -> Tensor:
         """Store the keys and values, and return the logits of the packed tokens in `keep`."""
@@ -107,9 +107,9 @@ class Pass:
         group = query.shape[1] // heads
         layout = _Layout(group, window, query.dtype, query.device)
         if layout not in self._views:
-            view = _TrunkView(self._trunk, self._positions, layout)
+            view = _PrefixView(self._prefix, self._positions, layout)
             self._views[layout] = [_Grid(block, layout) for block in self._blocks], view
-        grids, trunk = self._views[layout]
+        grids, prefix = self._views[layout]
 
         # The query heads that share a key head become further queries of it, so no key is repeated.
         queries = query.reshape(heads, group, count, -1).transpose(1, 2)
@@ -125,7 +125,7 @@ class Pass:
         own = parts[0]
         if len(parts) > 1:
             own = Part(*(torch.cat(each, dim=2) for each in zip(*parts, strict=True)))
-        shared = trunk.attend(index, queries, scale)
+        shared = prefix.attend(index, queries, scale)
         output = (join(own, shared) if shared else own.output).reshape(heads, count, group, -1)
         if sinks is not None:  # one more key for each head, whose value is zero
             total = own.log_total.logaddexp(shared.log_total) if shared else own.log_total
@@ -134,11 +134,11 @@ class Pass:
         return output.transpose(0, 1).reshape(1, count, heads * group, -1)
 
 
-class _TrunkView:
-    """The end of the trunk that some token of a pass still has within its window."""
+class _PrefixView:
+    """The end of the prefix that some token of a pass still has within its window."""
 
-    def __init__(self, trunk: Trunk, positions: Sequence[int], layout: _Layout) -> None:
-        self._trunk, length = trunk, len(trunk.tokens)
+    def __init__(self, prefix: PrefixCache, positions: Sequence[int], layout: _Layout) -> None:
+        self._prefix, length = prefix, len(prefix.tokens)
         firsts = [_first_seen(position, layout.window) for position in positions]
         self._start = min(*firsts, length)
         self._mask: Tensor | None = None
@@ -151,9 +151,9 @@ class _TrunkView:
             self._mask = mask_of(unseen, layout.dtype)
 
     def attend(self, index: int, queries: Tensor, scale: float) -> Part | None:
-        if self._start == len(self._trunk.tokens):
+        if self._start == len(self._prefix.tokens):
             return None
-        keys, values = (states[:, :, self._start :] for states in self._trunk.layers[index])
+        keys, values = (states[:, :, self._start :] for states in self._prefix.layers[index])
         part = attend(queries, keys, values, self._mask, scale)
         if self._mask is None:
             return part
@@ -166,7 +166,7 @@ class _Grid:
     def __init__(self, block: Block, layout: _Layout) -> None:
         self._block, self._group = block, layout.group
         counts = [len(tokens) for tokens in block.tokens]
-        width, capacity = max(counts), block.branches.capacity
+        width, capacity = max(counts), block.cache.capacity
         self._ragged = min(counts) < width
         self._start = _first_seen(min(block.starts), layout.window)
         self._end = max(map(sum, zip(block.starts, counts, strict=True)))
@@ -177,11 +177,11 @@ class _Grid:
             return [first + at for first, row in zip(firsts, columns, strict=False) for at in row]
 
         real = [(row, column) for row, count in enumerate(counts) for column in range(count)]
-        self._slots, self._inherited, self._heirs, self._spread, self._real, places = _upload(
+        self._slots, self._copy_from, self._copy_to, self._spread, self._real, places = _upload(
             layout.device,
             [(block.row + row) * capacity + block.starts[row] + column for row, column in real],
-            block.inherited,
-            block.heirs,
+            block.copy_from,
+            block.copy_to,
             grid(list(accumulate(counts, initial=0))),
             [row * width + column for row, column in real],
             grid(block.starts),
@@ -198,11 +198,11 @@ class _Grid:
     def attend(self, index: int, queries: Tensor, new: Tensor, key_size: int, scale: float) -> Part:
         """`queries` are (1, heads, tokens * group, size), and so is the output."""
         block, rows = self._block, len(self._block.starts)
-        stored = block.branches.layer(index, new, key_size).index_copy_(1, self._slots, new)
+        stored = block.cache.layer(index, new, key_size).index_copy_(1, self._slots, new)
         if block.source:
-            inherited = block.source.layers[index].index_select(1, self._inherited)
-            stored.index_copy_(1, self._heirs, inherited)
-        keys, values = block.branches.view(index, block.row, rows, self._start, self._end)
+            inherited = block.source.layers[index].index_select(1, self._copy_from)
+            stored.index_copy_(1, self._copy_to, inherited)
+        keys, values = block.cache.view(index, block.row, rows, self._start, self._end)
         if rows == 1:
             return attend(queries, keys, values, self._mask, scale)
         padded = self._pick(queries, self._spread)[0].unflatten(1, (rows, -1)).transpose(0, 1)

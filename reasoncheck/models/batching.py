@@ -1,4 +1,4 @@
-"""Which replies of a batch are running, and which wait.
+"""Continuous batching: which replies of a batch are running, and which wait.
 
 A row counts for what it has written so far, not for its token limit, and one that finishes gives
 its place to the next in the queue. All of this follows from the batch alone, never from timing.
@@ -11,12 +11,11 @@ from typing import Generic, TypeVar
 
 from reasoncheck.models.drafting import LONGEST_DRAFT
 from reasoncheck.models.local import GrowingReply
-from reasoncheck.models.prompting import shared_length
+from reasoncheck.models.prefixes import WORTH_SHARING, shared_length
 
 R = TypeVar("R", bound=GrowingReply)
 
-WORTH_SHARING = 16
-_LARGEST_FAMILY = 4
+_LARGEST_GROUP = 4
 _FIRST_GUESS = 256  # at a reply's length, until some have finished
 _LEAST_GROWTH = 64
 
@@ -38,7 +37,7 @@ class Budget:
             self.tokens = min(self.tokens, self.tried // 2)
 
 
-class Seating(Generic[R]):
+class ContinuousBatcher(Generic[R]):
     """`replies` are sorted by prompt, and their first `shared` tokens are stored once.
 
     `cost` gives the tokens of memory that rows of some lengths take. One row may always run.
@@ -49,10 +48,10 @@ class Seating(Generic[R]):
     ) -> None:
         self.running: list[R] = []
         self._shared, self._budget, self._cost = shared, budget, cost
-        self._queue = deque(self._families(replies))
+        self._queue = deque(self._prefix_groups(replies))
         self._finished = self._written = 0
 
-    def turn(self) -> tuple[list[R], list[R]]:
+    def schedule(self) -> tuple[list[R], list[R]]:
         """The rows that leave and then those that come in, so that one more pass has room.
 
         A row that leaves unfinished will come in again, with its tokens but without their keys.
@@ -76,21 +75,21 @@ class Seating(Generic[R]):
 
     def _admit(self) -> list[R]:
         """Not until an eighth of the room is free, since newcomers take a pass of their own."""
-        budget, seated = self._budget, list(self.running)
-        if not self._queue or 8 * len(seated) > 7 * budget.rows:
+        budget, running = self._budget, list(self.running)
+        if not self._queue or 8 * len(running) > 7 * budget.rows:
             return []
-        if seated and 8 * self._tokens(seated, self._plan) > 7 * budget.tokens:
+        if running and 8 * self._tokens(running, self._plan) > 7 * budget.tokens:
             return []
         while self._queue:
-            more = seated + self._queue[0]
+            more = running + self._queue[0]
             if len(more) > budget.rows or self._tokens(more, self._plan) > budget.tokens:
-                if seated:
+                if running:
                     break
                 if len(more) > 1:
                     self._queue.extendleft([reply] for reply in reversed(self._queue.popleft()))
                     continue
-            seated += self._queue.popleft()
-        return seated[len(self.running) :]
+            running += self._queue.popleft()
+        return running[len(self.running) :]
 
     def _plan(self, reply: R) -> int:
         """How long a row is likely to grow. A wrong guess only pauses a row, or leaves one out."""
@@ -101,14 +100,14 @@ class Seating(Generic[R]):
     def _tokens(self, replies: list[R], length: Callable[[R], int]) -> int:
         return self._shared + self._cost(list(map(length, replies)))
 
-    def _families(self, replies: Sequence[R]) -> list[list[R]]:
+    def _prefix_groups(self, replies: Sequence[R]) -> list[list[R]]:
         """Rows share more than the batch's prefix only if they come in together."""
-        families: list[list[R]] = []
+        groups: list[list[R]] = []
         for reply in replies:
-            last = families[-1] if families else []
+            last = groups[-1] if groups else []
             alike = shared_length(last[-1].prompt, reply.prompt) - self._shared if last else 0
-            if alike >= WORTH_SHARING and len(last) < _LARGEST_FAMILY:
+            if alike >= WORTH_SHARING and len(last) < _LARGEST_GROUP:
                 last.append(reply)
             else:
-                families.append([reply])
-        return families
+                groups.append([reply])
+        return groups
