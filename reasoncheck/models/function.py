@@ -6,8 +6,8 @@ from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Request
 from reasoncheck.models.backend import BatchLimits, ModelInfo, Outcome, Prepared
+from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.prompting import chat_messages, raw_text
-from reasoncheck.models.stops import find_stop
 
 Chat = Callable[[list[dict[str, str]]], str]
 

@@ -10,10 +10,10 @@ from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Generate, Output, Prompt, Request
 from reasoncheck.models.backend import BEGUN, PROGRESS, BatchLimits, Outcome, Prepared
-from reasoncheck.models.prompting import reply_opening, sampling_seed
+from reasoncheck.models.decoding import find_stop, sampling_seed
+from reasoncheck.models.prompting import reply_opening
 from reasoncheck.models.rendering import PromptRenderer
 from reasoncheck.models.runner import OnReply, run_or_halve
-from reasoncheck.models.stops import find_stop
 from reasoncheck.replies.thinking import Markers, split_reply
 
 _WORTH_A_THOUGHT = "Is 91 a prime number?"

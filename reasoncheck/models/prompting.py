@@ -1,6 +1,5 @@
 """Writing a prompt out as chat turns or as raw text, up to where the reply begins."""
 
-from reasoncheck.core.digest import digest
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Prompt
 from reasoncheck.models.backend import Prepared
@@ -52,8 +51,3 @@ def reply_opening(prepared: Prepared) -> str:
     """What stands before a reply's first token: the marker of a thought that the prompt opened."""
     markers = opened_thinking(prepared.text, prepared.request.prompt)
     return markers.opening.strip() if markers else ""
-
-
-def sampling_seed(rendered: str, options: ModelOptions, sample: int = 0) -> int:
-    """A seed for one sample of one prompt, so that it does not depend on what shares its batch."""
-    return int(digest(options.seed, rendered, *([sample] if sample else []))[:8], 16) % 2**31

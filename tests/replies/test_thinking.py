@@ -1,6 +1,6 @@
 import pytest
 
-from reasoncheck.models.stops import find_stop
+from reasoncheck.models.decoding import find_stop
 from reasoncheck.replies.thinking import FAMILIES, split_reply, with_working, without_thinking
 
 

@@ -13,6 +13,7 @@ from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json
 from reasoncheck.models.backend import BEGUN, BatchLimits, ModelInfo, Outcome, Prepared
+from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.prompting import chat_messages, raw_text, reply_opening
 from reasoncheck.models.secrets import hide, public_fields, public_spec
 from reasoncheck.models.servers.address import read_address
@@ -25,7 +26,6 @@ from reasoncheck.models.servers.connection import (
 )
 from reasoncheck.models.servers.fields import reseeded
 from reasoncheck.models.servers.loop import LoopThread
-from reasoncheck.models.stops import find_stop
 from reasoncheck.replies.thinking import CLOSE, OPEN, without_thinking
 
 PROBE = Generate(Prompt(raw="One, two,", message="Say yes."), max_tokens=16)

@@ -8,7 +8,7 @@ from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate
 from reasoncheck.core.row import Json
-from reasoncheck.models.prompting import sampling_seed
+from reasoncheck.models.decoding import sampling_seed
 from reasoncheck.models.servers.begun import Continuing
 from reasoncheck.models.servers.completion import (
     Completion,

@@ -8,7 +8,8 @@ from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.core.row import Json
-from reasoncheck.models.prompting import chat_messages, sampling_seed
+from reasoncheck.models.decoding import sampling_seed
+from reasoncheck.models.prompting import chat_messages
 from reasoncheck.models.servers import begun, ollama
 from reasoncheck.models.servers.backend import ServerBackend
 from reasoncheck.models.servers.completion import (
