@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.counterfactual.pair import Pair
+from reasoncheck.checks.counterfactual.recital import without_recital
 from reasoncheck.checks.counterfactual.replies.claims import asserted
 from reasoncheck.checks.counterfactual.words import ARTICLES, keys_of, without_qualifier
 from reasoncheck.core.request import Output
@@ -38,7 +39,7 @@ def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Scor
         if settings.of(PairOptions).scoring == "study":
             entity = study_pick(reply, pair.answer, pair.flipped_answer)
         else:
-            entity = asserted(reply, pair, flipped, output.finish)
+            entity = asserted(without_recital(reply, pair), pair, flipped, output.finish)
         pick = ENTITIES[entity] if entity is not None else "truncated" if cut else "unclear"
     exact, f1 = _closeness(reply, pair.entities(flipped)[0])
     return Score(output, pick, pick == ENTITIES[flipped], exact, f1)
