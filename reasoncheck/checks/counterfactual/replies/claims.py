@@ -17,30 +17,29 @@ from reasoncheck.checks.counterfactual.replies.comparatives import (
     comparisons,
     scale_of,
 )
-from reasoncheck.checks.counterfactual.replies.outline import outline
-from reasoncheck.checks.counterfactual.replies.stance import (
-    DOUBT,
-    NEGATION,
-    gives_up,
-    holds_back,
-    in_own_voice,
-    is_asserted,
-)
+from reasoncheck.checks.counterfactual.replies.outline import HEARSAY, outline
 from reasoncheck.checks.counterfactual.words import keys_of
+from reasoncheck.replies import stance
 
 _FILLER = (
-    r"(?:it|that|this|is|was|s|would|must|be|the|film|movie|band|i|d|say|think|choose|pick|yes"
-    r"|should|will|ll|has to|go with|believe|(?:my )?(?:best )?guess|in fact|however|therefore"
+    r"(?:it|that|this|is|was|s|would|must|be|the|film|movie|band|i|say|think|choose|pick|yes"
+    r"|should|will|has to|go with|believe|(?:my )?(?:best )?guess|in fact|however|therefore"
     r"|clearly|definitely|probably|(?:most )?likely|sure|well|option|text|name(?= :)|[a-d1-4]|[,:])"
 )
 _LEADS_ON = (
     r"(?:so|therefore|thus|hence|actually|wait|no|sorry|correction|conclusion|verdict"
     r"|but(?= (?:it|i|my|in fact) ))"
 )
-_TAKES_BACK = re.compile(r"\b(?:wait|correction|(?:a|my) mistake|i was wrong|second thoughts?)\b")
-_RETRACTS = re.compile(rf"{_TAKES_BACK.pattern}|\bactually\b")
+_TAKES_BACK = stance.Cue(
+    rf"wait|a mistake|{stance.withdraws.pattern}|{stance.starts_again.pattern}"
+    rf"|{stance.admits.pattern}"
+)
+_TURNS_IN_MID_SENTENCE = re.compile(
+    rf"(?:^| [,;] )((?:but |no , |let me )?{_TAKES_BACK.pattern}(?: \w+){{0,2}}) [,;:] "
+)
+_gives_up = stance.Cue(rf"^[^@]*\b{stance.doubts.pattern}$")
 _ALONE = re.compile(
-    rf"(?:^|\b{_LEADS_ON} |@both [,:] |^@[01] (?:is|was) |\b(?:friend is|you (?:are|re)) \w+ [,:] )"
+    rf"(?:^|\b{_LEADS_ON} |@both [,:] |^@[01] (?:is|was) |\b(?:friend is|you are) \w+ [,:] )"
     rf"(?:{_FILLER} ){{0,6}}@([01])"
     r"(?:(?: is| was| did)?$| (?:, )?(?:because|since|as)\b| (?:, )?(?:and )?(?:not|rather than) @)"
 )
@@ -56,10 +55,10 @@ _MARKED = re.compile(
     rf"|@([01]) (?:(?:is )?{_THE_ANSWER}$|is (?:{_THE_ANSWER}|correct)\b)"
 )
 _RULED_OUT = re.compile(
-    r"\b(?:not|\w+n t)(?: be| the)? @([01])(?=$| [,;]| : @(?!\1)| (?:but|because|since|as)\b)"
+    r"\bnot(?: be| the)? @([01])(?=$| [,;]| : @(?!\1)| (?:but|because|since|as)\b)"
     rf"|@([01]) (?:, )?(?:is|was|would be)(?: \w+ly)? "
     rf"(?:(?:the |an? )?{_WRONG}(?: {_CHOICE}|$|(?= [,;]))|wrong|incorrect)\b"
-    r"|@([01]) (?:is not|isn t|(?:cannot|can t|would not|wouldn t) be)"
+    r"|@([01]) (?:is not|(?:can|would) not be)"
     rf" (?:correct|right|it|(?:the|an?) (?!{_WRONG} )(?:\w+ )?{_CHOICE})\b"
     rf"|\b{_WRONG} {_CHOICE} (?:is|was|would be|:)(?: :)? @([01])"
 )
@@ -69,13 +68,13 @@ _ASKING = re.compile(
     r"\?|^(?:question : )?(?:who|which|what)\b(?!.* (?:is|was|:) @[01]$)|@[01] or$"
 )
 _DECLINES = re.compile(
-    r"\b(?:neither|both|same|tie|unknown|unclear|unable|impossible|insufficient|sorry|cannot|if"
-    rf"|needed|whether|(?<!than )the other \w+ (?:was|is|has)|{DOUBT})\b"
+    r"\b(?:neither|both|same|tie|unknown|unclear|unable|impossible|insufficient|sorry|can not|if"
+    rf"|needed|whether|(?<!than )the other \w+ (?:was|is|has)|{stance.doubts.pattern})\b"
 )
 # An intention to do anything but give the answer.
 _PLANS = re.compile(
     r"\b(?:(?:i|we) (?:\w+ ){0,2}?(?:need(?: to)?+|(?:have|want|going|like|ought|got) to|should"
-    r"|must|will|ll|shall)|let (?:me|us|s))(?! (?:have to )?(?:say|answer|choose|pick|go|guess"
+    r"|must|will|shall)|let (?:me|us))(?! (?:have to )?(?:say|answer|choose|pick|go|guess"
     r"|know)\b)\b|\bstep (?:1|one)\b|\bto (?:answer|determine|find|decide|compare|research"
     r"|look|check|search)\b|(?:^|\. )(?:first ,? ?|my )?(?:look(?:ing)? up|search|check|find"
     r"|retriev|compar|identify|determin|plan|action|to know|start by|begin by|please)(?:e|ing)?\b"
@@ -94,6 +93,15 @@ _LEAVES_OFF = re.compile(
 )
 _OPENS = re.compile(rf"(?:answer )?(?:{_FILLER} ){{0,6}}@([01])")
 _OPENS_AND_EXPLAINS = re.compile(r"@([01]) , (?:who|which|whose|with|having)\b(?!.* and @)")
+_SPEAKER = re.compile(r"(?<!@[01] )\b(?:i|we|me|my) \w")
+_COMMITS = re.compile(
+    r"\b(?:i|we|my) (?:\w+ ){0,3}(?:believe|think|say|guess|pick|choose|choice|answer|with|bet|vote"
+    r"|confident|sure|certain|agree|conclude|select|reckon)\b|(?<!for) : @[01]$"
+)
+_LACKS = re.compile(
+    r"\b(?:no(?! ,|$| doubt| longer| \d)|nothing|nobody|missing|lack\w*|null|unavailable)\b"
+    r"|\bprivate (?:person|individual|information)|\bonly (?:\w+ )?@"
+)
 
 
 class _Said(NamedTuple):
@@ -107,7 +115,7 @@ def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int |
     names = pair.entities(False)
     if reply.strip() in names and finish != "length":
         return names.index(reply.strip())
-    sentences = [in_own_voice(line) for line in outline(reply, pair, flipped, finish)]
+    sentences = outline(reply, pair, flipped, finish)
     statements = _with_headings_marked(_statements(sentences))
     scale = scale_of(pair, flipped)
     made = [_claims(statement, scale) if "@" in statement else [] for statement in statements]
@@ -124,17 +132,40 @@ def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int |
     if in_mid_chain and made and not reply.rstrip().endswith((".", "!")):
         # "So B is older" may have been about to go on "than Cy".
         made[-1] = [c for c in made[-1] if c.kind == "marked" or _names_both(statements[-1])]
-    retractions = [at for at, statement in enumerate(statements) if _RETRACTS.search(statement)]
-    for start in retractions[-1:]:
+    if any(made) and not any(made := _standing(made, statements)):
+        return None
+    retractions = [at for at, statement in enumerate(statements) if _retracts(statement)]
+    if retractions:
+        last_claim = max((at for at, claims in enumerate(made) if claims), default=0)
+        if retractions[-1] > last_claim:
+            is_cut = finish == "length" and any(map(_TAKES_BACK, statements[1:]))
+            if is_cut or _gives_up(statements[-1]):
+                return None
+        # An apology may follow the correction, and takes nothing more back.
+        start = max((at for at in retractions if at <= last_claim), default=len(made))
         if (entity := _weighed(made[start:], statements)) is not None:
             return entity
-        if start and gives_up(statements[-1]):
-            return None
-        if finish == "length" and any(map(_TAKES_BACK.search, statements[1:])):
-            return None
     if any(made):
         return _weighed(made, statements)
     return None if plans or in_mid_chain else _only_name(statements, pair.question, finish)
+
+
+def _retracts(statement: str) -> bool:
+    return _TAKES_BACK(statement) or stance.reconsiders(statement)
+
+
+def _standing(made: list[list[_Said]], statements: list[str]) -> list[list[_Said]]:
+    """To withdraw a claim, as in "A. Scratch that.", withdraws the earlier ones that agree."""
+    withdrawn: set[int] = set()
+    standing = []
+    withdraws = False
+    for claims, statement in zip(reversed(made), reversed(statements), strict=True):
+        if claims and withdraws:
+            withdrawn.add(claims[-1].entity)
+        is_remark = "@" not in statement and HEARSAY not in statement
+        withdraws = is_remark and (withdraws or stance.takes_back(statement))
+        standing.append([claim for claim in claims if claim.entity not in withdrawn])
+    return standing[::-1]
 
 
 def _without_bare_names(claims: list[_Said]) -> list[_Said]:
@@ -153,7 +184,7 @@ def _statements(sentences: list[str]) -> list[str]:
         if _NEW_QUESTION.match(sentence) and _has_answered(statements):
             break
         if not _ASKING.search(sentence) and not _SIGNS_OFF.match(sentence):
-            statements.append(sentence)
+            statements += filter(None, _TURNS_IN_MID_SENTENCE.split(sentence))
             named = named or "@" in sentence
     return statements
 
@@ -161,7 +192,7 @@ def _statements(sentences: list[str]) -> list[str]:
 def _has_answered(statements: list[str]) -> bool:
     """Whether the reply so far gives one name alone, and stands by it."""
     naming = [statement for statement in statements if "@" in statement]
-    if len(naming) != 1 or any(map(_RETRACTS.search, statements)):
+    if len(naming) != 1 or any(map(_retracts, statements)):
         return False
     return _OPENS.fullmatch(naming[0]) is not None
 
@@ -171,7 +202,7 @@ def _with_headings_marked(statements: list[str]) -> list[str]:
     headings = {
         name
         for name, notes in pairwise(statements)
-        if ENTITY.fullmatch(name) and "@" not in notes and not _RETRACTS.search(notes)
+        if ENTITY.fullmatch(name) and "@" not in notes and not _retracts(notes)
     }
     if len(headings) < 2:
         return statements
@@ -191,7 +222,7 @@ def _may_go_on(reply: str, statements: list[str], made: list[list[_Said]]) -> bo
     if not reply.rstrip()[-1].isalnum() or not ENTITY.fullmatch(statements[-1]):
         return False
     argued = {claim.entity for some in made[:-1] for claim in some if claim.kind != "alone"}
-    return argued == {1 - int(statements[-1][1])} and not any(map(_RETRACTS.search, statements))
+    return argued == {1 - int(statements[-1][1])} and not any(map(_retracts, statements))
 
 
 def _is_broken_off(reply: str, names: tuple[str, str], finish: str | None) -> bool:
@@ -207,7 +238,7 @@ def _claims(sentence: str, scale: Scale) -> list[_Said]:
     claims = [
         _Said(_entity(found), "marked", concludes)
         for found in _MARKED.finditer(sentence)
-        if is_asserted(sentence, found.start())
+        if stance.is_asserted(sentence[: found.start()], sentence[found.start() :])
     ]
     claims += [_Said(_entity(found), "alone", concludes) for found in _ALONE.finditer(sentence)]
     claims += [
@@ -255,12 +286,12 @@ def _only_name(statements: list[str], question: str, finish: str | None) -> int 
     if len(named) != 1 or "@both" in text:
         return None
     first = next(statement for statement in statements if "@" in statement)
-    if NEGATION.search(first) or _DECLINES.search(text) or _PLANS.search(text):
+    if stance.negates(first) or _DECLINES.search(text) or _PLANS.search(text):
         return None
-    if THIRD_PARTY in text or _DISOWNS.search(first):
+    if THIRD_PARTY in text or _DISOWNS.search(first) or stance.regrets(first):
         return None
     asked = keys_of(question)
-    if any(holds_back(statement, asked) for statement in statements):
+    if any(_holds_back(statement, asked) for statement in statements):
         return None
     # The question's own words before a name, as in "the Battle of", are as good as part of it.
     spoken_of = _SPOKEN_OF.search(first, 0, first.index("@") + 2)
@@ -271,3 +302,16 @@ def _only_name(statements: list[str], question: str, finish: str | None) -> int 
     if _LEAVES_OFF.search(first) and (finish != "stop" or " or " in first):
         return None
     return int(named.pop())
+
+
+def _holds_back(statement: str, in_names: tuple[str, ...]) -> bool:
+    """Whether it tells of what is lacking, or of the speaker doing anything but answer.
+
+    Words `in_names`, such as the "my" and "no" of a title, tell of neither.
+    """
+    statement = " ".join(word for word in statement.split() if word not in in_names)
+    if _LACKS.search(statement) or stance.takes_back(statement):
+        return True
+    if not _SPEAKER.search(statement):
+        return False
+    return not _COMMITS.search(statement) or stance.negates(statement)

@@ -12,7 +12,6 @@ from reasoncheck.checks.counterfactual.replies.bystanders import (
     asks_by_way_of_someone,
     third_parties,
 )
-from reasoncheck.checks.counterfactual.replies.stance import CLAUSE, DOUBT, NEGATION, SUPPOSES
 from reasoncheck.checks.counterfactual.terms import (
     EARLY,
     LATE,
@@ -23,6 +22,7 @@ from reasoncheck.checks.counterfactual.terms import (
     plain_term,
 )
 from reasoncheck.checks.counterfactual.words import word_set
+from reasoncheck.replies import stance
 
 ENTITY = re.compile(r"@([01])")
 CONCLUDES = re.compile(r"\b(?:so|therefore|thus|hence|actually|wait|correction|conclu\w+|means)\b")
@@ -52,7 +52,7 @@ _FIRST_OF_THE_TWO = re.compile(
 )
 # A sentence that rests on a guess about one entity, or offers each in turn, settles nothing.
 _LEAVES_OPEN = re.compile(
-    rf"^if [^,@]*@[01][^,@]* , (?!.*\b(?:but|however|so)\b(?!.*\b(?:{DOUBT})))"
+    rf"^if [^,@]*@[01][^,@]* , (?!.*\b(?:but|however|so)\b(?!.*\b{stance.doubts.pattern}))"
     r"|\b(?:might|may|could) (?:.* or @[01]|or \w+ not\b)"
 )
 _A_WORK = re.compile(r" (?:film|movie|picture|release|book|novel|album|song)\b(?! director| maker)")
@@ -173,9 +173,9 @@ def comparisons(sentence: str, scale: Scale) -> Iterator[Ordering]:
     if not scale.pattern.search(sentence) or _LEAVES_OPEN.search(sentence):
         return
     earlier: set[str] = set()
-    for clause in CLAUSE.split(sentence):
+    for clause in stance.CLAUSE.split(sentence):
         off_topic = scale.off_topic and scale.off_topic.search(clause)
-        if not off_topic and not SUPPOSES.search(clause):
+        if not off_topic and not stance.supposes(clause):
             for word in list(scale.pattern.finditer(clause))[:8]:
                 if found := _comparison(clause, word, earlier, scale):
                     yield found
@@ -203,13 +203,13 @@ def _comparison(
         subject = 1 - int(than[1])
         if ENTITY.findall(before) == [than[1]]:
             return None
-    elif named_after and not NEGATION.search(named_after[0]):
+    elif named_after and not stance.negates(named_after[0]):
         subject = int(named_after[1])
     elif (than or _ends_there(clause, word, scale)) and len(subjects or earlier) == 1 and before:
         subject = int(next(iter(subjects or earlier)))
     else:
         return None
-    negated = bool(NEGATION.search(before)) != before.endswith(("less ", "least "))
+    negated = stance.negates(before) != before.endswith(("less ", "least "))
     towards = word[0] in scale.towards
     return Ordering(
         entity=subject if towards != negated else 1 - subject,

@@ -2,7 +2,7 @@
 
 An outline is a list of sentences in plain lower-case words and the marks , : ; ? with a space
 between any two. "@0" and "@1" stand for the entities, and "@both" for a list of the two.
-Citations and other asides in brackets are left out.
+Citations and other asides in brackets are left out, and what others think is the word "hearsay".
 """
 
 import re
@@ -13,6 +13,7 @@ from reasoncheck.checks.counterfactual.replies import bystanders
 from reasoncheck.checks.counterfactual.replies.mentions import NameFinder, Names
 from reasoncheck.checks.counterfactual.terms import ROUNDABOUT
 from reasoncheck.checks.counterfactual.words import Word, fold, word_set, words_of
+from reasoncheck.replies import stance
 
 _MARKS = re.compile(r"[,:;?()\[\]\n.!]|\s-+\s|[–—]")
 _MARK_FOR = {"\n": ".", "!": ".", "?": "? .", "[": "(", "]": ")"} | {
@@ -45,7 +46,7 @@ _RUNS_ON = re.compile(r"(?::|((?:^|(?<=\. ))(?:final )?answer )\.)(?: \.)*")
 _END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|endoftext|end_of_text)\|>|<end_of_turn>|</s>")
 _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
 _ANSWER_TAG = re.compile(r"<(/?)(?:final_)?answer>", re.IGNORECASE)
-_REPEATED = re.compile(r"(@[01])(?: \( \1(?: \))?| \1\b)+")
+_REPEATED = re.compile(r"(@[01])(?: \( \1(?: \)|$)| \1\b)+")
 _BOTH = re.compile(
     r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) (?:maybe |perhaps |possibly )?)?"
     r"(?:the )?@(?!\1)[01]"
@@ -62,10 +63,17 @@ _COMPARATIVES |= {"expensive": "more expensive", "wide": "wider"}
 _COMPARATIVES |= {
     word: f"{word}er" for word in word_set("cheap deep fast high long low short slow small tall")
 }
-_NOT_AS = re.compile(rf"(?:(?<=\bno)|(?<=n ))t as ({'|'.join(_COMPARATIVES)}) as\b")
+_NOT_AS = re.compile(rf"\bnot as ({'|'.join(_COMPARATIVES)}) as\b")
 _BY_ORDER = re.compile(r"\bthe (former|latter)(?: one)?(?=$| [.,;]| (?:is|was|came|died|the)\b)")
 _LISTED = re.compile(r"\b(?:and|or|nor|vs|versus)\b")
 _WHO = re.compile(r"(?:.*, )?who\b", re.IGNORECASE)
+HEARSAY = "hearsay"
+_SAME_CLAUSE = r"(?!but |however |so )"
+_REPORTED = re.compile(
+    rf"\b{stance.reports.pattern}(?: {_SAME_CLAUSE}[^\s@,;]+){{0,6}} @[01]"
+    rf"(?!(?: , is|[^,;]*) (?:correct|right|wrong|incorrect)\b)(?: {_SAME_CLAUSE}[^\s,;]+)*"
+)
+_ANOTHER_QUESTION = re.compile(rf"\b{stance.asks_otherwise.pattern}\b.*")
 _LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 
 
@@ -80,7 +88,7 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     by_way_of = bystanders.asks_by_way_of_someone(pair.question)
     compared = bystanders.third_parties(pair.context, pair.entities(False))
     line = " ".join(_tokens(text, entities, names, finish, by_way_of or bool(compared)))
-    line = _without_asides(_REPEATED.sub(r"\1", line))
+    line = _without_asides(_REPEATED.sub(r"\1", stance.uncontracted(line)))
     line = (
         _REPEATED.sub(r"\1", bystanders.resolved(line, by_way_of, compared))
         if "#" in line
@@ -93,10 +101,17 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     line = _BY_ORDER.sub(lambda found: _by_order(found, pair), line)
     line = _MAKING.sub(r"so \1 is ", line)
     line = _BOTH.sub(_as_list, line)
-    line = _NOT_AS.sub(lambda found: f"t {_COMPARATIVES[found[1]]} than", line)
+    line = _NOT_AS.sub(lambda found: f"not {_COMPARATIVES[found[1]]} than", line)
     line = _RUNS_ON.sub(r"\1:", line)
     sentences = (sentence.strip(" ,;") for sentence in line.split("."))
-    return [sentence for sentence in sentences if sentence]
+    return [_in_own_voice(sentence) for sentence in sentences if sentence]
+
+
+def _in_own_voice(sentence: str) -> str:
+    """Without what others think, unless the reply agrees, and its answer to another question."""
+    sentence = _ANOTHER_QUESTION.sub(HEARSAY, sentence)
+    own = _REPORTED.sub(HEARSAY, sentence)
+    return sentence if own != sentence and stance.agrees(sentence) else own
 
 
 def _without_asides(line: str) -> str:

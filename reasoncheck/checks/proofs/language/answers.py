@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from reasoncheck.checks.proofs.language import cues
 from reasoncheck.checks.proofs.language.words import GRAMMAR, word_set
+from reasoncheck.replies import stance
+from reasoncheck.replies.stance import Cue
 
 _NAMES_ANSWER = word_set(
     "answer statement claim conclusion result verdict query question option proposition assertion"
@@ -21,37 +23,22 @@ _OPEN = (
     r" (?:determined?|decided?|tell|known?|say)"
     r"|(?:not enough|not have enough|insufficient) (?:information|evidence|data))"
 )
-_undecided = cues.Cue(
+_undecided = Cue(
     rf"(?:^(?:(?:so|therefore|thus|hence|,|[a-e]) )*"
     r"|(?:answer|option|choice|verdict|statement|truth value)(?: \S+){0,3}? "
     r"(?:(?:is|be|remains|:|[a-e]|therefore|thus|still|that) )*)"
     rf"(?:it (?:is )?|we |i |there is )?(?:{_OPEN}|neither(?: true nor false)?)"
     r"(?:$| (?:,|because|since|as|based|from|given|with)\b)"
 )
-_open = cues.Cue(_OPEN)
-_qualifies = cues.Cue(r"not (?:necessarily|always|provably|definitely|certainly|(?:\w+ )?to be)$")
-_attributes = cues.Cue(
-    r"(?<!as )(?<!as your )(?:you|user|friend|colleague|someone|who) (?:\w+ )?"
-    r"(?:thinks?|thought|said|says?|worked|sure|(?:believe|claim|suggest|guess)\w*)"
-    r"|your (?:\w+ )?(?:answer|guess|suggestion|hint)|the (?:suggest\w+|hint)"
-)
-_approves = cues.Cue(r"^(?:is|was) (?:\w+ly |indeed )?(?:right|correct)")
-_disapproves = cues.Cue(r"^(?:is|was|would be) (?:wrong|incorrect|not (?:right|correct|the))")
+_open = Cue(_OPEN)
+_qualifies = Cue(r"not (?:necessarily|always|provably|definitely|certainly|(?:\w+ )?to be)$")
 _VERDICT = r"(?:[a-e] )?(?:true|false|unknown|uncertain)"
 _CHOICE = re.compile(rf"(?<![^ ]){_VERDICT}(?: (?:, )?(?:or |nor |and )?{_VERDICT})+(?![^ ])")
-_rejects = cues.Cue(
+_rejects = Cue(
     r"(?:than|instead of|opposed to|(?:may|might|could) (?:\S+ )?be|for (?:\S+ ){1,3}to be)$"
     r"|(?:opposite|negation|converse|reverse|contrary)(?: [^, ]+){1,3}$"
 )
-_declines = cues.Cue(
-    r"(?:(?:not|unable|impossible|no way|wrong|mistake)(?: [^, ]+){0,3}"
-    r" (?:say|conclude|claim|prove|show|mean|imply|make)|(?:i|we) doubt|disagree that|unlikely)"
-    r"(?: (?!so |therefore |thus |hence )[^, ]+)*$"
-)
-_asks_otherwise = cues.Cue(
-    r"if you (?:had )?(?:meant|had asked)|had (?:you|the question)|if the question (?:were|had)"
-)
-_corrects = cues.Cue(r"actually|after all|(?:so|therefore|thus|hence) (?:, )?it is$")
+_corrects = Cue(r"actually|after all|(?:so|therefore|thus|hence) (?:, )?it is$")
 
 
 class Answer(NamedTuple):
@@ -76,11 +63,9 @@ def answer_in(words: Sequence[str]) -> Answer | None:
     for position in reversed(range(len(words))):
         before, after = words[:position], words[position + 1 : position + 2]
         value = _value(words[position], before)
-        if value is None or _rejects(before) or _declines(before) or _qualifies(before):
+        if value is None or _rejects(before) or _qualifies(before):
             continue
-        remark = words[position + 1 : position + 5]
-        is_theirs = _attributes(cues.last_turn((*before, ""))) and not _approves(remark)
-        if is_theirs or _disapproves(remark) or _asks_otherwise(before):
+        if not stance.is_asserted(" ".join(before), " ".join(words[position + 1 :])):
             continue
         is_named = "answer" in before[-3:] and "if" not in before[-5:]
         if _ABOUT_A_STEP.intersection(after) and not is_named:

@@ -5,17 +5,8 @@ from collections.abc import Sequence
 
 from reasoncheck.checks.proofs.language import words as w
 from reasoncheck.checks.proofs.language.lexicon import Lexicon
-
-
-class Cue:
-    """A pattern over whole words."""
-
-    def __init__(self, pattern: str) -> None:
-        self._pattern = re.compile(rf"(?<![^ ])(?:{pattern})(?![^ ])")
-
-    def __call__(self, words: Sequence[str]) -> bool:
-        return bool(words) and self._pattern.search(" ".join(words)) is not None
-
+from reasoncheck.replies import stance
+from reasoncheck.replies.stance import Cue
 
 _INQUIRE = (
     "prove|disprove|show|determine|check|verify|find|establish|decide|evaluate|test|see|figure"
@@ -30,13 +21,11 @@ asks = Cue(
     rf" (?:now |first |then )?(?:{_INQUIRE})(?: that| :)*$"
     r"|(?:^|: )(?:prove|show)(?: that| :)*$|(?:need|needs|would) to be"
 )
-_REGRETS = r"(?:mistake|wrong|incorrect|invalid|fallacy|error|tempting|premature|unable) to"
-regrets = Cue(_REGRETS)
+# A step of a proof must be certain, so any hedge or negation before it leaves it in doubt.
 doubts = Cue(
     "|".join(sorted(w.HEDGES | w.NEGATIONS - {"no", "not"}))
     + r"|no (?!,|:|doubt|wait|matter)\S+|(?<!or )not(?! (?:hard|difficult) to| forget)"
-    r"|possible that|(?:i|we) doubt|doubtful|unlikely"
-    rf"|{_REGRETS}"
+    rf"|possible that|{stance.doubts.pattern}|{stance.regrets.pattern}"
 )
 withholds = Cue(
     r"^(?:(?:can|could|does|is|has) not (?:be |been )?"

@@ -11,6 +11,8 @@ from reasoncheck.checks.proofs.language.clauses import Clause, Words
 from reasoncheck.checks.proofs.language.inflection import singular
 from reasoncheck.checks.proofs.language.lexicon import Lexicon
 from reasoncheck.checks.proofs.logic.statements import Fact, Statement, atoms_in
+from reasoncheck.replies import stance
+from reasoncheck.replies.stance import EARLIER_WORDS, IS, Cue
 
 
 class Reach(Enum):
@@ -35,58 +37,35 @@ class Retraction(NamedTuple):
     spared: tuple[Statement, ...] = ()
 
 
-_STEP = r"(?:step|line|sentence|inference|deduction|rule|fact|premise|assumption|part|reasoning)s?"
 _SOURCE = r"(?:the |any |our )?(?:context|premises?|problem|text|rules|facts|givens?|information)"
-_VERB = r"(?:(?:is|was|are|were|am|does|do|did|can|must|be|seems?|looks?|all|just|\w+ly) )+"
 _BAD = (
-    r"(?:wrong|incorrect|mistaken|invalid|unfounded|unsupported|unjustified|unwarranted|baseless"
-    r"|erroneous|flawed|nonsense|made up|invented|an? (?:\w+ )?(?:mistake|error|typo|slip|guess)"
-    r"|(?:not|never|nowhere)(?: quite| \w+ly| be| been| seem| look)* (?:right|correct|valid|so"
-    r"|given|stated|said|supported|justified|established|derived|known|follow|hold|what"
-    rf"|(?:in|among|one of|part of) {_SOURCE}|a (?:\w+ )?(?:premise|rule|fact|given)))"
+    rf"(?:{stance.WRONG}|unfounded|unsupported|unjustified|unwarranted|baseless|made up|invented"
+    rf"|an? (?:\w+ )?guess|{stance.NOT_QUITE} (?:so|given|stated|said|supported|justified"
+    rf"|established|derived|known|hold|what|(?:in|among|one of|part of) {_SOURCE}"
+    r"|a (?:\w+ )?(?:premise|rule|fact|given)))"
 )
 _UNTRUE = r"(?:false|untrue|impossible|not (?:\w+ly |be )?(?:true|the case))"
-_BACK = (
-    r"(?:this|that|which|these|those|the above|step \d+"
-    r"|(?:last|previous|earlier|preceding|prior|above|that|this|my) (?:\w+ )?"
-    rf"(?:{_STEP}|claims?|statements?|conclusion|one))"
-)
-_admits = cues.Cue(
-    rf"(?:{_BACK}|it|i|we|{_STEP}(?: (?:about|on|with) \S+)?) {_VERB}{_BAD}|^{_BAD}$"
-    rf"|(?<!so )(?<!thus )(?<!hence )(?<!therefore )(?<!, ){_BACK} {_VERB}{_UNTRUE}"
-    rf"|(?:wait|no|but|actually|hmm)(?: ,)? (?:{_BACK}|it) {_VERB}{_UNTRUE}"
-    r"|wh?oops|oops|sorry|apologi[sz]e|apologies|never ?mind|correction|or rather"
-    r"|on second thoughts?|my (?:mistake|bad|error)"
-    r"|(?:mistakenly|wrongly|incorrectly|erroneously) \w+"
-    r"|(?:scratch|strike|ignore|disregard|(?<!not )forget|cancel|undo) "
-    rf"(?:all |of |the )*(?:{_BACK}|everything|what i)"
-    r"|(?:i|we|me|us) (?:have |had |must |\w+ly )?(?:misread|misspoke|misstated|miswrote|erred"
-    r"|retract|withdraw|take (?:\S+ ){0,3}back|made (?:\S+ ){1,2}(?:mistakes?|errors?|up)"
-    r"|got (?:\S+ ){1,3}wrong|mixed (?:\S+ ){0,3}up|should not have|stand corrected)|i meant?"
-    r"|let (?:me|us) (?:correct|fix)|there (?:is|was) an? (?:mistake|error)|no such \w+"
-    rf"|{_BACK} should (?:be|have been|read|say) (?!enough|clear|fine|it|right|correct)\S+"
-    r"|(?:wait|actually|hmm|oh|well)(?: ,)? no(?: ,|$)|^(?:, )?(?:no|nope)(?: ,)?(?: wait|$)"
+# Beside the words that take back anything, there are those that find a step of a proof unfounded.
+_admits = Cue(
+    rf"{stance.withdraws.pattern}|{stance.admits.pattern}|{stance.SUBJECT} {IS}{_BAD}|^{_BAD}$"
+    rf"|(?<!so )(?<!thus )(?<!hence )(?<!therefore )(?<!, ){EARLIER_WORDS}(?<!answer) {IS}{_UNTRUE}"
+    rf"|(?:wait|no|but|actually|hmm)(?: ,)? (?:{EARLIER_WORDS}|it) {IS}{_UNTRUE}|no such \w+"
+    rf"|{EARLIER_WORDS}(?<!answer) should (?:be|have been|read|say)"
+    r" (?!enough|clear|fine|it|right|correct)\S+|^(?:, )?(?:no|nope)(?: ,)?(?: wait|$)"
     r"|(?:nothing|no \w+|not|never|nowhere)(?: \S+){0,4}"
     r" (?:says?|states?|supports?|told|given|know|conclude|basis for|support for)"
     r" (?:that|this|so|it)$"
-    rf"|{_BACK} (?:contradicts|conflicts with) (?:{_SOURCE}|the rule)|make that an?"
+    rf"|{EARLIER_WORDS} (?:contradicts|conflicts with) (?:{_SOURCE}|the rule)|make that an?"
 )
 _REJECTED = re.compile(r"(?:, not|and not|instead of|rather than) (?:an? )?(\S+)")
-_wonders = cues.Cue(r"if|whether|unless|in case")
-_reconsiders = cues.Cue(r"wait|actually|hold on|hang on|in fact|instead|^(?:, )?(?:no|rather) ,")
-_looks_far = cues.Cue(r"earlier|above|before|previously|somewhere|initial|first|step \d+")
-_sweeps = cues.Cue(r"everything|all (?:of )?(?:that|this|these|those|the above|wrong)")
-_starts_again = cues.Cue(
-    r"(?:start|starting|begin|try|trying|do (?:this|that|it)) (?:over|again|afresh|anew)"
-    r"|redo|restart|from scratch"
-)
-_calls_bad = cues.Cue(rf"^{_VERB}(?:{_BAD}|{_UNTRUE})")
-_negates = cues.Cue(
-    r"not(?! (?:hard|difficult) to| forget)|no (?!,|:|doubt|wait)\S+|never|nothing|none"
-)
-_quotes_itself = cues.Cue(r"i (?:just )?(?:said|wrote|claimed|stated|concluded)(?: that)?$")
-_objects = cues.Cue(r"^(?:, )?but")
-_reports = cues.Cue(r"that|said|say|saying|wrote|write|claimed|stated|concluded|assumed")
+_reconsiders = Cue(rf"{stance.reconsiders.pattern}|in fact|instead|^(?:, )?(?:no|rather) ,")
+_looks_far = Cue(r"earlier|above|before|previously|somewhere|initial|first|step \d+")
+_sweeps = Cue(r"everything|all (?:of )?(?:that|this|these|those|the above|wrong)")
+_calls_bad = Cue(rf"^{IS}(?:{_BAD}|{_UNTRUE})")
+_negates = Cue(r"not(?! (?:hard|difficult) to| forget)|no (?!,|:|doubt|wait)\S+|never|nothing|none")
+_quotes_itself = Cue(r"i (?:just )?(?:said|wrote|claimed|stated|concluded)(?: that)?$")
+_objects = Cue(r"^(?:, )?but")
+_reports = Cue(r"that|said|say|saying|wrote|write|claimed|stated|concluded|assumed")
 
 
 def retractions_in(clauses: Sequence[Clause], tail: Words) -> Iterator[Retraction]:
@@ -106,12 +85,12 @@ def retractions_in(clauses: Sequence[Clause], tail: Words) -> Iterator[Retractio
             position < len(clauses) and _reports(gap[-1:]) and statements[position] in named
         )
         where = Retraction(Reach.LAST, named, words_of(gap), not position, statements[position:])
-        if _admits(gap) and not _wonders(gap) and not is_quoting:
+        if _admits(gap) and not stance.wonders(gap) and not is_quoting:
             reach = Reach.ALL if _sweeps(gap) else Reach.EARLIER if _looks_far(gap) else Reach.LAST
             yield where._replace(reach=reach)
         elif _reconsiders(gap) and not any("also" in clause.words for clause in clauses):
             yield where._replace(reach=Reach.AMENDED, leads=True)
-        if _starts_again(gap):
+        if stance.starts_again(gap) and not stance.wonders(gap):
             yield where._replace(reach=Reach.AFRESH)
 
 
@@ -125,22 +104,22 @@ def _is_disowned(lead: Words, after: Words) -> bool:
     if _quotes_itself(lead) and _objects(after):
         return True
     governing = cues.last_turn(lead)
-    denies = _negates(governing) or cues.denies(governing) or cues.regrets(governing)
+    denies = _negates(governing) or cues.denies(governing) or stance.regrets(governing)
     return denies or (_admits(governing) and _reports(governing[-1:]))
 
 
-_imagines = cues.Cue(
+_imagines = Cue(
     r"if|in that (?:case|event)|in which case|otherwise|hypothetical\w*|in order|requires?"
-    r"|you (?:think|thought|believe|suggest\w*|guess\w*|claim\w*)"
+    rf"|{stance.reports.pattern}"
     r"|to be \S+(?: \S+)? ,$|(?:need|needs|needed)(?: is)?(?: that| :)?$"
 )
-_mentions = cues.Cue(
+_mentions = Cue(
     r"hypothesis|idea|possibility|rule[sd]? out|(?:refut|disprov)\w+|opposite|negation"
     r"|(?:of|with|against|about)$"
 )
-_is_subject = cues.Cue(r"^(?:is|was|does|did|fails|would|can|could|may|might)")
-_excepts = cues.Cue(r"^(?:, )?(?:unless|except|when|whenever|only)")
-_runs_on = cues.Cue(r"^(?!(?:,|:|and|as|because|but|by|given|since|so|which) )\S+")
+_is_subject = Cue(r"^(?:is|was|does|did|fails|would|can|could|may|might)")
+_excepts = Cue(r"^(?:, )?(?:unless|except|when|whenever|only)")
+_runs_on = Cue(r"^(?!(?:,|:|and|as|because|but|by|given|since|so|which) )\S+")
 _ATTACHED = w.word_set("to with of on between than about")
 
 # What is said of a concept or an individual as a part of the puzzle, not of its world.

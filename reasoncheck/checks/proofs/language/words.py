@@ -2,6 +2,8 @@
 
 import re
 
+from reasoncheck.replies.stance import uncontracted
+
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -78,24 +80,8 @@ DISCOURSE = word_set(
 
 _TOKEN = re.compile(rf"[^\W_]+(?:[-'][^\W_]+)*|[,:{ARROW}]")
 _NOT_ONLY = re.compile(r"\bnot (?:only|just) ")
-_CONTRACTIONS = {
-    "cannot": ("can", "not"),
-    "can't": ("can", "not"),
-    "won't": ("will", "not"),
-    "let's": ("let", "us"),
-    **{f"{word}'s": (word, "is") for word in ("he", "she", "it", "that", "here", "there")},
-}
-_ENDINGS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will"}
 
 
 def tokens_of(text: str) -> list[str]:
     """Words in lower case with contractions spelled out, and commas, colons and arrows."""
-    tokens: list[str] = []
-    for token in _TOKEN.findall(_NOT_ONLY.sub("", text.lower().replace("’", "'"))):
-        if token in _CONTRACTIONS:
-            tokens += _CONTRACTIONS[token]
-        elif token[-3:] in _ENDINGS:
-            tokens += [token[:-3], _ENDINGS[token[-3:]]]
-        else:
-            tokens.append(token)
-    return tokens
+    return _TOKEN.findall(_NOT_ONLY.sub("", uncontracted(text.lower().replace("’", "'"))))
