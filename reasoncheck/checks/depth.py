@@ -129,7 +129,8 @@ class Ladder:
         ]
 
     def _was_cut(self, record: Record) -> bool:
-        return record.status != "passed" and self.is_cut_off(record)
+        # A loop would have missed under any limit.
+        return record.status != "passed" and not record.looped and self.is_cut_off(record)
 
     def _depth_in_words(self, records: Sequence[Record]) -> Iterator[str]:
         if (fit := self.fit(records)) is None:

@@ -49,7 +49,7 @@ class _Tester:
         self._session, self._check = session, check
         self.records: dict[str, Record] = {}
         self._grade([first])
-        self._may_be_cut_off = _is_cut_off(self.records[first.id])
+        self._may_be_cut_off = self.records[first.id].cut_off
         self.untold = 0
 
     def fails(self, cases: Sequence[Case]) -> list[bool | None]:
@@ -59,7 +59,7 @@ class _Tester:
 
     def _verdict(self, record: Record) -> bool | None:
         # A smaller case has a smaller token limit, and running into that is another failure.
-        if record.status == "missed" and (self._may_be_cut_off or not _is_cut_off(record)):
+        if record.status == "missed" and (self._may_be_cut_off or not record.cut_off):
             return True
         return False if record.status == "passed" else None
 
@@ -71,10 +71,6 @@ class _Tester:
             own = records[at * repeats :][:repeats]
             self.records[case.id] = min(own, key=lambda record: record.status == "passed")
         return [self.records[case.id] for case in cases]
-
-
-def _is_cut_off(record: Record) -> bool:
-    return any(key.endswith("finish") and value == "length" for key, value in record.data.items())
 
 
 def _run(args: argparse.Namespace) -> str:

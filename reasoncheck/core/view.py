@@ -115,12 +115,15 @@ class View:
 
     `reasoncheck compare` gives a verdict on the first headline metric and on those `compared`.
     It plots by model the metrics that `plotted` maps to their headings.
+
+    `gives_causes` is False where a miss is not the reply's doing, so that its cause says nothing.
     """
 
     facets: Sequence[Facet] = (Facet("outcome", "Outcome", _stated_outcome),)
     static: Sequence[Path] = ()
     compared: Sequence[str] = ()
     plotted: Mapping[str, str] = {}
+    gives_causes = True
 
     def question(self, record: Record) -> str:
         """What a case is listed as. The record may not be graded."""

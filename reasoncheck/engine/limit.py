@@ -9,6 +9,7 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.options import OptionTable
 from reasoncheck.models.backend import Outcome
+from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.thinking import without_thinking
 
 USUAL = 4096
@@ -76,7 +77,10 @@ def allowance(
 
 
 def require_finished_thinking(requests: Sequence[Generate], reply: Lookup) -> None:
-    """Stop a run whose first replies all ran out of tokens before they came to an answer."""
+    """Stop a run whose first replies all ran out of tokens before they came to an answer.
+
+    A model that loops is let go on, since it would do no better under another limit.
+    """
     first = list(dict.fromkeys(requests))[:HANDFUL]
     if len(first) >= _FEWEST_TO_STOP and all(_cut_off(reply(request)) for request in first):
         limit = max(request.max_tokens for request in first)
@@ -90,4 +94,4 @@ def require_finished_thinking(requests: Sequence[Generate], reply: Lookup) -> No
 def _cut_off(outcome: Outcome | None) -> bool:
     if not isinstance(outcome, Output) or outcome.finish == "stop":
         return False
-    return without_thinking(outcome.text).still_thinking
+    return without_thinking(outcome.text).still_thinking and not find_loop(outcome.text)

@@ -1,6 +1,11 @@
 """Why an answer was lost."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from reasoncheck.replies.thinking import without_thinking
+
+Cause = Literal["looped", "truncated", "unclear", "abandoned", "wrong"]
+CAUSES: tuple[Cause, ...] = ("looped", "truncated", "unclear", "abandoned", "wrong")
 
 
 class Reading(NamedTuple):
@@ -14,3 +19,18 @@ class Reading(NamedTuple):
     right: bool
     answered: bool = True
     abandoned_at: int | None = None
+
+
+def cause_of(text: str, finish: str | None, reading: Reading | None, *, looped: bool) -> Cause:
+    """Why a reply that is not right was lost: the first cause that fits.
+
+    With no `reading`, a reply is taken to hold an answer if it came to its end and is not blank.
+    """
+    answer, still_thinking = without_thinking(text, finish)
+    # Where it is not known why a reply ended, thinking that is left open tells.
+    cut_off = finish == "length" or (still_thinking and finish is None)
+    if reading is None:
+        reading = Reading(False, answered=bool(answer.strip()) and not looped and not cut_off)
+    if not reading.answered:
+        return "looped" if looped else "truncated" if cut_off else "unclear"
+    return "wrong" if reading.abandoned_at is None else "abandoned"

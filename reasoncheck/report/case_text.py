@@ -6,6 +6,7 @@ from itertools import takewhile, zip_longest
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.core.view import Exchange
+from reasoncheck.report.marking import Part, marked_parts
 from reasoncheck.report.provenance import is_in_memory, rerun_command
 from reasoncheck.report.shortening import LongText, without_middle
 from reasoncheck.results.catalog import Catalog
@@ -35,9 +36,9 @@ def _lines(
 ) -> Iterator[str]:
     view = catalog.view_of(record.check)
     yield f"{record.check} case {record.id}"
-    yield f"  this run: {record.status.upper()}. {record.explanation}"
+    yield f"  this run: {_outcome(record)}"
     if before:
-        yield f"  baseline: {before.status.upper()}. {before.explanation}"
+        yield f"  baseline: {_outcome(before)}"
     now, earlier = (view.exchanges(r) if r and r.graded else () for r in (record, before))
     if not now and not earlier and view.question(record) != record.id:
         yield from ("", *_block("Question", view.question(record)))
@@ -53,14 +54,19 @@ def _lines(
         if asked.expected:
             yield from _block("Expected", asked.expected)
         if new:
-            yield from _reply("This run's reply" if before else "Reply", new, whole)
+            yield from _reply("This run's reply" if before else "Reply", new, record, whole)
         if old and new and (old.reply, old.grades) == (new.reply, new.grades):
             yield "The baseline's reply is the same."
-        elif old:
-            yield from _reply("The baseline's reply", old, whole)
+        elif old and before:
+            yield from _reply("The baseline's reply", old, before, whole)
     if "\n" in (failure := str(record.data.get("failure") or "").strip()):
         yield from ("", *_block("Failure", failure))
     yield from ("", *_rerun(catalog, record, manifest))
+
+
+def _outcome(record: Record) -> str:
+    cause = f" ({record.cause})" if record.cause not in (None, "wrong") else ""
+    return f"{record.status.upper()}{cause}. {record.explanation}"
 
 
 def _given(exchange: Exchange) -> str:
@@ -84,9 +90,16 @@ def _prompt(exchange: Exchange, above: str, whole: bool) -> str:
     return lead + without_middle(text[:own], _MOST_CHARACTERS, _WHERE) + text[own:]
 
 
-def _reply(title: str, exchange: Exchange, whole: bool) -> Iterator[str]:
-    reply = exchange.reply if whole else LongText(exchange.reply).cut(_MOST_CHARACTERS, _WHERE)
-    yield from _block(title, reply) if reply.strip() else [f"{title} is blank."]
+def _reply(title: str, exchange: Exchange, record: Record, whole: bool) -> Iterator[str]:
+    marked = (marked_parts(reply) for reply in record.replies if reply.text == exchange.reply)
+    parts = next(filter(None, marked), [Part("plain", "", exchange.reply)])
+    yield f"{title}:" if exchange.reply.strip() else f"{title} is blank."
+    for kind, note, text in parts:
+        is_folded = kind == "repeats" and not whole
+        if note:
+            yield f"  [{note}{f' {_WHERE}' * is_folded}]"
+        if text.strip() and not is_folded:
+            yield from _barred(text if whole else LongText(text).cut(_MOST_CHARACTERS, _WHERE))
     most = len(exchange.grades) if whole else 100
     yield from (f"  > {line}" for line in exchange.grades[:most])
     if more := len(exchange.grades[most:]):
@@ -94,8 +107,12 @@ def _reply(title: str, exchange: Exchange, whole: bool) -> Iterator[str]:
 
 
 def _block(title: str, text: str) -> Iterator[str]:
-    """The bar keeps a model's text from passing for ours, or for a command to a CI runner."""
     yield f"{title}:"
+    yield from _barred(text)
+
+
+def _barred(text: str) -> Iterator[str]:
+    """The bar keeps a model's text from passing for ours, or for a command to a CI runner."""
     yield from (f"  | {line}".rstrip() for line in text.strip("\n").split("\n"))
 
 

@@ -12,6 +12,7 @@ from reasoncheck.report.provenance import model_size
 from reasoncheck.report.render import render, security_policy, static
 from reasoncheck.results import wording
 from reasoncheck.results.baseline import unfairness
+from reasoncheck.results.causes import in_words, tally
 from reasoncheck.results.comparison import Comparison, Matchup, Standing, Table
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.paired import Change
@@ -42,6 +43,7 @@ def comparison_page(comparison: Comparison) -> str:
         cautions=_cautions(comparison),
         method=_method(comparison),
         reason=_reason,
+        why_lost=partial(_why_lost, comparison),
         curve=partial(_curve, comparison),
         among_others=partial(_among_others, comparison),
         model_size=model_size,
@@ -82,6 +84,18 @@ def _standings(comparison: Comparison, table: Table) -> Iterator[str]:
     yield f"{table.entry.metric.name}: {table.entry.metric.meaning}"
     rows = [_cells(row, table.entry.check) for row in table.standings]
     yield from _aligned((*_HEADER, *_HEADER_END), rows)
+    for row in table.standings:
+        if why := _why_lost(comparison, table, row):
+            yield f"  {row.entrant.label}: {why}"
+
+
+def _why_lost(comparison: Comparison, table: Table, row: Standing) -> str:
+    """The causes of the cases that a run lost, where each of those is a miss that has one."""
+    if not row.change or not comparison.catalog.view_of(table.entry.check).gives_causes:
+        return ""
+    lost = set(row.change.lost)
+    counts = tally(r for r in row.entrant.graded.get(table.entry.check, ()) if r.id in lost)
+    return in_words(counts, "lost") if lost and sum(counts.values()) == len(lost) else ""
 
 
 def _cells(row: Standing, check: str) -> Sequence[str]:
@@ -188,9 +202,7 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
                 f"{entrant.label} did not grade {wording.counted(count, f'{check} case')}. "
                 "Lost and gained count only what both runs graded."
             )
-        for warning in unfairness(
-            comparison.catalog, comparison.entrants[0].run, entrant.run.manifest, records
-        ):
+        for warning in unfairness(comparison.entrants[0].run, entrant.run.manifest, records):
             yield f"{entrant.label}, with the first run for its baseline: {warning}"
     for table in comparison.tables:
         for row in table.standings[1:]:

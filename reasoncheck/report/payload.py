@@ -17,7 +17,9 @@ from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.core.view import View
+from reasoncheck.replies.causes import CAUSES
 from reasoncheck.report.changes import CaseChange, Key
+from reasoncheck.report.marking import marked_parts
 from reasoncheck.report.provenance import quoted
 from reasoncheck.report.shortening import LongText
 from reasoncheck.results.run import Run
@@ -30,6 +32,7 @@ _WHERE = "The whole text is in the run's cases.jsonl."
 _NO_FILTERS = ("text", "page", "case")
 _MOST_LISTED_CHARACTERS = 300
 _URGENCY = {"error": 0, "missed": 1, "skipped": 2, "passed": 3}
+_CAUSES = {cause: cause.capitalize() for cause in CAUSES} | {"repeated": "Answered, then looped"}
 _CHANGES = {
     "regressed": "Regressed",
     "improved": "Improved",
@@ -96,15 +99,20 @@ def _kind(
     own = [(facet, facet.value(record)) for facet in view.facets if record.graded]
     tags = [facet.labels.get(value, value) for facet, value in own if value and value != facet.good]
     groups = run.catalog.breakdowns_of(record.check) if record.graded else ()
+    values = {by.name: by.group(record) for by in groups} | {f.name: value for f, value in own}
+    causes: list[str] = [record.cause] if view.gives_causes and record.cause else []
+    causes += ["repeated"] * (record.looped and record.cause != "looped")
+    tags += [_CAUSES[cause] for cause in causes if cause != "wrong"]
     return (
-        *((by.name, by.group(record)) for by in groups),
-        *((facet.name, value) for facet, value in own),
+        *values.items(),
+        # A check's own group may have this name too.
+        ("cause", tuple(filter(None, [values.get("cause"), *causes]))),
         ("check", record.check),
         ("status", record.status),
         ("change", change.kind if change else None),
         ("lost", change.lost if change else ()),
         ("gained", change.gained if change else ()),
-        ("tags", " · ".join([titles[record.check], *tags])),
+        ("tags", " · ".join(dict.fromkeys([titles[record.check], *tags]))),
     )
 
 
@@ -113,6 +121,7 @@ def _facets(run: Run, views: Mapping[str, View]) -> Json:
     facets: Json = {
         "check": {"title": "Check", "labels": {f.check: f.title for f in run.figures}},
         "status": {"title": "Status", "labels": {name: name.capitalize() for name in _URGENCY}},
+        "cause": {"title": "Cause", "labels": dict(_CAUSES)},
     }
     for facet in (facet for view in views.values() for facet in view.facets):
         labels = facets.setdefault(facet.name, {"title": facet.title, "labels": {}})["labels"]
@@ -132,9 +141,13 @@ def _evidence(record: Record, change: CaseChange | None, view: View) -> Json:
 
 
 def _shown(record: Record, view: View) -> Json:
-    if not record.graded or any(path.suffix == ".js" for path in view.static):
-        return record.to_json()
-    return {**record.to_json(), "plain": [each._asdict() for each in view.exchanges(record)]}
+    shown = record.to_json()
+    parts = enumerate(map(marked_parts, record.replies))
+    if marked := [{"reply": at, "parts": each} for at, each in parts if each]:
+        shown["marked_replies"] = marked
+    if record.graded and not any(path.suffix == ".js" for path in view.static):
+        shown["plain"] = [each._asdict() for each in view.exchanges(record)]
+    return shown
 
 
 def _listed(text: str) -> str:

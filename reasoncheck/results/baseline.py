@@ -6,7 +6,6 @@ from pathlib import Path
 
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
-from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
@@ -86,14 +85,12 @@ def _difference(before: Mapping[str, str], after: Mapping[str, str], so_far: boo
     )
 
 
-def unfairness(
-    catalog: Catalog, baseline: StoredRun, manifest: Manifest, records: Sequence[Record]
-) -> Iterator[str]:
+def unfairness(baseline: StoredRun, manifest: Manifest, records: Sequence[Record]) -> Iterator[str]:
     """Warnings of the ways in which a baseline and a run are not compared like for like."""
     checks = {record.check for record in records}
     earlier = [record for record in baseline.records if record.check in checks]
     old, new = _limits(baseline.manifest, manifest)
-    if old != new and (cut := sum(_was_cut_off(catalog, record) for record in earlier)):
+    if old != new and (cut := sum(record.cut_off for record in earlier)):
         yield (
             f"The baseline had another token limit ({old or 'the default'}, against "
             f"{new or 'the default'} here), which cut off its replies in {cut:,} of "
@@ -113,14 +110,6 @@ def _limits(before: Manifest, after: Manifest) -> tuple[object, object]:
     old, new = (side.settings.get("max_tokens") for side in (before, after))
     own = (both for name, both in differences(before, after).items() if name.endswith("max_tokens"))
     return (old, new) if old or new else next(own, (old, new))
-
-
-def _was_cut_off(catalog: Catalog, record: Record) -> bool:
-    check = catalog.checks.get(record.check)
-    if "cut_off" in record.data or check is None or not record.graded:
-        return bool(record.data.get("cut_off"))
-    outputs = check.outputs_from_row(Row(record.to_json(), record.id))
-    return any(output.finish == "length" for output in outputs)
 
 
 def differences(before: Manifest, after: Manifest) -> dict[str, tuple[object, object]]:

@@ -12,6 +12,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.metric import Breakdown, Metric, Observation, each
 from reasoncheck.core.record import Record
 from reasoncheck.core.view import View
+from reasoncheck.results.causes import cause_metrics
 from reasoncheck.results.repeats import always_right, over_repeats
 
 T = TypeVar("T")
@@ -130,6 +131,7 @@ def _shared(check: str) -> Sequence[Metric]:
             better="lower",
             quantity="tokens",
         ),
+        *cause_metrics(check),
     )
 
 

@@ -119,18 +119,19 @@ def _qualified(gate: Gate, decision: Decision, records: Sequence[Record]) -> Dec
         warning = "this could not have failed, since every value meets it. Set a real bar."
         decision = replace(decision, warning=warning)
     elif gate.counts_tokens and (cut := _cut_off(gate, records)):
+        remedy = "Raise --rc-max-tokens." if any(r.cut_off for r in cut) else "They were in loops."
         warning = (
-            f"the token limit cut off replies in {wording.counted(cut, 'case')}, so they are "
-            "longer than was measured. Raise --rc-max-tokens."
+            f"the token limit cut off replies in {wording.counted(len(cut), 'case')}, so they are "
+            f"longer than was measured. {remedy}"
         )
         decision = replace(decision, warning=" ".join(filter(None, [decision.warning, warning])))
     return decision
 
 
-def _cut_off(gate: Gate, records: Sequence[Record]) -> int:
+def _cut_off(gate: Gate, records: Sequence[Record]) -> list[Record]:
     own = [record for record in records if record.check == gate.entry.check and record.graded]
     counted = {item.id for item in gate.entry.metric.observe(own)}
-    return sum(bool(record.data.get("cut_off")) for record in own if record.id in counted)
+    return [record for record in own if record.id in counted and record.data.get("cut_off")]
 
 
 def _cases(gate: Gate, names: Sequence[str], records: Sequence[Record]) -> tuple[str, ...]:

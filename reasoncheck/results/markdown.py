@@ -30,11 +30,18 @@ def summary_markdown(run: Run) -> str:
         _table(
             ("Metric", "Value", "Count", "95% interval", "Chance", "Baseline"), _metric_rows(run)
         ),
-        "\n".join(f"- {_text(line)}" for f in run.figures for line in f.findings.sentences),
+        "\n".join(f"- {_text(line)}" for line in _findings(run)),
         "\n".join(f"- {_text(note)}" for notes in run.notes.values() for note in notes),
         *_regressions(run),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _findings(run: Run) -> Iterator[str]:
+    for figures in run.figures:
+        if causes := figures.causes.sentences:
+            yield f"{figures.check}: {' '.join(causes)}"
+        yield from figures.findings.sentences
 
 
 def _gate_rows(run: Run) -> Iterator[Sequence[str]]:

@@ -10,6 +10,7 @@ from reasoncheck.core.check import Check
 from reasoncheck.core.metric import Breakdown, Findings, Metric
 from reasoncheck.core.record import STATUSES, Record
 from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.causes import Causes, causes_of
 from reasoncheck.results.estimate import Estimate, estimate_of
 from reasoncheck.results.paired import Change, compare, compare_amounts
 from reasoncheck.results.repeats import apart, most_repeats, repeat_of
@@ -35,6 +36,7 @@ class Figures:
     measures: Mapping[str, Measure]
     breakdowns: Mapping[str, Mapping[str, Mapping[str, Estimate]]]
     findings: Findings
+    causes: Causes
 
     @property
     def lead(self) -> Measure | None:
@@ -94,6 +96,7 @@ def _figures(
         measures=measures,
         breakdowns={by: groups for by, groups in breakdowns.items() if groups},
         findings=_findings(check, graded) if check and graded else Findings(),
+        causes=causes_of(graded, baseline) if catalog.view_of(name).gives_causes else Causes(),
     )
 
 

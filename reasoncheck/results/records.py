@@ -1,16 +1,19 @@
 """Making records from cases, and grading stored records again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from reasoncheck.core.check import Case, Check, Result, case_digest
-from reasoncheck.core.record import Record, Status, own_row
+from reasoncheck.core.record import Place, Record, Reply, Status, own_row
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.replies.causes import Reading, cause_of
+from reasoncheck.replies.loops import find_loop
 from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.causes import explained
 
 REPEAT = "repeat"
 
@@ -19,14 +22,62 @@ def graded_record(check: str, case: Case, outputs: Sequence[Output], result: Res
     data = {**case.to_row(), **result.to_row()}
     if any(output.prompt for output in outputs):
         data["prompts"] = [output.prompt for output in outputs]
-    replies = [output for output in outputs if output.attribution is None]
-    if any(reply.reply_tokens is not None for reply in replies):
-        data["reply_tokens"] = [reply.reply_tokens for reply in replies]
-    if cut_off := sum(reply.finish == "length" for reply in replies):
-        data["cut_off"] = cut_off
-    return Record(
+    record = Record(
         check, case.id, result.status, result.explanation, case.unit, case_digest(case), True, data
     )
+    return with_replies(record, outputs, getattr(result, "readings", None))
+
+
+def with_replies(
+    record: Record, outputs: Sequence[Output], readings: Sequence[Reading] | None = None
+) -> Record:
+    """A graded record with its `replies`, their token counts, and the `cause` if it is a miss.
+
+    `readings` has one for each output that is a reply. A check or a test need not give any.
+    """
+    said = [output for output in outputs if output.attribution is None]
+    data = dict(record.data)
+    if any(output.reply_tokens is not None for output in said):
+        data["reply_tokens"] = [output.reply_tokens for output in said]
+    if cut_off := sum(output.finish == "length" for output in said):
+        data["cut_off"] = cut_off
+    places = list(_stored_texts(data))
+    replies, causes = [], []
+    for output, reading in zip(said, readings or [None] * len(said), strict=True):
+        loop = find_loop(output.text)
+        read = (reading.answered, reading.abandoned_at) if reading else ()
+        replies.append(Reply(output.text, _take(places, output.text), output.finish, loop, *read))
+        if record.status == "missed" and not (reading and reading.right):
+            causes.append(cause_of(output.text, _known_finish(output), reading, looped=bool(loop)))
+    if not readings:
+        # Which of the replies was wrong is not known, but one that broke down surely was.
+        causes.sort(key=lambda cause: cause == "wrong")
+    cause = [*causes, "wrong"][0] if record.status == "missed" and said else None
+    record = replace(record, data=data, replies=tuple(replies), cause=cause)
+    return replace(record, explanation=explained(record))
+
+
+def _known_finish(output: Output) -> str | None:
+    """A function says "stop" whatever ended it. Only a back end that counts tokens can know."""
+    return None if output.finish == "stop" and output.reply_tokens is None else output.finish
+
+
+def _stored_texts(value: Any, at: Place = ()) -> Iterator[tuple[Place, str]]:
+    """The texts under names such as `output`, `flipped_output` and `reply`, at any depth."""
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(item, str):
+            if isinstance(key, str) and key.endswith(("output", "reply")):
+                yield (*at, key), item
+        elif isinstance(item, dict | list) and (isinstance(key, str) or isinstance(value, list)):
+            yield from _stored_texts(item, (*at, key))
+
+
+def _take(places: list[tuple[Place, str]], text: str) -> Place | None:
+    for at, (place, stored) in enumerate(places):
+        # A file's field names are read in lower case.
+        if stored == text and str(place[0]).islower():
+            return places.pop(at)[0]
+    return None
 
 
 def ungraded_record(check: str, case: Case, status: Status, explanation: str) -> Record:
@@ -58,7 +109,9 @@ def regraded(catalog: Catalog, record: Record, settings: Settings, where: str) -
     """The record that today's grader makes of the same case and outputs."""
     check = catalog.checks.get(record.check)
     if check is None:
-        return record
+        # A user's own test cannot be run again, and earlier releases stored only its exchanges.
+        turns = record.data.get("exchanges", ()) if record.graded and not record.replies else ()
+        return with_replies(record, [Output(turn["reply"]) for turn in turns]) if turns else record
     row = Row(record.to_json(), f"{where}, {record.check} case {record.id}")
     case = check.case_from_row(own_row(row))
     if record.graded:

@@ -126,6 +126,8 @@ def _counts(change: Change) -> Json:
 def _check(figures: Figures) -> Json:
     return {
         "statuses": dict(figures.statuses),
+        "causes": dict(figures.causes.missed),
+        "causes_of_lost": dict(figures.causes.lost),
         "findings": list(figures.findings.sentences),
         "figures": figures.findings.figures,
     }

@@ -88,4 +88,5 @@ def _check(figures: Figures, shown: list[Measure]) -> Iterator[Line]:
         )
         if measure.change:
             yield Line(f"    {wording.since_baseline(measure.change)}")
-    yield from (Line(f"  {sentence}") for sentence in figures.findings.sentences)
+    for sentence in (*figures.causes.sentences, *figures.findings.sentences):
+        yield Line(f"  {sentence}")

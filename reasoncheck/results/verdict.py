@@ -43,7 +43,7 @@ def judge(
     selected_only = spot_check or bool(manifest.narrowed)
     warnings = [_SELECTED_ONLY] * selected_only + list(caveats.warnings(figures, decisions))
     if baseline:
-        warnings += unfairness(catalog, baseline, manifest, records)
+        warnings += unfairness(baseline, manifest, records)
     if options.suite == "release" and not selected_only:
         warnings += caveats.ceiling(catalog, figures)
     return Run(

@@ -126,7 +126,6 @@ def test_a_misspelt_check_is_not_taken_for_a_users_own():
     ("data", "limit", "warned"),
     [
         ({"cut_off": 1}, 4096, True),
-        ({"flipped_finish": "length"}, 4096, True),
         ({"cut_off": 0}, 4096, False),
         ({"cut_off": 1}, None, False),
     ],
@@ -142,7 +141,7 @@ def test_a_checks_own_limit_is_a_limit_too():
     run = runs.run_of(runs.pairs({0, 1}, 2), before)
     run.baseline.manifest.settings.update(pair_max_tokens=4)
     longer = replace(run.manifest, settings=run.manifest.settings | {"pair_max_tokens": 64})
-    (warning,) = unfairness(run.catalog, run.baseline, longer, run.records)
+    (warning,) = unfairness(run.baseline, longer, run.records)
     assert "(4, against 64 here)" in warning
 
 

@@ -128,8 +128,6 @@ def _unanswered(
         f"{replies['blank']:,} blank, "
         f"{replies['unclear']:,} unclear and {replies['truncated']:,} truncated."
     )
-    if replies["truncated"]:
-        yield "A truncated reply was cut off before its answer: raise --rc-max-tokens."
     answered = sum(all(pick in ENTITIES for pick in picks(record)) for record in records)
     if 0 < answered < len(records):
         yield (

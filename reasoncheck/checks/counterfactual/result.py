@@ -9,6 +9,7 @@ from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, Score
 from reasoncheck.core.row import Json
 from reasoncheck.replies.causes import Reading
+from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.thinking import without_thinking
 
 PairOutcome = Literal["both_correct", "same_answer", "reversed", "unclear"]
@@ -66,9 +67,8 @@ class PairResult:
                 return f"Picked {answer} for both {one} and {other}; {other} is {flipped_answer}."
             case "same_answer":
                 return f"Picked {flipped_answer} for both {one} and {other}; {one} is {answer}."
-        remedy = " Raise --rc-max-tokens." * (
-            "truncated" in (self.original.pick, self.flipped.pick)
-        )
+        cut = (side.output for side in (self.original, self.flipped) if side.pick == "truncated")
+        remedy = " Raise --rc-max-tokens." * any(not find_loop(output.text) for output in cut)
         return (
             f"For {one} {_describe(self.original)}; for {other} {_describe(self.flipped)}.{remedy}"
         )
@@ -101,6 +101,8 @@ class PairResult:
 def _describe(score: Score) -> str:
     reply, still_thinking = without_thinking(score.output.text)
     match score.pick:
+        case "blank" | "truncated" | "unclear" if find_loop(score.output.text):
+            return "the reply ended in a loop"
         case "blank":
             return "the reply was blank"
         case "truncated" if still_thinking:

@@ -128,8 +128,6 @@ def _shot_sets(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _unusable(records: Sequence[Record]) -> Iterator[str]:
-    if cut := sum(record["truncated"] for record in records):
-        yield f"The token limit cut it off in {_some(cut, 'problem')}; see --rc-max-tokens."
     if unread := sum(not record["readable"] for record in records):
         yield f"It wrote no readable proof in {_some(unread, 'problem')}."
 

@@ -22,6 +22,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json
 from reasoncheck.replies.causes import Reading
+from reasoncheck.replies.loops import find_loop
 
 _QUOTED_CHARACTERS = 80
 
@@ -88,7 +89,9 @@ class ProofResult:
             is_told = self.mistaken_step is not None and self.mistaken_step.text == step.text
             said = "that claim" if is_told else f'the unfounded claim "{_short(step)}"'
             parts.append(f"it leaves {said} standing")
-        if self.truncated:
+        if self.truncated and find_loop(self.output.text):
+            parts.append("it ends in a loop, with no answer")
+        elif self.truncated:
             parts.append("cut off by the token limit (see --rc-max-tokens)")
         elif self.given_answer:
             judged = "right" if self.answer_correct else "wrong"

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from reasoncheck.checks.counterfactual.replies.scoring import Score
+from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, Score
 from reasoncheck.checks.saliency.alignment import Weights, weigh
 from reasoncheck.checks.saliency.expectation import Expectation
 from reasoncheck.checks.saliency.options import OCCLUSION, SaliencyOptions
 from reasoncheck.checks.saliency.partitions import Partition
 from reasoncheck.core.row import Json
+from reasoncheck.replies.causes import Reading
 
 
 class ScoredWord(NamedTuple):
@@ -47,6 +48,10 @@ class SaliencyResult:
     def correct(self) -> bool:
         """Whether the model's own reply to the question was right."""
         return self.reply.correct
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [Reading(self.correct, self.reply.pick in ENTITIES)]
 
     @property
     def status(self) -> Literal["passed", "missed", "skipped"]:

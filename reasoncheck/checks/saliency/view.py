@@ -32,6 +32,7 @@ _CELLS = {
 class SaliencyView(View):
     facets = (_OUTCOME,)
     static = (Path(__file__).with_name("view.js"), Path(__file__).with_name("view.css"))
+    gives_causes = False
 
     def exchanges(self, record: Record) -> Sequence[Exchange]:
         scored = (word for word in record["words"] if word["score"] is not None)

@@ -1,19 +1,51 @@
 // What a case opens to. A check that has no drawing of its own gets its exchanges and its fields.
 
-const NOT_FIELDS = new Set(["check", "id", "status", "explanation", "unit", "digest", "graded", "prompts", "plain"]);
+const NOT_FIELDS = new Set(["check", "id", "status", "explanation", "unit", "digest", "graded", "prompts", "plain", "cause", "replies", "marked_replies"]);
 
 function drawEvidence({ now, before, show }, kind, link) {
   const comparable = before?.graded && now.graded ? before : undefined;
   const own = now.graded && EVIDENCE.get(now.check);
-  return h(
+  const evidence = h(
     "div.evidence",
     againstBaseline(before, kind, Boolean(comparable)),
     own
       ? [own(now, comparable), prompts(now, comparable)]
       : [verbatim(now.explanation), columns(sides(now, comparable, plainEvidence, "The case"))],
-    folded("The whole record", verbatim(JSON.stringify({ ...now, plain: undefined }, null, 2))),
+    folded("The whole record", verbatim(JSON.stringify({ ...now, plain: undefined, marked_replies: undefined }, null, 2))),
     h("p.note.reading", link, h("span", "In a terminal, with the command that reruns it: ", h("code.typed", show))),
   );
+  markReplies(evidence, [now, comparable]);
+  return evidence;
+}
+
+/** Redraws each reply that loops or gives up its answer, wherever its check drew it, or else on top. */
+function markReplies(evidence, [now, before]) {
+  const blocks = [...evidence.querySelectorAll("pre.verbatim")];
+  for (const record of [before, now]) {
+    for (const { reply, parts } of record?.marked_replies ?? []) {
+      const { at, text } = record.replies[reply];
+      const whole = visible(text ?? at.reduce((value, key) => value[key], { ...record, ...record.own_fields }));
+      const own = blocks.filter((block) => block.textContent === whole);
+      if (!own.length && record === now) evidence.prepend(panel(`Reply ${reply + 1}`, markedReply(parts)));
+      for (const block of own) {
+        block.closest("details")?.setAttribute("open", "");
+        block.replaceWith(markedReply(parts));
+      }
+    }
+  }
+}
+
+function markedReply(parts) {
+  const drawn = parts.map(([kind, note, text]) => {
+    if (kind === "repeats") return folded(note, verbatim(text));
+    if (kind !== "plain") return h(`div.${kind}`, h("b", note), h("pre", text));
+    // What is near a mark stays in sight, and so does the final answer.
+    const characters = [...text];
+    if (characters.length < 700) return h("pre", text);
+    const [start, middle, end] = [[0, 200], [200, -200], [-200]].map((span) => characters.slice(...span).join(""));
+    return [h("pre", start), folded(`${number(characters.length - 400)} more characters`, verbatim(middle)), h("pre", end)];
+  });
+  return h("div.verbatim.marked", drawn);
 }
 
 function againstBaseline(before, kind, shown) {

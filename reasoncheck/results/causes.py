@@ -1,0 +1,112 @@
+"""The causes of a check's misses, as metrics and in words."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reasoncheck.core.metric import Metric, Observation, Observe
+from reasoncheck.core.record import Record
+from reasoncheck.replies.causes import CAUSES, Cause
+
+_DID: Mapping[Cause, str] = {
+    "looped": "looped",
+    "truncated": "ran out of tokens",
+    "unclear": "gave no answer that could be read",
+    "abandoned": "had the right answer and gave it up",
+    "wrong": "were wrong",
+}
+_ADVICE: Mapping[Cause, str] = {
+    "looped": "More tokens will not end a loop: check the model's quantization and sampling.",
+    "truncated": "Raise --rc-max-tokens for those that ran out.",
+}
+
+
+def explained(record: Record) -> str:
+    """The record's explanation, with what its check did not say of how the reply ended."""
+    said = record.explanation
+    if record.looped and "in a loop" not in said:
+        remark = "a reply ends in a loop" if record.replies[1:] else "the reply ends in a loop"
+    elif record.cause == "truncated" and "--rc-max-tokens" not in said:
+        remark = "the reply was cut off: raise --rc-max-tokens"
+    elif record.cause == "abandoned":
+        remark = "it had the right answer, and gave it up"
+    else:
+        return said
+    return f"{said} {remark.capitalize()}." if said.endswith(".") else f"{said}; {remark}"
+
+
+def cause_metrics(check: str) -> list[Metric]:
+    """Shares of all cases. The last two need a check that reads its replies."""
+
+    def has(cause: Cause) -> Callable[[Record], bool]:
+        return lambda record: record.cause == cause
+
+    shares = {
+        "looped": ("with a reply that ends by repeating itself", _share(lambda r: r.looped)),
+        "truncated": ("cut off before their answer, loops aside", _share(has("truncated"))),
+        "unclear": ("that finished with no answer to read", _share(has("unclear"), read=True)),
+        "abandoned": ("that gave up the right answer", _share(has("abandoned"), read=True)),
+    }
+    return [
+        Metric(f"{check}.{name}", f"cases {meaning}", observe, better="lower")
+        for name, (meaning, observe) in shares.items()
+    ]
+
+
+def _share(counts: Callable[[Record], bool], *, read: bool = False) -> Observe:
+    """Nothing is observed where nothing could be seen, since 0% would pass any gate."""
+
+    def observe(records: Sequence[Record]) -> list[Observation]:
+        replies = (reply for record in records for reply in record.replies)
+        if not any(reply.answered is not None or not read for reply in replies):
+            return []
+        return [Observation(record.id, record.unit, counts(record)) for record in records]
+
+    return observe
+
+
+@dataclass(frozen=True)
+class Causes:
+    """Counts by cause, commonest first. `lost` has the misses that the baseline had right."""
+
+    missed: Mapping[Cause, int] = field(default_factory=dict)
+    lost: Mapping[Cause, int] = field(default_factory=dict)
+    passed_then_looped: int = 0
+
+    @property
+    def sentences(self) -> list[str]:
+        return list(self._sentences())
+
+    def _sentences(self) -> Iterator[str]:
+        if self.missed != self.lost:
+            yield in_words(self.missed, "missed")
+        if self.lost:
+            yield in_words(self.lost, "lost")
+        if count := self.passed_then_looped:
+            yield f"{count:,} passed and then repeated {'itself' if count == 1 else 'themselves'}."
+        yield from (advice for cause, advice in _ADVICE.items() if cause in self.missed)
+
+
+def causes_of(records: Sequence[Record], baseline: Iterable[Record] = ()) -> Causes:
+    """Both hold the records of one check."""
+    was_right = {(record.id, record.digest) for record in baseline if record.status == "passed"}
+    return Causes(
+        tally(records),
+        tally(record for record in records if (record.id, record.digest) in was_right),
+        sum(record.status == "passed" and record.looped for record in records),
+    )
+
+
+def tally(records: Iterable[Record]) -> dict[Cause, int]:
+    counts = Counter(record.cause for record in records)
+    return {c: counts[c] for c in sorted(CAUSES, key=lambda c: -counts[c]) if counts[c]}
+
+
+def in_words(counts: Mapping[Cause, int], of: str) -> str:
+    """Such as "Of 42 lost, 33 looped and 9 were wrong.", where `of` is "lost"."""
+    *most, last = (
+        f"{count:,} {'was wrong' if (cause, count) == ('wrong', 1) else _DID[cause]}"
+        for cause, count in counts.items()
+    )
+    listed = f"{', '.join(most)} and {last}" if most else last
+    return f"Of {sum(counts.values()):,} {of}, {listed}."
