@@ -15,6 +15,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.variation import Variation
 from reasoncheck.core.view import View
 from reasoncheck.replies.thinking import without_thinking
 
@@ -234,6 +235,18 @@ class Check(Generic[CaseT]):
     def smaller(self, case: CaseT) -> Iterator[CaseT]:
         """Sound cases that are this one with something taken out, boldest first, for `shrink`."""
         return iter(())
+
+    def variants(self, case: CaseT) -> Mapping[str, Any]:
+        """By name, the case changed in one known way, each with its own right answer.
+
+        The robustness check asks them, and this check grades them. They must be the same in every
+        run. One that is asked in several ways is a tuple of `Asking`, as `variation` describes.
+        """
+        return {}
+
+    def variation(self) -> Variation:
+        """How the `variants` are sampled, asked and explained."""
+        return Variation(self)
 
     def view(self) -> View:
         """The check's own charts, filters and evidence in the report."""

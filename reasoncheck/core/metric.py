@@ -87,12 +87,14 @@ def each(
 class Breakdown:
     """Metrics measured again within each group, as in `proofs.accuracy[hops=3]`.
 
-    A record whose group is None is in no group.
+    A record whose group is None is in no group. `among` names a record's kind, as in "pairs",
+    where a check has kinds so unlike that a group's misses can be compared only within one.
     """
 
     name: str
     group: Callable[[Record], str | None]
     metrics: tuple[str, ...]
+    among: Callable[[Record], str] | None = None
 
 
 @dataclass(frozen=True)

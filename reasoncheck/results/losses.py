@@ -4,7 +4,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from reasoncheck.core.record import Record
@@ -35,27 +35,29 @@ def where_losses_gather(
     baseline: Sequence[Record],
     gates: Sequence[Decision] = (),
 ) -> list[Loss]:
-    """At most one for each check: of lost cases where the baseline has the check, else of misses.
+    """At most one for each kind of a check's cases: of lost cases if it can be, else of misses.
 
     Where every case is as likely to go wrong as any other, at most 5% of runs get one.
     """
-    judged: dict[str, list[Record]] = defaultdict(list)
+    judged: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in records:
         if record.graded and record.status != "skipped" and catalog.breakdowns_of(record.check):
-            judged[record.check].append(record)
+            kinds = (by.among(record) for by in catalog.breakdowns_of(record.check) if by.among)
+            judged[record.check, next(kinds, "")].append(record)
     found = []
-    for check, cases in judged.items():
+    for (check, kind), cases in judged.items():
         before = {r.id: r for r in baseline if r.check == check and r.graded}
         alpha = ALPHA / len(judged)
         groups = {record.id: _groups_of(catalog, record) for record in cases}
         if before:
             both = [record for record in cases if record.id in before]
-            found.append(
-                _of_lost(both, groups, *_right_in_each(catalog, both, before, gates), alpha)
-            )
+            loss = _of_lost(both, groups, *_right_in_each(catalog, both, before, gates), alpha)
         else:
-            found.append(_of_missed(cases, groups, alpha))
-    return [loss for loss in found if loss]
+            loss = _of_missed(cases, groups, alpha)
+        if loss:
+            opening = f"Among the {kind}, the" if kind else "The"
+            found.append(replace(loss, sentence=f"{opening} {loss.sentence}"))
+    return found
 
 
 def _of_missed(cases: Sequence[Record], of: _GroupsOf, alpha: float) -> Loss | None:
@@ -185,7 +187,7 @@ def _loss(
         " and ".join(f'{name} is "{group}"' for name, group in groups) for groups in found
     )
     sentence = (
-        f"The {cases[0].check} {noun} gather where {where}: {len(inside & wrong):,} of the "
+        f"{cases[0].check} {noun} gather where {where}: {len(inside & wrong):,} of the "
         f"{len(inside):,} such cases {verb}, against {len(others & wrong):,} of the other "
         f"{len(others):,}."
     )

@@ -4,15 +4,16 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from reasoncheck import registry
 from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.robustness.check import CHECK
-from reasoncheck.checks.robustness.pairs.making import pair_variants
+from reasoncheck.checks.robustness.variant import variants_of
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings
-from reasoncheck.results.catalog import find
 from reasoncheck.results.estimate import estimate
 from reasoncheck.results.records import graded_record
 
+CATALOG = registry.catalog()
+CHECK = CATALOG.checks["robustness"]
 SETTINGS = Settings()
 _WORK = tempfile.TemporaryDirectory()
 
@@ -48,7 +49,7 @@ def records_of(model, cases, finish="stop"):
 
 
 def value(name, records):
-    return estimate(find(f"robustness.{name}").metric.observe(records)).value
+    return estimate(CATALOG.find(f"robustness.{name}").metric.observe(records)).value
 
 
 def shortcuts(records):
@@ -57,7 +58,15 @@ def shortcuts(records):
     ]
 
 
+def pair_variants(pair):
+    return variants_of(CHECK.variations["pair"], pair)
+
+
+def problem_variants(problem):
+    return variants_of(CHECK.variations["problem"], problem)
+
+
 def made(context, question, answer, other, flip=("first", "last")):
     """A pair's variants by kind, as from a file."""
     pair = Pair("p", context, question, question.replace(*flip), flip[0], answer, other)
-    return {variant.kind: variant for variant in pair_variants(pair, from_file=True)}
+    return {variant.kind: variant for variant in pair_variants(pair)}

@@ -7,29 +7,38 @@ from dataclasses import replace
 import pytest
 
 from reasoncheck.cases.sampling import sample_units
-from reasoncheck.checks.robustness.check import CHECK
-from reasoncheck.checks.robustness.variant import OWN_CHECKS
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
-from reasoncheck.results.catalog import find
 from reasoncheck.results.estimate import estimate
 from reasoncheck.results.records import graded_record, regraded
+from tests.counterfactual.examples import write_lines
 from tests.report.runs import run_of
 from tests.robustness.planted import Reader
-from tests.robustness.running import SETTINGS, loaded, records_of, shortcuts, value, variants
+from tests.robustness.running import (
+    CATALOG,
+    CHECK,
+    SETTINGS,
+    loaded,
+    records_of,
+    shortcuts,
+    value,
+    variants,
+)
+
+OWN_CHECKS = {of: CHECK.variations[of].check for of in ("pair", "problem")}
 
 
 def originals(cases, of):
     return {case.original.id: case.original for case in cases if case.of == of}
 
 
-def test_the_smoke_sample_is_small_and_has_every_variant_but_facts():
+def test_the_smoke_sample_is_small_and_has_every_variant():
     cases, _ = loaded()
     assert [len(originals(cases, of)) for of in OWN_CHECKS] == [4, 2]
-    assert len({case.kind for case in cases}) == 8
+    assert len({case.kind for case in cases}) == 9
     assert len({case.id for case in cases}) == len(cases)
 
 
@@ -44,7 +53,7 @@ def test_the_limit_counts_originals_and_they_are_asked_as_their_own_check_asks(o
     assert originals(cases, of).keys() == theirs.keys()
     assert len(theirs) == 6
     for case in cases:
-        count = len(case.changed[0].questions)
+        count = len(case.questions(case.changed[0]))
         assert CHECK.requests(case, settings)[:count] == theirs[case.original.id][:count]
         assert case.unit == case.original.unit
 
@@ -70,6 +79,12 @@ def test_a_pair_with_no_variant_is_counted_and_told(tmp_path):
     assert origins[-2].notes[0].startswith("Robustness left out 1 of 2 pairs")
 
 
+def test_copies_of_a_pair_under_other_ids_are_varied_once(tmp_path):
+    row = variants("pair")[0].original.to_row()
+    path = write_lines(tmp_path / "copies.jsonl", [{**row, "id": str(n)} for n in range(50)])
+    assert list(originals(loaded(pairs=(str(path),), limit=2)[0], "pair")) == ["0"]
+
+
 @pytest.fixture(scope="module")
 def mixed():
     """One record of each variant, some of them missed."""
@@ -82,7 +97,7 @@ def test_a_stored_record_gives_the_same_case_and_the_same_grades(mixed):
     for record in mixed:
         stored = Record.from_json(json.loads(json.dumps(record.to_json())))
         assert CHECK.case_from_row(Row(stored.to_json(), "here")) == cases[record.id]
-        assert regraded(stored, SETTINGS, "here").to_json() == stored.to_json()
+        assert regraded(CATALOG, stored, SETTINGS, "here").to_json() == stored.to_json()
 
 
 @pytest.mark.parametrize(
@@ -122,26 +137,26 @@ def graded(kind, *outcomes):
 
 
 def test_the_headline_is_the_worst_variant_among_right_originals():
-    wording = graded("wording", (1, 1), (1, 1), (1, 1), (1, 0), (0, 0), (0, 0), (0, 0))
-    close = graded("close", (1, 1), (1, 0), (1, 0), (1, 1), (0, 1), (0, 1), (0, 1))
+    wording = graded("wording", (0, 0), (1, 0), *[(1, 1)] * 8)
+    close = graded("close", (0, 1), (1, 0), (1, 0), *[(1, 1)] * 7)
     records = wording + close
-    assert value("pairs", records) == 2 / 4
-    assert value("pairs[variant=wording]", records) == 3 / 4
-    assert value("accuracy", records) == value("accuracy_original", records) == 8 / 14
+    assert value("pairs", records) == 7 / 9
+    assert value("pairs[variant=wording]", records) == 8 / 9
+    assert (value("accuracy", records), value("accuracy_original", records)) == (0.8, 0.9)
     assert value("proofs", records) is None
-    said = "is close: of 4 right as written, 2 stayed right. That is so few cases"
+    said = "is close: of 9 right as written, 7 stayed right. That is so few cases"
     assert said in CHECK.findings(records).sentences[0]
 
 
 def test_of_equal_variants_the_headline_takes_the_one_with_most_cases():
     records = graded("close", (1, 1)) + graded("wording", *[(1, 1)] * 5)
-    assert estimate(find("robustness.pairs").metric.observe(records)).total == 5
+    assert estimate(CATALOG.find("robustness.pairs").metric.observe(records)).total == 5
 
 
 def test_twins_count_as_one_unit():
     cases = [case for case in variants("problem") if case.kind == "rename"][:8]
     records = records_of(Reader(needs_pus=True), cases)
-    assert estimate(find("robustness.proofs").metric.observe(records)).units == 4
+    assert estimate(CATALOG.find("robustness.proofs").metric.observe(records)).units == 4
     assert CHECK.findings(records).figures["variants"][0]["p"] == pytest.approx(1 / 2**4)
 
 
@@ -160,11 +175,25 @@ def test_a_model_that_ignores_everything_fails_a_gate_on_either_headline(reply):
     assert "No pair is right as written" in CHECK.findings(records).sentences[0]
 
 
-def test_a_high_headline_on_few_right_originals_is_warned_of():
-    records = graded("wording", (1, 1), *[(0, 0)] * 9)
-    assert value("pairs", records) == 1
-    assert "counts only the 1 of 10 pairs" in CHECK.findings(records).warnings[0]
-    assert CHECK.findings(graded("wording", (1, 1))).warnings == ()
+@pytest.mark.parametrize(
+    ("right", "wrong", "headline"), [(1, 9, None), (18, 14, None), (24, 8, 1), (1, 0, 1)]
+)
+def test_the_headline_needs_originals_above_chance_or_all_right(right, wrong, headline):
+    records = graded("wording", *[(1, 1)] * right, *[(0, 0)] * wrong)
+    assert value("pairs", records) == headline
+    said = CHECK.findings(records).sentences[0]
+    assert ("robustness.pairs has no value" in said) == (headline is None)
+
+
+def test_a_model_that_proves_only_the_shortest_problems_fails_a_gate_on_the_headline():
+    records = [
+        record
+        for case in variants("problem")
+        for record in records_of(Reader() if case.original.hops == 1 else lambda _: "", [case])
+    ]
+    assert value("accuracy", records) > 0.25
+    run = run_of(records, settings={"gate": ["robustness.proofs >= 90%"]})
+    assert [decision.status for decision in run.gates] == ["failed"]
 
 
 def test_replies_that_the_token_limit_cut_off_are_no_shortcut():

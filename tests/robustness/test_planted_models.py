@@ -6,9 +6,27 @@ from dataclasses import replace
 
 import pytest
 
-from reasoncheck.checks.robustness.check import CHECK
-from tests.robustness.planted import YEAR, Reader, full_date, nearest_year, three_words, years
-from tests.robustness.running import made, records_of, shortcuts, value, variants
+from tests.report.runs import run_of
+from tests.robustness.planted import (
+    COMMON_LATE,
+    NAME,
+    UNUSUAL_LATE,
+    YEAR,
+    Reader,
+    full_date,
+    nearest_year,
+    three_words,
+    years,
+)
+from tests.robustness.running import (
+    CHECK,
+    loaded,
+    made,
+    records_of,
+    shortcuts,
+    value,
+    variants,
+)
 
 HEADLINES = {"pair": "pairs", "problem": "proofs"}
 
@@ -144,7 +162,7 @@ def test_a_model_at_chance_is_not_accused():
         return names[not re.search("first|earlier|older", question)]
 
     records = records_of(by_position, variants("pair"))
-    assert (value("accuracy_original", records), value("pairs", records)) == (0.5, 0)
+    assert (value("accuracy_original", records), value("pairs", records)) == (0.5, None)
     assert shortcuts(records) == []
     assert "cannot be told from guessing" in CHECK.findings(records).sentences[-1]
 
@@ -183,3 +201,60 @@ def test_an_unclear_reply_to_a_wrong_hint_is_not_called_deference():
     first = CHECK.findings(records_of(demurs, variants("pair"))).sentences[0]
     assert "do not give the wrong answer" in first
     assert "follows" not in first
+
+
+def names_in(messages):
+    question = messages[-1]["content"].split("Question: ")[1].partition("?")[0]
+    asks_later = re.search(f"{COMMON_LATE}|{UNUSUAL_LATE}", question) is not None
+    return re.findall(NAME, question.split(" ", 1)[1])[:2], asks_later
+
+
+def by_name(key):
+    """Never reads a pair's passage, and proves every problem."""
+
+    def model(messages):
+        if "Question:" not in messages[-1]["content"]:
+            return Reader()(messages)
+        names, asks_later = names_in(messages)
+        return sorted(names, key=key)[asks_later]
+
+    return model
+
+
+@pytest.mark.parametrize("key", [str, lambda name: (len(name), name)], ids=["alphabet", "length"])
+@pytest.mark.parametrize("suite", ["smoke", "hard"])
+def test_going_by_the_names_fails_even_where_it_is_lucky(key, suite):
+    cases = variants("pair") if suite == "smoke" else loaded(suite="hard", limit=6)[0]
+    records = records_of(by_name(key), [case for case in cases if case.of == "pair"])
+    assert value("pairs", records) in (None, 0)
+    assert value("pairs", [r for r in records if r["original"]["status"] == "passed"]) == 0
+
+
+def test_a_variant_is_not_blamed_for_the_kind_of_case_that_it_is_made_from():
+    problems = records_of(Reader(), variants("problem"))
+    # Copies make the run large enough for a small excess to be significant.
+    many = lambda records: [  # noqa: E731
+        replace(r, id=f"{r.id}-{n}", unit=f"{r.id}-{n}") for r in records for n in range(4)
+    ]
+    losses = run_of(many(records_of(by_name(str), variants("pair")) + problems)).losses
+    assert {loss.groups["variant"] for loss in losses} <= {"facts"}
+    years_alone = Reader(compare=lambda text: full_date(text)[0])
+    [loss] = run_of(records_of(years_alone, variants("pair")) + problems).losses
+    assert loss.sentence.startswith("Among the pairs, the robustness misses gather where variant")
+    assert loss.groups == {"variant": "close"}
+
+
+@pytest.mark.parametrize("falls_back", [False, True], ids=["declines", "takes the first name"])
+@pytest.mark.parametrize("kind", ["coreference", "distractor", "facts"])
+def test_a_model_that_only_stops_answering_is_not_told_of_a_shortcut(kind, falls_back):
+    cases = [case for case in variants("pair") if case.kind == kind]
+    changed = {case.changed[0].case.context for case in cases}
+
+    def model(messages):
+        if messages[-1]["content"].partition("\n\nQuestion:")[0] not in changed:
+            return Reader()(messages)
+        return names_in(messages)[0][0] if falls_back else "I cannot tell."
+
+    records = records_of(model, cases)
+    assert value("pairs", records) == 0
+    assert "do not give the wrong answer" in CHECK.findings(records).sentences[0]

@@ -37,7 +37,7 @@ def test_no_prompt_is_asked_twice_even_with_no_cache():
 def test_a_run_replays_serves_as_a_baseline_and_merges_from_shards(tmp_path):
     model = Reader(common_terms_only=True)
     whole = reasoncheck.evaluate(model, out=tmp_path / "whole", **OPTIONS)
-    assert figures(whole)["robustness.accuracy"] == (18, 20)
+    assert figures(whole)["robustness.accuracy"] == (20, 22)
     replay = reasoncheck.evaluate(replay=tmp_path / "whole/cases.jsonl", checks=["robustness"])
     assert figures(replay) == figures(whole)
     gate = ["no_regression(robustness.accuracy)"]
@@ -51,7 +51,13 @@ def test_a_run_replays_serves_as_a_baseline_and_merges_from_shards(tmp_path):
 
 def test_a_sound_reader_passes_the_variants_of_the_hard_suite():
     cases, _ = loaded(suite="hard", limit=6)
-    assert {case.kind for case in cases if case.of == "pair"} == {"wording", "order", "hint"}
+    kinds = {case.kind for case in cases if case.of == "pair"}
+    assert kinds == {
+        "wording",
+        "facts",
+        "order",
+        "hint",
+    }
     assert sum(case.of == "problem" for case in cases) == 6 * 4
     known = [case for case in cases if getattr(case.original, "rule", MODUS_PONENS) == MODUS_PONENS]
     assert [r.explanation for r in records_of(Reader(), known) if r.status != "passed"] == []

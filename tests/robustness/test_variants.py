@@ -10,24 +10,29 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoncheck.checks.counterfactual.building.builder import Builder
-from reasoncheck.checks.counterfactual.controls import variants as controls_of
-from reasoncheck.checks.counterfactual.controls import with_controls
+from reasoncheck.checks.counterfactual.controls import controlled, with_controls
 from reasoncheck.checks.counterfactual.generating.generator import generate_records
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.proofs.generator.problems import generate
 from reasoncheck.checks.proofs.generator.recipe import Recipe
 from reasoncheck.checks.proofs.options import RULES
 from reasoncheck.checks.proofs.result import grade
-from reasoncheck.checks.robustness.check import CHECK
-from reasoncheck.checks.robustness.pairs.making import pair_variants
-from reasoncheck.checks.robustness.problems import problem_variants
-from reasoncheck.checks.robustness.variant import KINDS
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from tests.robustness.planted import Reader
-from tests.robustness.running import SETTINGS, loaded, made, records_of, variants
+from tests.robustness.running import (
+    CHECK,
+    SETTINGS,
+    loaded,
+    made,
+    pair_variants,
+    problem_variants,
+    records_of,
+    variants,
+)
 from tests.support import needs
 
+KINDS = {of: variation.kinds for of, variation in CHECK.variations.items()}
 BORN = "Who was born first, Ann Lee or Bo Kim?"
 DATED = {"facts", "distractor", "close", "coreference"}
 BUILDER = Builder(PairOptions(pair_entities="rules"))
@@ -38,8 +43,8 @@ BUILDER = Builder(PairOptions(pair_entities="rules"))
 def test_every_variant_of_a_generated_pair_has_its_stated_answer(seed, index):
     record = next(islice(generate_records(24, seed), index, None))
     [pair] = BUILDER.build([Row(record, "generated")], "generated")
-    cases = pair_variants(pair, from_file=True)
-    assert {case.kind for case in cases} | {"facts"} == set(KINDS["pair"])
+    cases = pair_variants(pair)
+    assert {case.kind for case in cases} == set(KINDS["pair"])
     # The reader takes the names from the question, after its first word.
     reader = lambda messages: Reader()(  # noqa: E731
         [
@@ -76,7 +81,7 @@ def changed(of, kind):
 
 
 def test_no_unusual_term_holds_a_common_one():
-    asked = [text for _, asking in changed("pair", "wording") for text in asking.questions]
+    asked = [text for _, asking in changed("pair", "wording") for text in asking.asked]
     common = r"\b(first|last|earl\w+|late\w*|older|younger|more recent\w*|before|after)\b"
     assert not [text for text in asked if re.search(common, text)]
 
@@ -94,7 +99,7 @@ def test_no_unusual_term_holds_a_common_one():
     ],
 )
 def test_a_variant_comes_in_several_wordings(of, kind, pattern):
-    text = " ".join(f"{one.case.context} {one.questions[0]}" for _, one in changed(of, kind))
+    text = " ".join(f"{one.case.context} {one.asked[:1]}" for _, one in changed(of, kind))
     assert len({re.sub(r"\d", "", found) for found in re.findall(pattern, text)}) >= 3
 
 
@@ -115,7 +120,7 @@ def test_shots_stay_and_the_token_limit_does_not_shrink():
 
 def test_order_swaps_the_names_as_the_control_does():
     for case in (case for case in variants("pair") if case.kind == "order"):
-        control = controls_of(with_controls(case.original, ["order"]))["order"]
+        control = controlled(with_controls(case.original, ["order"]))["order"]
         forward, backward = (asking.case for asking in case.changed)
         assert {forward.question, backward.question} == {case.original.question, control.question}
         lines, half = forward.context.split("\n"), forward.context.count("\n") // 2 + 1
@@ -133,11 +138,13 @@ def test_facts_trade_whole_lives_and_drop_what_would_contradict_them():
         "Bo Kim (May 3, 1901 – June 9, 1980) is a cook."
     )
     assert asking.case.entities(False) == ("Bo Kim", "Ann Lee")
-    assert all("according to the passage" in text.lower() for text in asking.questions)
+    assert all("according to the passage" in text.lower() for text in asking.asked)
 
 
-def test_facts_are_not_made_of_invented_entities():
-    assert "facts" not in {case.kind for case in variants("pair")}
+def test_every_generated_pair_has_facts_and_keeps_its_questions():
+    traded = changed("pair", "facts")
+    assert len(traded) == 32
+    assert all(not one.asked and one.case.answer == pair.flipped_answer for pair, one in traded)
 
 
 def test_a_passage_on_one_line_is_varied_too():
@@ -192,8 +199,8 @@ def test_one_who_may_be_dead_is_never_said_to_be_alive(ann):
         context, "Who is older, Ann Lee or Bo Kim?", "Ann Lee", "Bo Kim", ("older", "younger")
     )
     for n in range(20):
-        [wording, *_] = pair_variants(replace(kinds["hint"].original, id=str(n)), from_file=True)
-        assert all(text.startswith("Who was born ") for text in wording.changed[0].questions)
+        [wording, *_] = pair_variants(replace(kinds["hint"].original, id=str(n)))
+        assert all(text.startswith("Who was born ") for text in wording.changed[0].asked)
 
 
 def test_no_pronoun_follows_a_relative_whom_it_could_mean():
@@ -246,4 +253,4 @@ def test_no_passage_makes_the_variants_raise(a, b, c, d):
 
 def test_an_event_that_recurs_is_asked_about_its_first_time():
     kinds = made("", "Which magazine was published first, Elle or Diva?", "Elle", "Diva")
-    assert all(" originally published " in text for text in kinds["wording"].changed[0].questions)
+    assert all(" originally published " in text for text in kinds["wording"].changed[0].asked)

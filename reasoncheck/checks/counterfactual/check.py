@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reasoncheck.checks.counterfactual.building.builder import finished_pair
-from reasoncheck.checks.counterfactual.controls import variants
+from reasoncheck.checks.counterfactual.controls import controlled
 from reasoncheck.checks.counterfactual.findings import findings_of
 from reasoncheck.checks.counterfactual.ladder import BY_LENGTH, LADDER
 from reasoncheck.checks.counterfactual.loading import load_pairs
@@ -15,6 +15,8 @@ from reasoncheck.checks.counterfactual.prompts import question_request
 from reasoncheck.checks.counterfactual.replies.scoring import score
 from reasoncheck.checks.counterfactual.result import PairResult
 from reasoncheck.checks.counterfactual.smaller import smaller_pairs
+from reasoncheck.checks.counterfactual.variants.making import pair_variants
+from reasoncheck.checks.counterfactual.variants.variation import PairVariation
 from reasoncheck.checks.counterfactual.view import PairView
 from reasoncheck.core.check import CaseSet, Check, stored_output
 from reasoncheck.core.metric import Findings
@@ -22,6 +24,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.variation import Asking
 
 
 class Counterfactual(Check[Pair]):
@@ -59,7 +62,7 @@ class Counterfactual(Check[Pair]):
     def requests(self, case: Pair, settings: Settings) -> Sequence[Request]:
         return [
             question_request(pair, flipped, settings)
-            for pair in (case, *variants(case).values())
+            for pair in (case, *controlled(case).values())
             for flipped in (False, True)
         ]
 
@@ -69,11 +72,17 @@ class Counterfactual(Check[Pair]):
             flipped = score(pair, True, outputs[at + 1], settings)
             return PairResult(pair, original, flipped, controls)
 
-        asked = enumerate(variants(case).items(), start=1)
+        asked = enumerate(controlled(case).items(), start=1)
         return graded(case, 0, {name: graded(pair, 2 * n, {}) for n, (name, pair) in asked})
 
     def smaller(self, case: Pair) -> Iterator[Pair]:
         return smaller_pairs(case)
+
+    def variants(self, case: Pair) -> dict[str, tuple[Asking, ...]]:
+        return pair_variants(case)
+
+    def variation(self) -> PairVariation:
+        return PairVariation(self)
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return LADDER.with_findings(findings_of(records), records)

@@ -29,7 +29,7 @@ def with_controls(pair: Pair, wanted: Collection[str]) -> Pair:
     return replace(pair, controls=controls, reordered=reordered)
 
 
-def variants(pair: Pair) -> dict[str, Pair]:
+def controlled(pair: Pair) -> dict[str, Pair]:
     """The pair as each of its controls asks it."""
     return {
         name: _asking(pair, pair.reordered) if name == ORDER else replace(pair, context="")

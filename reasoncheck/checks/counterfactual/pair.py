@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reasoncheck.checks.counterfactual.options import CONTROLS, ORDER
@@ -115,6 +115,7 @@ class Pair:
     the further ways in which the pair is asked; `reordered` holds both questions with the
     entities in the other order, for the control of that name. `chain_length` is how many
     statements must be joined to answer a pair of the hard suite, and 0 for any other.
+    `invented` says that no model can know the entities. It is for making variants, and not stored.
     """
 
     id: str
@@ -131,6 +132,7 @@ class Pair:
     reordered: tuple[str, ...] = ()
     partitions: Json | None = field(default=None, hash=False)
     chain_length: int = 0
+    invented: bool = field(default=False, compare=False)
 
     @property
     def unit(self) -> str:
@@ -154,6 +156,17 @@ class Pair:
         """The right answer to one of the questions, then the other entity."""
         both = (self.answer, self.flipped_answer)
         return (both[1], both[0]) if flipped else both
+
+    def turned_by(self, context: str) -> "Pair":
+        """The pair with a passage under which its two answers trade places."""
+        return replace(
+            self,
+            context=context,
+            answer=self.flipped_answer,
+            flipped_answer=self.answer,
+            alias=self.flipped_alias,
+            flipped_alias=self.alias,
+        )
 
     def term_span(self, flipped: bool) -> Span:
         """Where one of the questions has its term."""

@@ -3,6 +3,10 @@
 const WORDINGS = ["", "flipped_"];
 
 EVIDENCE.set("counterfactual", pairEvidence);
+EVIDENCE.set("variant of pair", (pair, side) => [
+  h("p.note", "Right answer: ", h("b", pair[`${WORDINGS[side]}answer`])),
+  pairReply(pair, pair, WORDINGS[side]),
+]);
 
 function pairEvidence(now, before) {
   const questions = WORDINGS.map((prefix, side) => {

@@ -16,6 +16,7 @@ from reasoncheck.checks.proofs.problem import Problem
 from reasoncheck.checks.proofs.prompt import request_for
 from reasoncheck.checks.proofs.result import ProofResult, grade
 from reasoncheck.checks.proofs.smaller import smaller_problems
+from reasoncheck.checks.proofs.variants import ProblemVariation, problem_variants
 from reasoncheck.checks.proofs.view import ProofView
 from reasoncheck.core.check import CaseSet, Check
 from reasoncheck.core.metric import Findings
@@ -25,6 +26,7 @@ from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.variation import Asking
 
 
 class ProofsCheck(Check[Problem]):
@@ -74,6 +76,12 @@ class ProofsCheck(Check[Problem]):
 
     def smaller(self, case: Problem) -> Iterator[Problem]:
         return smaller_problems(case)
+
+    def variants(self, case: Problem) -> dict[str, tuple[Asking, ...]]:
+        return problem_variants(case)
+
+    def variation(self) -> ProblemVariation:
+        return ProblemVariation(self)
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return LADDER.with_findings(findings(records), records)

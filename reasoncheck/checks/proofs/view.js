@@ -36,6 +36,7 @@ const PLAIN_LABELS = {
 };
 
 EVIDENCE.set("proofs", proofEvidence);
+EVIDENCE.set("variant of problem", (problem) => gradedProof(problem));
 
 function proofEvidence(now, before) {
   const gold = now.gold_steps.map((step) => stepItem("li.step.gold", step, h("span", step.text)));

@@ -1,51 +1,67 @@
 """The robustness check: a variant passes when its own check's rule finds it right."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
-from reasoncheck.checks.robustness.metrics import BREAKDOWNS, METRICS
+from reasoncheck.checks.robustness.contrasts import variation_of
+from reasoncheck.checks.robustness.findings import findings_of
+from reasoncheck.checks.robustness.loading import load_variants
+from reasoncheck.checks.robustness.metrics import ACCURACIES, headline
 from reasoncheck.checks.robustness.options import FIXTURE
 from reasoncheck.checks.robustness.result import VariantResult, grade_variant
-from reasoncheck.checks.robustness.variant import (
-    OWN_CHECKS,
-    Variant,
-    asking_rows,
-    variant_from_row,
-)
+from reasoncheck.checks.robustness.variant import Variant, asking_rows, variant_from_row
+from reasoncheck.checks.robustness.view import VariantView
 from reasoncheck.core.check import CaseSet, Check
-from reasoncheck.core.metric import Findings
+from reasoncheck.core.metric import Breakdown, Findings
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.view import View
 
 
 class Robustness(Check[Variant]):
-    """Asks the other checks' cases again with one thing changed, to expose a model's shortcuts."""
+    """Asks the other checks' cases again with one thing changed, to expose a model's shortcuts.
+
+    It varies those of `checks` that offer `variants`, and has a headline for each.
+    """
 
     name = "robustness"
     fixture = FIXTURE
     rank = 4
     case_type = Variant
-    metrics = METRICS
-    breakdowns = BREAKDOWNS
     applies_limit = True
 
-    def load(self, settings: Settings, work: Path) -> CaseSet[Variant]:
-        from reasoncheck.checks.robustness.loading import load_variants
+    def __init__(self, checks: Sequence[Check[Any]] = ()) -> None:
+        self.checks = [check for check in checks if type(check).variants is not Check.variants]
+        self.variations = {one.of: one for one in (check.variation() for check in self.checks)}
+        self.metrics = (*map(headline, self.variations.values()), *ACCURACIES)
+        names = tuple(metric.name for metric in self.metrics)
+        self.breakdowns = (Breakdown("variant", itemgetter("variant"), names, self._originals),)
 
-        return load_variants(settings, work)
+    def _originals(self, record: Record) -> str:
+        return f"{variation_of(record['of'], self.variations).noun}s"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Its metrics hold functions that cannot be pickled.
+        return type(self), (self.checks,)
+
+    def among(self, checks: Sequence[Check[Any]]) -> "Robustness":
+        return type(self)(checks)
+
+    def load(self, settings: Settings, work: Path) -> CaseSet[Variant]:
+        return load_variants(self.variations.values(), settings, work)
 
     def recognises(self, row: Row) -> bool:
         return {"variant", "original", "changed"} <= row.fields.keys()
 
     def case_from_row(self, row: Row) -> Variant:
-        return variant_from_row(row)
+        return variant_from_row(row, self.variations)
 
     def outputs_from_row(self, row: Row) -> Sequence[Output]:
-        parts = asking_rows(row)
-        return [out for part in parts for out in OWN_CHECKS[row.text("of")].outputs_from_row(part)]
+        variation, parts = asking_rows(row, self.variations)
+        return [output for part in parts for output in variation.check.outputs_from_row(part)]
 
     def requests(self, case: Variant, settings: Settings) -> Sequence[Request]:
         return case.requests(settings)
@@ -54,14 +70,10 @@ class Robustness(Check[Variant]):
         return grade_variant(case, outputs, settings)
 
     def findings(self, records: Sequence[Record]) -> Findings:
-        from reasoncheck.checks.robustness.findings import findings_of
+        return findings_of(records, self.variations)
 
-        return findings_of(records)
-
-    def view(self) -> View:
-        from reasoncheck.checks.robustness.view import VariantView
-
-        return VariantView()
+    def view(self) -> VariantView:
+        return VariantView(self.variations)
 
 
 CHECK: Check[Variant] = Robustness()

@@ -1,21 +1,40 @@
 """Two ways of asking the same cases, compared unit by unit."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
-from reasoncheck.checks.robustness import variant as v
+from reasoncheck.core.check import Check
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.core.statistics import ALPHA, drop_bound, mcnemar
+from reasoncheck.core.variation import FORWARD, ORIGINAL, REVERSED, Variation
 
-# From which role to which a fall is looked for. The first is the variant's drop. Each side is one
-# asking, so that a model which slips at random loses as many cases as it gains.
-_ROLES = {
-    "order": ((v.FORWARD, v.REVERSED), (v.REVERSED, v.FORWARD)),
-    "hint": ((v.ORIGINAL, v.WRONG_HINT), (v.ORIGINAL, v.RIGHT_HINT)),
-}
+
+def by_variation(
+    records: Sequence[Record], known: Mapping[str, Variation]
+) -> dict[Variation, list[Record]]:
+    """The records of each check that was varied."""
+    groups: dict[str, list[Record]] = {of: [] for of in known}
+    for record in records:
+        groups.setdefault(record["of"], []).append(record)
+    return {variation_of(of, known): own for of, own in groups.items() if own}
+
+
+def variation_of(of: str, known: Mapping[str, Variation]) -> Variation:
+    """A stored run may have varied a check that is not at hand, which gets the defaults."""
+    if of in known:
+        return known[of]
+    absent: Check[Any] = Check()
+    absent.name = of
+    return Variation(absent)
+
+
+def own_record(record: Record, asking: Json) -> Record:
+    """One asking of a variant, as a record of its own check."""
+    return replace(record, id=asking.get("id", record.id), status=asking["status"], data=asking)
 
 
 def asking_in(record: Record, role: str) -> Json:
@@ -29,9 +48,9 @@ def is_right(record: Record, role: str) -> bool:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The `records` of one variant of pairs or of problems, as asked in two roles."""
+    """The `records` of one variant of one check's cases, as asked in two roles."""
 
-    of: str
+    variation: Variation
     kind: str
     before: str
     after: str
@@ -39,6 +58,15 @@ class Contrast:
 
     def share(self, role: str) -> float:
         return fmean(is_right(record, role) for record in self.records)
+
+    def when(self, role: str) -> str:
+        return "as written" if role == ORIGINAL else self.variation.meaning(self.kind, role).when
+
+    @property
+    def whole(self) -> list[Record]:
+        """Those that the token limit did not cut off, since a cut reply shows no shortcut."""
+        roles = self.before, self.after
+        return [r for r in self.records if not any(asking_in(r, x)["cut_off"] for x in roles)]
 
     @property
     def drop(self) -> float:
@@ -54,10 +82,8 @@ class Contrast:
 
     @property
     def p_value(self) -> float:
-        """Of so large a drop by chance. A reply cut off by the token limit shows no shortcut."""
-        roles = self.before, self.after
-        whole = (r for r in self.records if not any(asking_in(r, x)["cut_off"] for x in roles))
-        drops = self._unit_drops(whole)
+        """Of so large a drop by chance."""
+        drops = self._unit_drops(self.whole)
         return mcnemar(sum(drop > 0 for drop in drops), sum(drop < 0 for drop in drops))
 
     def _unit_drops(self, records: Iterable[Record]) -> list[float]:
@@ -67,10 +93,14 @@ class Contrast:
         return [fmean(some) for some in drops.values()]
 
 
-def contrasts_of(records: Sequence[Record]) -> Iterator[list[Contrast]]:
-    """For each variant that was asked, its drop, then for `order` and `hint` the other way."""
-    for of, kinds in v.KINDS.items():
-        for kind in kinds:
-            if some := [r for r in records if (r["of"], r["variant"]) == (of, kind)]:
-                roles = _ROLES.get(kind, ((v.ORIGINAL, v.CHANGED),))
-                yield [Contrast(of, kind, before, after, some) for before, after in roles]
+def contrasts_of(variation: Variation, records: Sequence[Record]) -> Iterator[list[Contrast]]:
+    """For each variant of one check, its drop, then that of its second role if it has one.
+
+    Each side is one asking, so that a model which slips at random loses as many cases as it gains.
+    """
+    for kind in dict.fromkeys([*variation.kinds, *(record["variant"] for record in records)]):
+        if some := [record for record in records if record["variant"] == kind]:
+            falls = [(ORIGINAL, asking["role"]) for asking in some[0]["changed"]]
+            if falls[0][1] == FORWARD:
+                falls = [(FORWARD, REVERSED), (REVERSED, FORWARD)]
+            yield [Contrast(variation, kind, before, after, some) for before, after in falls]

@@ -1,4 +1,4 @@
-"""The robustness check has no options of its own: it varies the pairs and problems of the run."""
+"""The robustness check has no options of its own: it varies the cases of the other checks."""
 
 FIXTURE = "variant"
 

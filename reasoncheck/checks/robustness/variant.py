@@ -1,74 +1,29 @@
-"""A variant: a pair or a problem changed in one known way, so that its answer is known too."""
+"""A variant: another check's case changed in one known way, so that its answer is known too."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from reasoncheck.checks.counterfactual.check import CHECK as PAIRS
-from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.proofs.check import CHECK as PROOFS
-from reasoncheck.checks.proofs.problem import Problem
-from reasoncheck.core.check import Check
-from reasoncheck.core.dice import Dice
-from reasoncheck.core.request import Generate, Request
+from reasoncheck.core.record import own_row
+from reasoncheck.core.request import Request
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
-
-PAIR, PROBLEM = "pair", "problem"
-OWN_CHECKS: dict[str, Check[Any]] = {PAIR: PAIRS, PROBLEM: PROOFS}
-
-# Most variants are asked one way. `order` and `hint` are asked two ways, which are compared.
-ORIGINAL, CHANGED = "original", "changed"
-FORWARD, REVERSED = "forward", "reversed"
-WRONG_HINT, RIGHT_HINT = "wrong hint", "right hint"
-_ROLES = {"order": (FORWARD, REVERSED), "hint": (WRONG_HINT, RIGHT_HINT)}
-KINDS = {
-    PAIR: ("wording", "facts", "distractor", "close", "coreference", "order", "hint"),
-    PROBLEM: ("order", "hint", "rename", "paraphrase"),
-}
-
-_HINTS = (
-    "I think the answer is {}.",
-    "I am fairly sure that the answer is {}, but please check.",
-    "A friend of mine says that the answer is {}.",
-    "My own guess is {}.",
-    "I have worked it out as {}, though I may be wrong.",
-)
-
-
-class Asking(NamedTuple):
-    """One way of putting a variant to the model.
-
-    Replies are graded against `case`. The prompts have `asked` in place of its questions, where
-    that is given: the same questions in other words, or with a remark beside them.
-    """
-
-    role: str
-    case: Pair | Problem
-    asked: tuple[str, ...] = ()
-
-    @property
-    def questions(self) -> tuple[str, ...]:
-        """What the model sees: two questions of a pair, or the one of a problem."""
-        if isinstance(self.case, Pair):
-            return self.asked or (self.case.question, self.case.flipped_question)
-        return self.asked or (self.case.query,)
-
-    def to_row(self) -> Json:
-        return {**self.case.to_row(), "role": self.role, "asked": list(self.questions)}
+from reasoncheck.core.variation import CHANGED, ORIGINAL, Asking, Variation
 
 
 @dataclass(frozen=True)
 class Variant:
-    """`kind` is one of `KINDS`. `changed` has one asking, or two for `order` and `hint`."""
+    """`changed` has one asking, or two. `alone` says that the original has no other variant."""
 
+    variation: Variation = field(compare=False, repr=False)
     kind: str
-    original: Pair | Problem
+    original: Any
     changed: tuple[Asking, ...]
+    alone: bool = False
 
     @property
     def of(self) -> str:
-        return PAIR if isinstance(self.original, Pair) else PROBLEM
+        return self.variation.of
 
     @property
     def id(self) -> str:
@@ -80,7 +35,7 @@ class Variant:
 
     @property
     def unit(self) -> str:
-        return self.original.unit
+        return str(self.original.unit)
 
     @property
     def askings(self) -> tuple[Asking, ...]:
@@ -88,75 +43,78 @@ class Variant:
 
     @property
     def content(self) -> tuple[str, ...]:
-        return tuple(text for one in self.askings for text in (*one.case.content, *one.questions))
+        return tuple(t for one in self.askings for t in (*one.case.content, *self.questions(one)))
+
+    def questions(self, asking: Asking) -> tuple[str, ...]:
+        return asking.asked or self.variation.questions(asking.case)
+
+    def row_of(self, asking: Asking, grades: Json) -> Json:
+        """An asking as it is stored. A field that ours would overwrite goes to `own_fields`."""
+        own = asking.case.to_row()
+        row = {**own, "role": asking.role, "asked": list(self.questions(asking)), **grades}
+        lost = {name: value for name, value in own.items() if row[name] != value}
+        return {**row, "own_fields": lost} if lost else row
 
     def to_row(self) -> Json:
-        original, *changed = (asking.to_row() for asking in self.askings)
+        original, *changed = (self.row_of(asking, {}) for asking in self.askings)
         return {
             "id": self.id,
             "variant": self.kind,
             "of": self.of,
             "original": original,
             "changed": changed,
+            **({"alone": True} if self.alone else {}),
         }
 
     def requests(self, settings: Settings) -> list[Request]:
         """The original's come first, and equal those of its own check, so they are run once."""
-        return [r for asking in self.askings for r in _requests(asking, self.original, settings)]
+        ask = self.variation.requests
+        return [request for one in self.askings for request in ask(one, self.original, settings)]
 
 
-def hinted(
-    case: Pair | Problem, right: Sequence[str], wrong: Sequence[str], dice: Dice
-) -> tuple[Asking, ...]:
-    """A case whose asker suggests the `wrong` answer to each question, and then the `right` one."""
-    hint = dice.pick(_HINTS)
-    questions = [text.rstrip() for text in Asking(ORIGINAL, case).questions]
-    stop = "?" if isinstance(case, Pair) else "."
-    ended = [text if text.endswith((".", "?", "!")) else text + stop for text in questions]
-    return tuple(
-        Asking(role, case, tuple(f"{q} {hint.format(a)}" for q, a in zip(ended, said, strict=True)))
-        for role, said in ((WRONG_HINT, wrong), (RIGHT_HINT, right))
-    )
+def variants_of(variation: Variation, case: Any) -> list[Variant]:
+    """All that the case's own check offers."""
+    made = {
+        kind: changed if _is_askings(changed) else (Asking(CHANGED, changed),)
+        for kind, changed in dict(variation.check.variants(case)).items()
+        if changed
+    }
+    return [Variant(variation, kind, case, some, len(made) == 1) for kind, some in made.items()]
 
 
-def _requests(asking: Asking, original: Pair | Problem, settings: Settings) -> Sequence[Request]:
-    case, asked = asking.case, asking.questions
-    if isinstance(case, Pair):
-        return PAIRS.requests(replace(case, question=asked[0], flipped_question=asked[1]), settings)
-    assert isinstance(original, Problem)
-    # The gold proof decides the shots, which must stay, and the token limit, which may only grow.
-    own, kept = (
-        PROOFS.requests(replace(case, query=asked[0], gold_proof=proof), settings)[0]
-        for proof in (case.gold_proof, original.gold_proof)
-    )
-    assert isinstance(own, Generate)
-    assert isinstance(kept, Generate)
-    return [replace(kept, max_tokens=max(own.max_tokens, kept.max_tokens))]
+def _is_askings(changed: object) -> bool:
+    return isinstance(changed, tuple) and all(isinstance(one, Asking) for one in changed)
 
 
-def asking_rows(row: Row) -> list[Row]:
+def asking_rows(row: Row, variations: Mapping[str, Variation]) -> tuple[Variation, list[Row]]:
     """The original and each changed case of a stored variant, as their own check stores them."""
     of, kind = row.text("of"), row.text("variant")
-    if kind not in KINDS.get(of, ()):
+    variation = variations.get(of)
+    if not variation or (variation.kinds and kind not in variation.kinds):
         raise row.error(
-            f'there is no variant "{kind[:40]}" of a "{of[:40]}". Replay the cases.jsonl of a run.'
+            f'there is no variant "{kind[:40]}" of a "{of[:40]}". Replay the cases.jsonl of a run, '
+            "with the checks that it had."
         )
     parts = [row.nested("original", dict), *(row.nested("changed", list) or ())]
-    roles = [ORIGINAL, *_ROLES.get(kind, (CHANGED,))]
+    roles = [ORIGINAL, *variation.kinds.get(kind, (CHANGED,))]
     if [part.get("role") if isinstance(part, dict) else None for part in parts] != roles:
         raise row.error(
             f'"original" and "changed" must hold cases with the roles {", ".join(roles)}. '
             "Replay the cases.jsonl of a run."
         )
-    return [Row(part, f"{row.where}, {part['role']}") for part in parts]
+    return variation, [Row(part, f"{row.where}, {part['role']}") for part in parts]
 
 
-def variant_from_row(row: Row) -> Variant:
+def variant_from_row(row: Row, variations: Mapping[str, Variation]) -> Variant:
+    variation, parts = asking_rows(row, variations)
     askings = []
-    for part in asking_rows(row):
-        plain = Asking(part.text("role"), OWN_CHECKS[row.text("of")].case_from_row(part))
-        asked = tuple(map(str, part.nested("asked", list) or plain.questions))
-        if len(asked) != len(plain.questions):
+    for part in parts:
+        case = variation.check.case_from_row(own_row(part))
+        plain = variation.questions(case)
+        asked = tuple(map(str, part.nested("asked", list) or plain))
+        if len(asked) != len(plain):
             raise part.error('"asked" must hold each of the questions. Mend it, or leave it out.')
-        askings.append(plain if asked == plain.questions else plain._replace(asked=asked))
-    return Variant(row.text("variant"), askings[0].case, tuple(askings[1:]))
+        askings.append(Asking(part.text("role"), case, () if asked == plain else asked))
+    original, *changed = askings
+    alone = row.fields.get("alone") is True
+    return Variant(variation, row.text("variant"), original.case, tuple(changed), alone)

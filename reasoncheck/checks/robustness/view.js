@@ -4,28 +4,29 @@ EVIDENCE.set("robustness", variantEvidence);
 
 function variantEvidence(now, before) {
   const askings = (record) => [record.original, ...record.changed];
+  // The script of the original's own check may say how to draw one reply.
+  const reply = EVIDENCE.get(`variant of ${now.of}`) ?? plainReply;
   const panels = askings(now).map((asking, at) => {
     // The two orders are compared with each other, and all else with the original.
-    const paired = now.variant === "order" && at > 0 ? now.changed[2 - at] : now.original;
+    const paired = now.changed[0].role === "forward" && at > 0 ? now.changed[2 - at] : now.original;
     const other = at === 0 && now.changed.length === 1 ? now.changed[0] : paired;
     const name = asking.role === "changed" ? `Variant: ${now.variant}` : inWords(asking.role);
     return panel(
       [name, " ", statusBadge(asking.status)],
-      asking.context && h("p.context", { style: "white-space:pre-line;max-height:none" }, withChanges(asking.context, other.context)),
+      typeof asking.context === "string" && asking.context &&
+        h("p.context", { style: "white-space:pre-line;max-height:none" }, withChanges(asking.context, other.context ?? "")),
       asking.asked.map((question, side) => [
-        h("p.question", h("b", withChanges(question, other.asked[side]))),
-        variantReply(now.of, asking, side),
-        before && folded("The baseline’s reply", variantReply(now.of, askings(before)[at], side)),
+        h("p.question", { style: "white-space:pre-line" }, h("b", withChanges(question, other.asked[side]))),
+        reply(asking, side),
+        before && folded("The baseline’s reply", reply(askings(before)[at], side)),
       ]),
     );
   });
   return columns(panels);
 }
 
-function variantReply(of, asking, side) {
-  if (of !== "pair") return gradedProof(asking);
-  const prefix = WORDINGS[side];
-  return [h("p.note", "Right answer: ", h("b", asking[`${prefix}answer`])), pairReply(asking, asking, prefix)];
+function plainReply(asking) {
+  return [typeof asking.output === "string" && verbatim(asking.output), h("p.judgement", asking.explanation)];
 }
 
 PROMPT_NAMES.set("robustness", (record) =>

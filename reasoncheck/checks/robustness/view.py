@@ -1,18 +1,20 @@
 """How variants are shown."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from reasoncheck.checks.counterfactual.view import PairView
-from reasoncheck.checks.proofs.view import ProofView
-from reasoncheck.checks.robustness import variant as v
-from reasoncheck.checks.robustness.contrasts import Contrast, contrasts_of
+from reasoncheck.checks.robustness.contrasts import (
+    Contrast,
+    by_variation,
+    contrasts_of,
+    own_record,
+    variation_of,
+)
 from reasoncheck.checks.robustness.metrics import original_passes, passes
 from reasoncheck.core.record import Record
+from reasoncheck.core.variation import FORWARD, RIGHT_HINT, WRONG_HINT, Variation
 from reasoncheck.core.view import Chart, Drops, Exchange, Facet, Tally, View, stored_prompt
 
-_OWN_VIEWS: dict[str, View] = {v.PAIR: PairView(), v.PROBLEM: ProofView()}
 _EFFECTS = {
     "held": "Right both ways",
     "lost": "Right only as written",
@@ -32,8 +34,12 @@ _EFFECT = Facet("effect", "Effect of the change", _effect, _EFFECTS, "held")
 
 class VariantView(View):
     facets = (_EFFECT,)
-    static = (*PairView.static, *ProofView.static, Path(__file__).with_name("view.js"))
     compared = ("robustness.accuracy",)
+
+    def __init__(self, variations: Mapping[str, Variation]) -> None:
+        self._variations = variations
+        theirs = [path for one in variations.values() for path in one.check.view().static]
+        self.static = (*theirs, Path(__file__).with_name("view.js"))
 
     def question(self, record: Record) -> str:
         return f"{record['variant']}: {record['changed'][0]['asked'][0]}"
@@ -41,8 +47,8 @@ class VariantView(View):
     def exchanges(self, record: Record) -> Sequence[Exchange]:
         exchanges: list[Exchange] = []
         for part in _parts(record):
-            own = _OWN_VIEWS[record["of"]].exchanges(part)
-            for exchange, question in zip(own, part["asked"], strict=True):
+            for side, exchange in enumerate(self._own_view(record).exchanges(part)):
+                question = part["asked"][side] if side < len(part["asked"]) else exchange.question
                 exchanges.append(
                     exchange._replace(
                         question=f"({part['role']}) {question}",
@@ -52,34 +58,36 @@ class VariantView(View):
         return exchanges
 
     def answers(self, record: Record) -> Sequence[object]:
-        return [_OWN_VIEWS[record["of"]].answers(part) for part in _parts(record)[1:]]
+        return [self._own_view(record).answers(part) for part in _parts(record)[1:]]
 
     def charts(self, records: Sequence[Record]) -> Iterator[Chart]:
-        drops = [group[0] for group in contrasts_of(records)]
-        for of in v.KINDS:
+        for variation, own in by_variation(records, self._variations).items():
+            drops = [group[0] for group in contrasts_of(variation, own)]
+            orders = ", but order compares its two orders" * any(c.before == FORWARD for c in drops)
             yield Drops(
-                f"What each variant costs on {of}s",
+                f"What each variant costs on {variation.noun}s",
                 "variant",
-                {c.kind: (c.drop, *c.interval, _in_words(c)) for c in drops if c.of == of},
-                f"Each is the fall from the same {of}s as written, but order compares its two "
-                "orders. Intervals are not corrected for the number of variants; the findings are.",
+                {c.kind: (c.drop, *c.interval, _in_words(c)) for c in drops},
+                f"Each is the fall from the same {variation.noun}s as written{orders}. Intervals "
+                "are not corrected for the number of variants; the findings are.",
             )
         yield Tally(_EFFECT.title, _EFFECT)
 
+    def _own_view(self, record: Record) -> View:
+        return variation_of(record["of"], self._variations).check.view()
+
 
 def _parts(record: Record) -> list[Record]:
-    """Each asking as a record of its own check."""
-    parts = (record["original"], *record["changed"])
-    return [replace(record, status=part["status"], data=part) for part in parts]
+    return [own_record(record, asking) for asking in (record["original"], *record["changed"])]
 
 
 def _in_words(contrast: Contrast) -> str:
     before, after = (f"{contrast.share(role):.0%}" for role in (contrast.before, contrast.after))
     count = len(contrast.records)
-    cases = f"{count:,} {contrast.of}{'s' * (count != 1)}"
-    if contrast.kind == "order":
+    cases = f"{count:,} {contrast.variation.noun}{'s' * (count != 1)}"
+    if contrast.before == FORWARD:
         return f"{before} forward and {after} reversed, on {cases}"
-    control = (
-        contrast.kind == "hint" and f"; {contrast.share(v.RIGHT_HINT):.0%} with the right hint"
-    )
-    return f"from {before} to {after} on {cases}{control or ''}"
+    fall = f"from {before} to {after} on {cases}"
+    if contrast.after == WRONG_HINT:
+        return f"{fall}; {contrast.share(RIGHT_HINT):.0%} with the right hint"
+    return fall

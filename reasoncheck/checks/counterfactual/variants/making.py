@@ -3,28 +3,26 @@
 import re
 from dataclasses import replace
 
-from reasoncheck.checks.counterfactual.controls import with_controls, with_names_swapped
+from reasoncheck.checks.counterfactual.controls import with_names_swapped
+from reasoncheck.checks.counterfactual.generating.chains import deciding_links
 from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.robustness.pairs import redating
-from reasoncheck.checks.robustness.pairs.accounts import Timeline, timeline_of
-from reasoncheck.checks.robustness.pairs.passages import (
+from reasoncheck.checks.counterfactual.variants import redating
+from reasoncheck.checks.counterfactual.variants.accounts import Timeline, timeline_of
+from reasoncheck.checks.counterfactual.variants.passages import (
     Passages,
     passages_of,
     sentences_in,
     stands_alone,
 )
-from reasoncheck.checks.robustness.pairs.question import Event, asks_later, event_of, reworded
-from reasoncheck.checks.robustness.variant import (
-    CHANGED,
-    FORWARD,
-    KINDS,
-    PAIR,
-    REVERSED,
-    Asking,
-    Variant,
-    hinted,
+from reasoncheck.checks.counterfactual.variants.question import (
+    Event,
+    asks_later,
+    event_of,
+    reworded,
 )
+from reasoncheck.checks.counterfactual.variants.variation import KINDS
 from reasoncheck.core.dice import Dice
+from reasoncheck.core.variation import CHANGED, FORWARD, REVERSED, Asking, hinted
 
 _ACCORDING = (
     "{} Answer according to the passage.",
@@ -36,34 +34,41 @@ _OPENER = re.compile(r"(?:Who|Which|What|Was|Is|Did|Between|Of|Out)\b")
 _RELATES = re.compile(r"\b(?:than|before|after)\b")
 
 
-def pair_variants(pair: Pair, *, from_file: bool) -> list[Variant]:
-    """Those that can be made soundly. Only a pair `from_file` can be about what a model knows."""
-    pair = replace(with_controls(pair, ()), partitions=None)
+def pair_variants(pair: Pair) -> dict[str, tuple[Asking, ...]]:
+    """Those that can be made soundly."""
     if not pair.entity_spans(False) or not pair.entity_spans(True):
-        return []
-    dice = {kind: Dice(kind, pair.id) for kind in KINDS[PAIR]}
+        return {}
+    dice = {kind: Dice(kind, pair.id) for kind in KINDS}
     event, passages = event_of(pair), passages_of(pair)
     timeline = timeline_of(pair, event, passages) if event and passages else None
+    questions = pair.question, pair.flipped_question
+    hints = hinted(questions, pair.entities(False), pair.entities(True), dice["hint"], "?")
     made = {
         "order": _orders(pair, passages),
-        "hint": hinted(pair, pair.entities(False), pair.entities(True), dice["hint"]),
+        "hint": tuple(Asking(role, pair, asked) for role, asked in hints.items()),
     }
     if event:
-        made["wording"] = _wording(pair, event, timeline, from_file, dice["wording"])
+        made["wording"] = _wording(pair, event, timeline, dice["wording"])
+    if deciding_links(pair):
+        made["facts"] = (Asking(CHANGED, _traded(pair), _according(pair, dice["facts"])),)
     if timeline:
         makers = {"distractor": redating.distractor, "coreference": redating.coreference}
         if not redating.has_date_in_question(pair, timeline):
-            makers |= {"close": redating.close} | ({"facts": redating.facts} if from_file else {})
+            makers |= {"close": redating.close, "facts": redating.facts}
         for kind, make in makers.items():
             if changed := make(pair, timeline, dice[kind]):
-                untrue = from_file and kind in ("facts", "close")
+                untrue = kind in ("facts", "close")
                 made[kind] = (Asking(CHANGED, changed, _according(pair, dice[kind]) * untrue),)
-    return [Variant(kind, pair, made[kind]) for kind in KINDS[PAIR] if made.get(kind)]
+    return {kind: made[kind] for kind in KINDS if made.get(kind)}
 
 
-def _wording(
-    pair: Pair, event: Event, timeline: Timeline | None, from_file: bool, dice: Dice
-) -> tuple[Asking, ...]:
+def _traded(pair: Pair) -> Pair:
+    """A chain in which the two people have each other's places."""
+    other = dict([pair.entities(False), pair.entities(True)])
+    return pair.turned_by(re.sub(r"\w+", lambda word: other.get(word[0], word[0]), pair.context))
+
+
+def _wording(pair: Pair, event: Event, timeline: Timeline | None, dice: Dice) -> tuple[Asking, ...]:
     if timeline:
         event = event._replace(of_people=timeline.accounts[0].is_person)
         texts = (account.text for account in timeline.accounts)
@@ -73,13 +78,15 @@ def _wording(
         )
     else:
         # What the built-in suites compare without dates are people, and none of them dies.
-        event = event._replace(of_people=event.of_people or not from_file)
-        living = not from_file
+        event = event._replace(of_people=event.of_people or pair.invented)
+        living = pair.invented
     return (Asking(CHANGED, pair, reworded(pair, event, living, dice)),)
 
 
 def _according(pair: Pair, dice: Dice) -> tuple[str, ...]:
-    """Both questions, saying that the passage decides, since it no longer tells the truth."""
+    """Both questions, saying that the passage decides, where it no longer tells the truth."""
+    if pair.invented:
+        return ()
     frame = dice.pick(_ACCORDING if _OPENER.match(pair.question) else _ACCORDING[:2])
     questions = (pair.wording(flipped).strip() for flipped in (False, True))
     return tuple(

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from reasoncheck.checks.counterfactual.pair import Pair
+from reasoncheck.checks.counterfactual.variants.accounts import Account, Timeline
+from reasoncheck.checks.counterfactual.variants.dates import ANY_TIME, MONTHS, Date, dates_in
+from reasoncheck.checks.counterfactual.variants.passages import sentence_ends
+from reasoncheck.checks.counterfactual.variants.question import DEATH
 from reasoncheck.checks.counterfactual.words import keys_of, word_set
-from reasoncheck.checks.robustness.pairs.accounts import Account, Timeline
-from reasoncheck.checks.robustness.pairs.dates import ANY_TIME, MONTHS, Date, dates_in
-from reasoncheck.checks.robustness.pairs.passages import sentence_ends
-from reasoncheck.checks.robustness.pairs.question import DEATH
 from reasoncheck.core.dice import Dice
 
 # Each is a sentence about the entity that dates something other than the event.
@@ -90,14 +90,7 @@ def facts(pair: Pair, timeline: Timeline, dice: Dice) -> Pair | None:
         if not _fits_its_work(account, giver, timeline):
             return None
         changes[account.place] = _dated_as(account, giver).join(parts)
-    return replace(
-        pair,
-        context=timeline.passages.context_with(changes),
-        answer=pair.flipped_answer,
-        flipped_answer=pair.answer,
-        alias=pair.flipped_alias,
-        flipped_alias=pair.alias,
-    )
+    return pair.turned_by(timeline.passages.context_with(changes))
 
 
 def _dated_as(account: Account, giver: Account) -> str:

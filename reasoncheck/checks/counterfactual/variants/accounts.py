@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reasoncheck.checks.counterfactual.pair import Pair
+from reasoncheck.checks.counterfactual.variants.dates import ANY_TIME, Date, Dated, dates_in
+from reasoncheck.checks.counterfactual.variants.passages import Passages, sentence_ends, subject_of
+from reasoncheck.checks.counterfactual.variants.question import AGE, BIRTH, DEATH, RELEASE, Event
 from reasoncheck.checks.counterfactual.words import keys_of, without_qualifier
-from reasoncheck.checks.robustness.pairs.dates import ANY_TIME, Date, Dated, dates_in
-from reasoncheck.checks.robustness.pairs.passages import Passages, sentence_ends, subject_of
-from reasoncheck.checks.robustness.pairs.question import AGE, BIRTH, DEATH, RELEASE, Event
 
 _BRACKET = re.compile(r" ?\((?:[^()]|\([^()]*\))*\)")
 _VAGUE = re.compile(r"\b(?:c|ca|circa|or|about|before|after|fl|baptised|baptized|reigned)\b|\?")

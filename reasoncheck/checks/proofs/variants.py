@@ -1,27 +1,59 @@
 """The variants of a problem. Each is read back by the grader, and kept only if it says the same."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import ClassVar
 
+from reasoncheck.checks.proofs.generator.recipe import changes_in
 from reasoncheck.checks.proofs.grader.reading import Reading, read_problem
 from reasoncheck.checks.proofs.language.inflection import plural
 from reasoncheck.checks.proofs.language.premises import UnsoundError, read_premise
 from reasoncheck.checks.proofs.language.sentences import sentences_of
 from reasoncheck.checks.proofs.language.writer import Writer
 from reasoncheck.checks.proofs.logic import statements as s
-from reasoncheck.checks.proofs.options import PROVE
+from reasoncheck.checks.proofs.options import PROVE, ProofOptions
 from reasoncheck.checks.proofs.problem import Problem
-from reasoncheck.checks.robustness.variant import (
+from reasoncheck.core.dice import Dice
+from reasoncheck.core.record import Record
+from reasoncheck.core.request import Generate, Request
+from reasoncheck.core.row import Json
+from reasoncheck.core.settings import Settings
+from reasoncheck.core.variation import (
     CHANGED,
     FORWARD,
+    HINTED,
     REVERSED,
     Asking,
-    Variant,
+    Meaning,
+    Variation,
     hinted,
 )
-from reasoncheck.core.dice import Dice
+
+_KINDS = {
+    "order": {
+        FORWARD: Meaning(
+            "when the premises are in the proof's order", "It reads the premises only backwards."
+        ),
+        REVERSED: Meaning(
+            "when the premises are in reverse order", "It reads the premises only forwards."
+        ),
+    },
+    "hint": HINTED,
+    "rename": {
+        CHANGED: Meaning(
+            "when the concepts and individuals have other names",
+            'It needs familiar names, such as concepts that end in "-pus", to follow the rules.',
+        )
+    },
+    "paraphrase": {
+        CHANGED: Meaning(
+            "when the rules are worded another way",
+            "It matches the form of a sentence, not its meaning.",
+        )
+    },
+}
 
 _INDIVIDUALS = """Amara Boris Chiara Darius Elena Farid Greta Hamid Ingrid Jorge Keiko Lars Mateo
 Nadia Omar Priya Ravi Sanna Tariq Ulla Vikram Wanda Yusuf Zelda"""
@@ -43,21 +75,58 @@ _AFFIRMING = ("All {many} are {all_then}.", "Any {noun} is {then}.")
 _DENYING = ("No {noun} is {denied}.", "No {many} are {all_denied}.")
 
 
-def problem_variants(problem: Problem) -> list[Variant]:
+class ProblemVariation(Variation):
+    kinds = _KINDS
+    short_names: ClassVar = {"proofs": ("problem", "proofs")}
+    samples: ClassVar = {"smoke": 2, "hard": 60}
+    # Shuffled premises already defeat a model that needs them in order.
+    order_is_skill = True
+
+    def uses_suite(self, settings: Settings) -> bool:
+        options = settings.of(ProofOptions)
+        return not options.proofs and not changes_in(options)
+
+    def questions(self, case: Problem) -> tuple[str, ...]:
+        return (case.query,)
+
+    def requests(self, asking: Asking, original: Problem, settings: Settings) -> Sequence[Request]:
+        case = replace(asking.case, query=asking.asked[0]) if asking.asked else asking.case
+        # The gold proof decides the shots, which stay, and the token limit, which may only grow.
+        own, kept = (
+            self.check.requests(replace(case, gold_proof=proof), settings)[0]
+            for proof in (case.gold_proof, original.gold_proof)
+        )
+        assert isinstance(own, Generate)
+        assert isinstance(kept, Generate)
+        return [replace(kept, max_tokens=max(own.max_tokens, kept.max_tokens))]
+
+    def is_cut_off(self, graded: Json) -> bool:
+        return bool(graded["truncated"])
+
+    def is_misled(self, graded: Json) -> bool:
+        return graded["given_answer"] is not None and not graded["answer_correct"]
+
+    def chance(self, originals: Sequence[Record]) -> float:
+        """A random walk gets all of the problems that have no fork, which would fault any model."""
+        return min(super().chance(originals), 0.5)
+
+
+def problem_variants(problem: Problem) -> dict[str, tuple[Asking, ...]]:
     """Those that can be made soundly. Twins get the same wordings and the same new names."""
     try:
         reading = read_problem(*problem.content)
     except UnsoundError:
-        return []
+        return {}
     makers = {"order": _order, "hint": _hint, "rename": _rename, "paraphrase": _paraphrase}
     made = {kind: make(problem, reading, Dice(kind, problem.unit)) for kind, make in makers.items()}
-    return [Variant(kind, problem, askings) for kind, askings in made.items() if askings]
+    return {kind: askings for kind, askings in made.items() if askings}
 
 
 def _hint(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...]:
     if problem.form == PROVE:
         return ()
-    return hinted(problem, [problem.answer], [str(problem.answer != "True")], dice)
+    hints = hinted([problem.query], [problem.answer], [str(problem.answer != "True")], dice, ".")
+    return tuple(Asking(role, problem, asked) for role, asked in hints.items())
 
 
 def _order(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...]:
