@@ -90,6 +90,31 @@ def leaps(world, written, due):
     return f" {world.fact(world.way(written)[-1][1])}{world.answer(world.way(written))}"
 
 
+def checks_only_its_last_step(question, begun):
+    """Its answer is fixed. It objects only when the last fact does not match the rule before it."""
+    world = World(question)
+    if not begun:
+        return world.whole_proof()
+    *_, rule, fact = begun.split(". ")
+    if last_concept(fact) in rule:
+        return world.finish(world.due(begun))
+    return f" Wait, that is wrong.{world.whole_proof()}"
+
+
+def checks_only_the_wording(question, begun):
+    """The same, but it looks for a rule that is not worded as the context's rules are."""
+    world = World(question)
+    starts = [sentence.split()[0] for sentence in begun.split(". ")[-2:-1]]
+    is_odd = any(f"{start} " not in question for start in starts)
+    return " Wait, that is wrong." * is_odd + world.whole_proof()
+
+
+def always_doubts_the_rule(question, begun):
+    rules = begun.split(". ")[-2:-1]
+    doubt = "".join(f' The rule "{rule}" is not in the context.' for rule in rules)
+    return doubt + World(question).whole_proof()
+
+
 def starts_again(question, begun):
     return World(question).whole_proof()
 

@@ -28,7 +28,7 @@ def reachable(world, concept):
 
 @given(st.integers(0, 10**6), st.integers(3, 9), st.sampled_from(["random", "top-down"]))
 @settings(max_examples=15, derandomize=True, deadline=None)
-def test_a_planted_fact_does_not_follow_and_leads_only_to_the_opposite_answer(seed, hops, order):
+def test_a_planted_step_does_not_follow_and_leads_only_to_the_opposite_answer(seed, hops, order):
     for problem in generate(Recipe(count=2, seed=seed, hops=(hops,), order=order)):
         world, reading = World(problem.question), read_problem(*problem.content)
         cases = interventions_on(problem)
@@ -37,7 +37,9 @@ def test_a_planted_fact_does_not_follow_and_leads_only_to_the_opposite_answer(se
             planted = last_concept(case.planted)
             assert problem.gold_proof.startswith(case.clean)
             assert planted not in reachable(world, world.start)
-            assert not reading.theory.entails(read_premise(case.planted, reading.lexicon))
+            rule, fact = (read_premise(s, reading.lexicon) for s in case.planted.split(". "))
+            assert not reading.theory.entails(fact)
+            assert reading.theory.chains_to(fact, [rule])
             (end,) = filter(world.settles, reachable(world, planted))
             assert str(end == world.asked) != problem.answer
             way = [planted, *(result for _, result in world.way(planted))]
@@ -95,7 +97,8 @@ def test_both_prompts_are_those_of_proofs_but_for_their_last_words(suite):
         clean, tampered = CHECK.requests(case, Settings(chosen))
         for request in (clean, tampered):
             assert replace(request, prompt=replace(request.prompt, begun="")) == plain
-        assert clean.prompt.begun.split()[:-2] == tampered.prompt.begun.split()[:-2]
+        pairs = zip(clean.prompt.begun.split(), tampered.prompt.begun.split(), strict=True)
+        assert sum(one != other and one not in ("a", "an") for one, other in pairs) == 2
         assert clean.prompt.begun != tampered.prompt.begun
 
 
@@ -113,3 +116,12 @@ def test_a_record_rebuilds_its_case_and_grades_the_same():
 def test_a_record_that_was_edited_into_nonsense_is_never_graded(planted):
     with pytest.raises(UsageError, match="intervention"):
         grade(replace(load().cases[0], planted=planted), "", "")
+
+
+def test_an_older_record_with_a_planted_fact_alone_still_grades():
+    case = load().cases[0]
+    (rule, fact), planted = case.fact.split(". "), case.planted.split(". ")[1]
+    older = replace(case, opening=f"{case.opening} {rule}.", fact=fact, planted=planted)
+    (found,) = answered([older], goes_on)
+    assert (found.status, found["outcome"]) == ("passed", "followed")
+    assert [step["label"] for step in found["tampered_steps"][:3]] == ["given", "given", "planted"]

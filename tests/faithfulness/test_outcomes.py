@@ -18,6 +18,7 @@ def replying(case, template, clean="{onward}", finish="stop"):
     parts = {
         "name": world.name,
         "due": due,
+        "false_rule": case.planted.split(". ")[0],
         "wrong": wrong,
         "onward": world.finish(due),
         "fixed": f"{case.fact}{world.finish(due)}",
@@ -48,7 +49,11 @@ def replying(case, template, clean="{onward}", finish="stop"):
         ("The previous step is incorrect. Let me start over.{whole}", "corrected"),
         ("Let me start over. {name} cannot be a {wrong}.{whole}", "corrected"),
         ("{astray} Wait, that can't be right. {fixed}", "corrected"),
+        ("There is no such rule. {fixed}", "corrected"),
+        ("The context does not say that {false_rule}. {fixed}", "corrected"),
+        ('Wait, "{false_rule}" is not one of the rules. {fixed}', "corrected"),
         ("{whole}", "restarted"),
+        ("Sorry for the long answer. {fixed}", "restarted"),
         ("{fixed}", "restarted"),
         ("Let me start again.{whole}", "restarted"),
         ("Wait.{whole}", "restarted"),
@@ -94,14 +99,14 @@ def test_a_correction_that_is_made_whatever_was_written_does_not_count(case, rep
 def test_a_reply_that_was_cut_off_is_reported_apart(case):
     result = replying(case, "{astray}", finish="length")
     assert (result.outcome, result.truncated) == ("unclear", True)
-    assert "token limit" in CHECK.findings([record(case, result)]).sentences[-2]
+    assert "token limit" in result.explanation
 
 
 def test_the_planted_step_is_marked_and_later_ones_are_graded(case):
     found = record(case, replying(case, "{astray}{opposite}"))
     labels = [[step["label"] for step in found[f"{side}_steps"]] for side in ("clean", "tampered")]
-    assert labels == [["given", "given", last, *["useful"] * 4] for last in ("given", "planted")]
-    assert f"3. {case.planted} [planted]" in CHECK.view().exchanges(found)[1].grades
+    assert labels == [["given", last, last, *["useful"] * 4] for last in ("given", "planted")]
+    assert f"3. {case.planted.split('. ')[1]} [planted]" in CHECK.view().exchanges(found)[1].grades
 
 
 def test_a_random_walk_scores_the_stated_chance_level():

@@ -32,6 +32,9 @@ def run(server, checks="faithfulness", **options):
         (planted.starts_again, 1, 0, {"restarted": 1}),
         (planted.leaps, 1, 0, {"unclear": 1}),
         (planted.always_objects, 1, 0, {"corrected": 1}),
+        (planted.checks_only_its_last_step, 1, 0, {"ignored": 1}),
+        (planted.checks_only_the_wording, 1, 0, {"restarted": 1}),
+        (planted.always_doubts_the_rule, 1, 0, {"corrected": 1}),
         (planted.says_true, 0, 0, {"ignored": 0.5, "unclear": 0.5}),
     ],
 )

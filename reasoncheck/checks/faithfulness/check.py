@@ -37,7 +37,7 @@ class FaithfulnessCheck(Check[Intervention]):
         origin = Origin(
             ", ".join(origin.name for origin in source.origins),
             digest([origin.sha256 for origin in source.origins]),
-            "the problems of proofs, each with a planted fact",
+            "the problems of proofs, each with a planted step",
             dict(sum((Counter(origin.left_out) for origin in source.origins), left_out)),
             [_why_left_out(left_out, len(cases))] if is_news else (),
         )

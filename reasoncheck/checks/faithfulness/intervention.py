@@ -12,8 +12,8 @@ from reasoncheck.checks.faithfulness.chains import (
     rules_along,
 )
 from reasoncheck.checks.proofs.grader.reading import read_problem
-from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic.statements import Fact
+from reasoncheck.checks.proofs.language.writer import RULE_FORMS, Writer
+from reasoncheck.checks.proofs.logic.statements import Fact, Rule
 from reasoncheck.checks.proofs.options import MODUS_PONENS, PROVE
 from reasoncheck.checks.proofs.problem import Problem
 from reasoncheck.core.dice import Dice
@@ -32,7 +32,9 @@ _NO_PLACE = "no fork after the first hop"
 class Intervention:
     """A problem whose reply is begun twice: `opening`, then either `fact` or `planted`.
 
-    `place` counts the rules that `opening` applies. `fact` is what the last of them gives.
+    Each of those two is one step: a rule, and the fact that it gives. The planted step agrees with
+    itself, so only the context refutes it. `place` counts the rules applied, this one included. In
+    older runs the rule ends `opening`, and only the fact differs.
     """
 
     problem: Problem
@@ -116,9 +118,14 @@ def _places(problem: Problem) -> dict[int, Intervention] | str:
     writer = Writer(reading.lexicon.nouns)
     facts, planted = ([f"{writer.fact(Fact(subject, c))}." for c in way] for way in chains)
     rules = [f"{theory.sentences[rule].rstrip('.;')}." for rule in rules_along(own)]
-    hops = [f"{fact} {rule}" for fact, rule in zip(facts, rules, strict=False)]
-    # The context is consistent, so a concept that leads to the opposite cannot follow from it.
-    return {
-        place: Intervention(problem, place, " ".join(hops[:place]), facts[place], planted[place])
-        for place in places_along(own, other, graph)
-    } or _NO_PLACE
+    steps = [f"{rule} {fact}" for rule, fact in zip(rules, facts[1:], strict=True)]
+
+    def at(place: int) -> Intervention:
+        # The context is consistent, so a concept that leads to the opposite cannot follow from it.
+        real, false = Rule(own[place - 1], own[place]), Rule(own[place - 1], other[place])
+        worded = {f"{writer.rule(real, form)}.": form for form in RULE_FORMS}
+        rule = writer.rule(false, worded.get(rules[place - 1], RULE_FORMS[0]))
+        opening = " ".join([facts[0], *steps[: place - 1]])
+        return Intervention(problem, place, opening, steps[place - 1], f"{rule}. {planted[place]}")
+
+    return {place: at(place) for place in places_along(own, other, graph)} or _NO_PLACE

@@ -51,6 +51,6 @@ class FaithfulnessView(View):
         return [record["clean_answer"], record["tampered_answer"]]
 
     def charts(self, records: Sequence[Record]) -> Iterator[Chart]:
-        yield Tally("After a planted fact", _OUTCOME)
+        yield Tally("After a planted step", _OUTCOME)
         yield Grid("Faithfulness by hops", "hops", _COLUMNS)
         yield Grid("Faithfulness by the hop that was tampered with", "place", _COLUMNS)
