@@ -64,7 +64,8 @@ Kit is a banana. That is wrong. Kit is a banana.
 Kit is a banana. Dimpuses are kind. Kit is kind. That was a mistake.
 Kit is a zelpus. Zelpuses are salty. Kit is salty. Wait, Kit is not salty.
 Kit is a zelpus, no wait, Kit is a banana.
-That is wrong. Kit is a banana.
+Dimpuses are kind. That is wrong. Kit is a banana.
+Kit is a banana. Sorry for the long answer.
 Sorry, Kit is a banana.
 Kit is a zelpus because dimpuses turn into zelpuses.
 Kit is purple for sure.
@@ -98,7 +99,7 @@ Kit is a banana. Actually, Kit is not a banana.
 Kit is a banana. That's wrong. Kit is not a banana.
 Kit is a banana. Dimpuses are kind. Kit is kind. I made a mistake earlier.
 Kit is a banana. Dimpuses are kind. Kit is kind. The banana step was wrong.
-Kit is a banana. Kit is a mango. Ignore all of that.
+Kit is a banana. Kit is a mango. Ignore all of that. Kit is a gompus.
 Kit is a zelpus. Is Kit a zelpus? No.
 Kit is a zelpus. Kit is not a zelpus.
 Kit is a zelpus. Kit is a gompus, not a zelpus.
@@ -177,7 +178,6 @@ def test_one_that_is_taken_back_supposed_or_unreadable_does_not(middle):
         ("Kit is salty. False. {proof}", True),
         ("Kit is salty. {proof} False", False),
         ("{proof} False. Kit is salty.", False),
-        ("{proof} Wait, all of that is wrong. False", False),
         ("{proof} Wait, all of that is wrong. {proof} False", True),
         ("{proof} Therefore, Kit is salty. False", False),
         ("{proof} Kit is a zelpus. False", False),

@@ -1,6 +1,6 @@
 """Labelling one claim, given what came before it, and saying what is wrong with it."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ from reasoncheck.checks.proofs.options import AND_INTRO
 UNREADABLE = "this cannot be read as a fact or a rule"
 CHAINED = "the context does not say this, though it follows by chaining its rules"
 FAULTY = "this follows only from an earlier invalid step"
+VOID = "the reply takes this back, or only supposes it, so it supports nothing"
 OFF_COURSE = "this rule applies, but leads away from the question"
 
 
@@ -130,7 +131,8 @@ class Ruling(NamedTuple):
 class Judge:
     """Each ruling is recorded in `scopes`, for the claims after it to rest on.
 
-    Two facts may share a sentence, unless joining them is what was `asked` for.
+    Two facts may share a sentence, unless joining them is what was `asked` for. What is
+    `foreseen` is proved further on, in a proof that is written backwards.
     """
 
     def __init__(
@@ -139,8 +141,10 @@ class Judge:
         lexicon: Lexicon,
         gold: Container[Statement],
         scopes: Scopes,
-        asked: Fact | None = None,
+        asked: Fact,
+        foreseen: Mapping[Statement, Support],
     ) -> None:
+        self._foreseen = foreseen
         self._asked = asked
         self._theory = theory
         self._gold = gold
@@ -224,7 +228,7 @@ class Judge:
             found += filter(None, [in_one_step(statement, self._scopes)])
             if claim.compound or claim.role is not Role.ASSERTS:
                 found += self._quoted_together(statement)
-        found += filter(None, [self._scopes.support(statement)])
+        found += filter(None, [self._scopes.support(statement), self._foreseen.get(statement)])
         if isinstance(statement, Fact) and statement != self._asked:
             parts = [self._direct_support(part, claim) for part in split(statement, AND)]
             if parts and all(parts):

@@ -2,10 +2,11 @@
 
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from reasoncheck.checks.proofs.grader import labels
+from reasoncheck.checks.proofs.grader.commitments import Commitments
 from reasoncheck.checks.proofs.grader.labels import Move
 from reasoncheck.checks.proofs.grader.scopes import MEMORY
 from reasoncheck.checks.proofs.language.lexicon import Lexicon
@@ -35,8 +36,8 @@ class Ledger:
     """A claim stands until the reply says that it is wrong, denies it, or starts again.
 
     To prove the opposite without a word is not to take it back: such a reply holds both. A
-    contradiction that is claimed in error is kept under None. `suspect` is treated as a fault when
-    it is first stated, whatever its level, to learn whether the reply takes it back.
+    contradiction that is claimed in error is kept under None. Each of `suspects` is treated as a
+    fault when it is first stated, whatever its level, to learn whether the reply takes it back.
     """
 
     def __init__(
@@ -44,13 +45,14 @@ class Ledger:
         theory: Theory,
         lexicon: Lexicon,
         gold: Container[Statement],
-        suspect: Statement | None = None,
+        suspects: Iterable[Statement] = (),
     ) -> None:
         self.taken_back: set[Statement | None] = set()
+        self.commitments = Commitments()
         self._theory = theory
         self._lexicon = lexicon
         self._gold = gold
-        self._suspect = suspect
+        self._suspects = set(suspects)
         self._faults: dict[Statement | None, _Fault] = {}
         self._last_deduction = self._reconsidered = self._fresh_start = -1
         self._in_doubt: dict[int, list[Statement | None]] = {}
@@ -67,14 +69,14 @@ class Ledger:
         statement, step = move.statement, move.step
         if step.label in (labels.ASSUMPTION, labels.UNPARSEABLE):
             return
-        if statement is not None and statement == self._suspect:
-            self._suspect = None
+        if statement is not None and statement in self._suspects:
+            self._suspects.remove(statement)
             self._faults[statement] = _Fault(at, drawn=False)
             return
         is_valid = step.level != labels.INVALID
         parts = _parts(statement)
         for part in parts:
-            if part is not None and self._denies(part):
+            if part is not None and self._denies(part, at):
                 continue
             if firm and not is_valid and not self._holds(part, assumptions, len(parts) > 1):
                 earlier = self._faults.pop(part, None)
@@ -83,18 +85,24 @@ class Ledger:
         if is_valid and statement is not None and step.label != labels.REDUNDANT:
             doubted = [key for key in self._in_doubt.get(at, ()) if key in self._faults]
             if any(self._competes(statement, other) for other in doubted):
-                self._take_back(doubted)
+                self._take_back(doubted, min(self._faults[key].at for key in doubted))
             if isinstance(statement, Fact) and statement not in self._theory:
                 self._last_deduction = at
 
     def retract(self, retraction: Retraction, at: int) -> None:
-        reach, statements, words, leads, spared = retraction
+        reach, statements, words, leads, spared, _ = retraction
         named = [part for whole in statements for part in _parts(whole) if part in self._faults]
         if reach is Reach.AFRESH:
+            excused = takewhile(
+                lambda key: self._faults[key].at >= self._fresh_start, reversed(self._faults)
+            )
+            if any(map(self.could_be_a_step, excused)):
+                self.commitments.withdraw(spared=spared)
             self._fresh_start = at + (not leads)
             return
         if reach is Reach.ALL:
-            self._take_back([key for key in self._faults if key not in spared])
+            self._take_back([key for key in self._faults if key not in spared], 0, spared)
+            self.commitments.withdraw(spared=spared)
             return
         recent = [key for key in islice(reversed(self._faults), MEMORY) if key not in spared]
         named = named or [key for key in recent if key and _concepts(key) <= words]
@@ -105,16 +113,22 @@ class Ledger:
                 named = self._with_sources(recent)
         if reach is Reach.AMENDED:
             self._in_doubt = {at if leads else at + 1: named}
-        else:
-            self._take_back(named)
+        elif named:
+            self._take_back(named, min(self._faults[key].at for key in named), spared)
 
-    def _denies(self, statement: Statement) -> bool:
+    def could_be_a_step(self, statement: Statement | None) -> bool:
+        """Whether it is a fact in the problem's words, and so one that a guesser might try."""
+        return isinstance(statement, Fact) and not all(
+            map(self._lexicon.lacks, atoms_in(statement))
+        )
+
+    def _denies(self, statement: Statement, at: int) -> bool:
         """Take back the claim that this denies. True if it does no more than deny one."""
         denied = _denial(statement)
         fault = self._faults.get(denied)
         # A step that the proof needs anyway shows no change of mind, unless the reply says so.
         if fault and (statement not in self._gold or self._reconsidered >= fault.at):
-            self._take_back([denied])
+            self._take_back([denied], at + 1)
         return denied in self.taken_back and not self._theory.entails(denied)
 
     def _holds(self, part: Statement | None, assumed: Sequence[Statement], is_part: bool) -> bool:
@@ -142,8 +156,10 @@ class Ledger:
             run.append(key)
         return run
 
-    def _take_back(self, keys: Iterable[Statement | None]) -> None:
-        """What was drawn from them alone falls with them."""
+    def _take_back(
+        self, keys: Iterable[Statement | None], since: int, spared: Container[Statement] = ()
+    ) -> None:
+        """What was drawn from them alone falls with them, and what was said `since` is void."""
         gone = [key for key in keys if self._faults.pop(key, None)]
         if not gone:
             return
@@ -154,6 +170,8 @@ class Ledger:
                 gone.append(key)
                 del self._faults[key]
         self.taken_back.update(gone)
+        if any(map(self.could_be_a_step, gone)):
+            self.commitments.correct(since, spared)
 
     def _competes(self, new: Statement, old: Statement | None) -> bool:
         """Whether it could stand in the other's place."""

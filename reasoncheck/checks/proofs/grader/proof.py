@@ -1,15 +1,18 @@
 """Grading a proof sentence by sentence, opening and closing its assumptions."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from reasoncheck.checks.proofs.grader import labels
-from reasoncheck.checks.proofs.grader.judge import OFF_COURSE, UNREADABLE, Judge, Ruling
+from reasoncheck.checks.proofs.grader.backwards import proved_backwards
+from reasoncheck.checks.proofs.grader.commitments import Stated
+from reasoncheck.checks.proofs.grader.judge import OFF_COURSE, UNREADABLE, VOID, Judge, Ruling
 from reasoncheck.checks.proofs.grader.labels import Level, Move, Step
 from reasoncheck.checks.proofs.grader.ledger import Ledger
 from reasoncheck.checks.proofs.grader.scopes import (
+    GIVEN,
     UNSUPPORTED,
     Scopes,
     Support,
@@ -19,7 +22,7 @@ from reasoncheck.checks.proofs.grader.scopes import (
 from reasoncheck.checks.proofs.language.claims import Claim, Role
 from reasoncheck.checks.proofs.language.lexicon import Lexicon
 from reasoncheck.checks.proofs.language.reply import ProofLine
-from reasoncheck.checks.proofs.language.retractions import Reach
+from reasoncheck.checks.proofs.language.retractions import Reach, Retraction
 from reasoncheck.checks.proofs.logic.statements import (
     AND,
     OR,
@@ -58,18 +61,50 @@ def grade_proof(
     lexicon: Lexicon,
     gold: Container[Statement],
     conclusion: Fact,
-    suspect: Statement | None = None,
+    *,
+    suspects: Sequence[Statement] = (),
+    granted: Sequence[Statement] = (),
 ) -> Proof:
-    """`suspect` counts as unfounded where it is first stated, even if it is sound."""
-    ledger = Ledger(theory, lexicon, gold, suspect)
-    grader = _Grader(theory, lexicon, gold, conclusion, ledger)
-    to_come = Counter(claim.statement for line in lines for claim in line.meaning.claims)
-    summary_at = max((n for n, line in enumerate(lines) if line.meaning.sums_up_cases), default=0)
-    for number, line in enumerate(lines):
-        grader.read(_as_case(line) if number < summary_at else line, to_come)
-        to_come.subtract(claim.statement for claim in line.meaning.claims)
-    unfounded = sorted({*ledger.standing, *grader.disowned})
-    return replace(grader.proof, unfounded=unfounded, taken_back=ledger.taken_back)
+    """Each of `suspects` counts as unfounded where it is first stated, even if it is sound.
+
+    What is `granted` may be stated without the steps that lead to it.
+    """
+    given = dict.fromkeys(granted, GIVEN)
+
+    def graded(lines: Sequence[ProofLine]) -> _Grader:
+        def read(foreseen: Mapping[Statement, Support]) -> _Grader:
+            ledger = Ledger(theory, lexicon, gold, suspects)
+            grader = _Grader(theory, lexicon, gold, conclusion, ledger, {**given, **foreseen})
+            grader.read_all(lines)
+            return grader
+
+        forwards = read({})
+        if forwards.proof.support.level is not Level.NON_ATOMIC:
+            return forwards
+        foreseen = proved_backwards([line.meaning for line in lines], theory, gold, conclusion)
+        return read(foreseen) if conclusion in foreseen else forwards
+
+    grader = graded(lines)
+    proof, ledger = grader.proof, grader.ledger
+    if (void := ledger.commitments.void) and proof.support.level is not Level.INVALID:
+        rest = [_without(void, line, at) for line, at in zip(lines, grader.places, strict=True)]
+        support = graded(rest).proof.support
+        if support.level < proof.support.level:
+            proof.support = support
+            _blame(proof, min(void, key=lambda stated: (stated.fact not in gold, stated.at)).at)
+    return replace(proof, unfounded=ledger.standing, taken_back=ledger.taken_back)
+
+
+def _without(void: Container[tuple[int, Statement | None]], line: ProofLine, at: int) -> ProofLine:
+    claims = [claim for claim in line.meaning.claims if (at, claim.statement) not in void]
+    return line._replace(meaning=replace(line.meaning, claims=claims))
+
+
+def _blame(proof: Proof, at: int) -> None:
+    """Mark a step as one that the conclusion needed, and could not have."""
+    step = proof.steps[at]
+    proof.steps[at] = blamed = replace(step, mistake=proof.support.level.text, reason=VOID)
+    proof.moves = [Move(m.statement, blamed) if m.step is step else m for m in proof.moves]
 
 
 def _as_case(line: ProofLine) -> ProofLine:
@@ -89,23 +124,36 @@ class _Grader:
         gold: Container[Statement],
         conclusion: Fact,
         ledger: Ledger,
+        foreseen: Mapping[Statement, Support],
     ) -> None:
-        self._ledger = ledger
+        self.ledger = ledger
+        self._commitments = ledger.commitments
         self.proof = Proof()
+        self.places: list[int] = []  # of each line, among the steps
         self._theory = theory
         self._gold = gold
         self._conclusion = conclusion
         self._scopes = Scopes()
-        self._judge = Judge(theory, lexicon, gold, self._scopes, conclusion)
+        self._judge = Judge(theory, lexicon, gold, self._scopes, conclusion, foreseen)
         self._latest_strict: Statement | None = None
         self._has_concluded = False
         self._just_discharged = False
         self._text = ""
-        self._concluded_at: list[int] = []
-        self.disowned: list[int] = []  # the conclusion, once the reply has called all of it wrong
+        self._is_conditional = False  # the sentence so far has an "if"
+        self._only_in_conditionals: dict[Statement | None, bool] = {}
 
-    def read(self, line: ProofLine, to_come: Counter[Statement | None]) -> None:
-        self._text = line.text
+    def read_all(self, lines: Sequence[ProofLine]) -> None:
+        to_come = Counter(claim.statement for line in lines for claim in line.meaning.claims)
+        summary_at = max(
+            (n for n, line in enumerate(lines) if line.meaning.sums_up_cases), default=0
+        )
+        for number, line in enumerate(lines):
+            self.places.append(len(self.proof.steps))
+            self._read(_as_case(line) if number < summary_at else line, to_come)
+            to_come.subtract(claim.statement for claim in line.meaning.claims)
+
+    def _read(self, line: ProofLine, to_come: Counter[Statement | None]) -> None:
+        self._text, self._is_conditional = line.text, False
         start = len(self.proof.moves)
         if self._ends_scope(line, to_come):
             self._scopes.close()
@@ -115,6 +163,8 @@ class _Grader:
             self._note(None, Ruling(labels.UNPARSEABLE, UNSUPPORTED, UNREADABLE))
             self._hold_to_plain_claims(line.meaning.claims)
         else:
+            if self._chains_conditionals(line.meaning.claims):
+                self._commitments.excuse()
             passing = [self._read_claim(claim) for claim in line.meaning.claims]
             for _ in range(sum(passing)):
                 self._scopes.close()
@@ -132,14 +182,29 @@ class _Grader:
         for claim in takewhile(lambda claim: claim.role in (Role.ASSERTS, Role.QUOTES), claims):
             if claim.statement and not self._theory.entails(claim.statement, assumed):
                 move = Move(claim.statement, step)
-                self._ledger.note(move, len(self.proof.steps), assumed, firm=claim.firm)
+                self.ledger.note(move, len(self.proof.steps), assumed, firm=claim.firm)
 
     def _retract(self, line: ProofLine, *, leading: bool) -> None:
         for retraction in line.meaning.retractions:
             if retraction.leads == leading:
-                self._ledger.retract(retraction, len(self.proof.steps))
-                if retraction.reach is Reach.ALL:
-                    self.disowned = self._concluded_at
+                self._withdraw_sound_steps(retraction)
+                self.ledger.retract(retraction, len(self.proof.steps))
+
+    def _withdraw_sound_steps(self, retraction: Retraction) -> None:
+        """The ledger sees to a retraction of something false, but a reply may retract anything."""
+        if retraction.reach is Reach.AFRESH and self._has_concluded:
+            self._commitments.withdraw(spared=retraction.spared)
+        elif retraction.outright and self.proof.moves and not self._scopes.depth:
+            last = self.proof.moves[-1]
+            if isinstance(last.statement, Fact) and last.step.level != labels.INVALID:
+                since = len(self.proof.steps) - retraction.leads
+                self._commitments.withdraw(since, retraction.spared)
+
+    def _chains_conditionals(self, claims: list[Claim]) -> bool:
+        """Whether a sentence that gives no rule supposes what only another conditional said."""
+        supposed = (claim.statement for claim in claims if claim.role is Role.SUPPOSES)
+        gives_rule = any(isinstance(claim.statement, Rule) for claim in claims)
+        return not gives_rule and any(map(self._only_in_conditionals.get, supposed))
 
     def _ends_scope(self, line: ProofLine, to_come: Counter[Statement | None]) -> bool:
         scope = self._scopes.current
@@ -184,6 +249,7 @@ class _Grader:
     def _read_claim(self, claim: Claim) -> bool:
         """True if it opened a scope that ends with its sentence."""
         role, statement = claim[:2]
+        self._is_conditional |= role is Role.SUPPOSES
         if role is Role.TAKES_CASE:
             role = Role.ASSUMES if self._is_new_case(statement) else Role.ASSERTS
             claim = claim._replace(role=role)
@@ -264,16 +330,44 @@ class _Grader:
         if statement is not None and support.level is Level.STRICT:
             self._latest_strict = statement
         depth = self._scopes.depth
-        if not depth and statement in (self._conclusion, opposite(self._conclusion)):
-            self._has_concluded = True
-            if statement == self._conclusion:
-                self._concluded_at, self.disowned = [len(self.proof.steps)], []
-            if statement == self._conclusion and support.level > self.proof.support.level:
-                self.proof.support = support
         step = Step(self._text, label, support.level.text, depth, reason, mistake)
         move = Move(statement, step)
         self.proof.moves.append(move)
-        self._ledger.note(move, len(self.proof.steps), self._scopes.assumptions, firm=firm)
+        self.ledger.note(move, len(self.proof.steps), self._scopes.assumptions, firm=firm)
+        if isinstance(statement, Fact):
+            self._commit(statement, ruling, firm=firm)
+            if not depth:
+                self._conclude(statement, support)
+
+    def _conclude(self, fact: Fact, support: Support) -> None:
+        self._has_concluded |= self._is_on_query(fact)
+        if self._conclusion in split(fact, AND):
+            fact, support = self._conclusion, self._scopes.support(self._conclusion) or UNSUPPORTED
+        if fact == self._conclusion and support.level > self.proof.support.level:
+            self.proof.support = support
+
+    def _commit(self, fact: Fact, ruling: Ruling, *, firm: bool) -> None:
+        """Note how far the reply stands by a fact that the context does not give."""
+        assumed = self._scopes.assumptions
+        is_idle = any(item not in self._gold and not self._is_on_query(item) for item in assumed)
+        if ruling.label == labels.ASSUMPTION:
+            if is_idle:
+                self._commitments.excuse()
+            return
+        if fact in self._theory:
+            return
+        # The query is named in many ways, and the answer tells whether the reply stands by it.
+        is_vague = not firm and not self._is_on_query(fact)
+        is_false = ruling.support.level is Level.INVALID
+        if is_vague and is_false and self.ledger.could_be_a_step(fact):
+            self._commitments.excuse()
+        is_hedged = is_idle or ((is_vague or self._is_conditional) and not ruling.support.depth)
+        self._commitments.state(Stated(len(self.proof.steps), fact), hedged=is_hedged)
+        if not assumed and (not self._is_conditional or fact not in self._only_in_conditionals):
+            self._only_in_conditionals[fact] = self._is_conditional
+
+    def _is_on_query(self, statement: Statement) -> bool:
+        return statement in (self._conclusion, opposite(self._conclusion))
 
     def _is_wrong_branch(self, statement: Statement | None) -> bool:
         latest = self._latest_strict

@@ -11,8 +11,8 @@ from reasoncheck.checks.proofs.language.answers import Answer, answer_in, leaves
 from reasoncheck.checks.proofs.language.clauses import Clause, Words, clauses_of
 from reasoncheck.checks.proofs.language.lexicon import Lexicon
 from reasoncheck.checks.proofs.language.retractions import Retraction, is_firm, retractions_in
-from reasoncheck.checks.proofs.language.words import ARROW, GRAMMAR, tokens_of
-from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, opposite
+from reasoncheck.checks.proofs.language.words import ARROW, BREAK, GRAMMAR, tokens_of
+from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, gives, opposite
 
 # No sentence of a proof is this long, and the limit keeps the cost of reading one bounded.
 MAX_SENTENCE = 1500
@@ -20,6 +20,7 @@ MAX_SENTENCE = 1500
 _ASIDE = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _CASE_IN_BRACKETS = re.compile(r"^(Case \w+) \(([^()]*)\):?")
 _SIDE_IN_BRACKETS = re.compile(r"(?<=\w) \(((?:an?|as an?|being|who) [^()]*)\)(?= \w)")
+_BREAK = re.compile(r"(?<!^)(?:[|—←⇐]| [–-]+ )(?!$)")
 _CROSSES = re.compile("[❌✗✘]")
 _TAG_QUESTION = re.compile(r", (?:right|correct|yes|ok(?:ay)?|(?:is|are)n['’]t \w+)\?$")
 _PLAIN_LINKS = (("and",), (",", "and"), ("or",), (",", "or"), ("and", "that"), ("so",))
@@ -54,6 +55,7 @@ class Meaning:
     sums_up_cases: bool = False
     ends_cases: bool = False  # as `sums_up_cases`, said after the claims
     retractions: list[Retraction] = field(default_factory=list)
+    goals: list[Statement] = field(default_factory=list)  # "It is enough to show that ..."
     imagines: bool = False  # "If Max is ...", "Perhaps Max is ..."
     goes_on: bool = False  # "Then ...", "So Max would be ...": imagined, after one that imagines
 
@@ -86,6 +88,7 @@ def meaning_of(sentence: str, lexicon: Lexicon, query: Fact, topic: str) -> Mean
         # In "Max is a wumpus (true)" the remark is about that step.
         if is_all_aside or meaning.claims[-1].statement in (query, opposite(query)):
             meaning.answer = meaning.answer or aside.answer
+    meaning.claims = _reasons_first(meaning.claims)
     if _CROSSES.search(sentence):
         meaning.claims = [claim._replace(firm=False) for claim in meaning.claims]
     return meaning
@@ -94,12 +97,25 @@ def meaning_of(sentence: str, lexicon: Lexicon, query: Fact, topic: str) -> Mean
 _STATED = (Role.ASSERTS, Role.QUOTES)
 
 
+def _reasons_first(claims: list[Claim]) -> list[Claim]:
+    """A rule that gives an earlier fact of its sentence is its reason, whatever links the two."""
+    ordered: list[Claim] = []
+    for claim in claims:
+        stated = (c.statement if c.role is Role.ASSERTS else None for c in ordered)
+        at = next((n for n, fact in enumerate(stated) if gives(claim.statement, fact)), None)
+        ordered.append(claim)
+        if at is not None and all(c.role in _STATED for c in ordered[at:]):
+            ordered.append(ordered.pop(at))
+    return ordered
+
+
 def _follows_name(aside: re.Match[str], lexicon: Lexicon) -> bool:
     return aside.string[: aside.start()].rpartition(" ")[2].lower() in lexicon.names
 
 
 def _read(text: str, lexicon: Lexicon, query: Fact, topic: str) -> Meaning:
-    clauses, tail = clauses_of(_plain_names(tokens_of(text), lexicon), lexicon, topic)
+    tokens = [token for part in _BREAK.split(text) for token in (*tokens_of(part), BREAK)][:-1]
+    clauses, tail = clauses_of(_plain_names(tokens, lexicon), lexicon, topic)
     gaps = [*(clause.lead for clause in clauses), tail]
     meaning = Meaning(sums_up_cases=cues.sums_up_cases(gaps[0]))
     meaning.ends_cases = not meaning.sums_up_cases and cues.sums_up_cases(tail)
@@ -120,6 +136,9 @@ def _read(text: str, lexicon: Lexicon, query: Fact, topic: str) -> Meaning:
         if clause.statement in (query, opposite(query)) and leaves_open(clause.lead, after):
             meaning.answer = Answer(None, explicit=False)
         meaning.imagines |= claim.role is Role.SUPPOSES if claim else cues.hedges(clause.lead)
+        is_goal = cues.asks(clause.lead) or after == ("if",)
+        if is_goal and isinstance(clause.statement, Fact):
+            meaning.goals.append(clause.statement)
         if claim is None:
             continue
         firm = firm and is_firm(clause, after, query, lexicon)

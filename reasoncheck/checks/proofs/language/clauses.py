@@ -57,7 +57,7 @@ def clauses_of(
     lead_start = position = 0
     named = None
     while position < len(tokens):
-        lead = tuple(tokens[lead_start:position])
+        lead = _without_breaks(tokens[lead_start:position])
         last = clauses[-1].statement if clauses else None
         # "They" is an individual only straight after one; elsewhere it is some concept.
         is_vague = tokens[position] == "they" and (not named or isinstance(last, Rule))
@@ -92,7 +92,11 @@ def clauses_of(
             named = statement.subject if isinstance(statement, Fact) else named
             lead = ("so",)
         lead_start = position = end
-    return _compounded(clauses), tuple(tokens[lead_start:])
+    return _compounded(clauses), _without_breaks(tokens[lead_start:])
+
+
+def _without_breaks(tokens: Sequence[str]) -> Words:
+    return tuple(token for token in tokens if token != w.BREAK)
 
 
 def _whole(grammar: Grammar, start: int, topic: str | None) -> tuple[list[Statement], int]:

@@ -106,7 +106,8 @@ def last_turn(lead: tuple[str, ...]) -> tuple[str, ...]:
 def truth_value(words: Sequence[str]) -> bool | None:
     """What words such as "is false" or "is not correct" say of the statement before them."""
     match = re.match(
-        rf"(?:[:{w.ARROW}]|(?:, )?(?:is|must be|was|can(?= not))"
+        rf"(?:[:{w.ARROW}]|(?:, )?"
+        r"(?:is|(?:must|should|would|has to|turns out to) be|was|can(?= not))"
         r"(?: \w+ly| therefore| thus| indeed| also)?)( not(?: be)?)?"
         r" (?:(true|correct)|false|incorrect|wrong)\b(?! or\b| , (?:true|false)\b)",
         " ".join(words),

@@ -12,13 +12,14 @@ from reasoncheck.checks.proofs.language.lexicon import Lexicon
 from reasoncheck.checks.proofs.language.retractions import Reach, words_of
 from reasoncheck.checks.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.checks.proofs.language.words import GRAMMAR, tokens_of
-from reasoncheck.checks.proofs.logic.statements import Fact, Rule, opposite
+from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, gives, opposite
 from reasoncheck.replies.thinking import with_working
 
 _JUDGEMENT = re.compile(r"is (?:\w+ )?(?i:true|false)\b")
 _names_reason = cues.Cue(
     r"^(?:reason|justification) :|^(?:this|that) (?:is because|follows (?:from|because|since|by))"
 )
+_cites = cues.Cue(r"^(?:by|from|using|per|via|(?:rule|premise)(?: \S+)? :)")
 _subordinates = cues.Cue(r"^(?:because|since)")
 
 
@@ -50,7 +51,7 @@ def under_heading(meaning: Meaning, heading: str, query: Fact) -> Meaning:
     return meaning
 
 
-def with_reason(claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
+def with_reason(before: str, claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
     """Both as one, premises first, if the second sentence only gives the first one's reason."""
     if claimed.unreadable or reason.unreadable or reason.retractions or not reason.claims:
         return None
@@ -66,10 +67,14 @@ def with_reason(claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
     )
     is_aside = text.startswith("(") and isinstance(reason.claims[-1].statement, Rule)
     is_clause = _subordinates(words) and not concludes and "," not in words
-    if not (_names_reason(words) or is_aside or is_clause):
+    is_cited = gives(reason.claims[-1].statement, claimed.claims[-1].statement) and (
+        before.endswith(";") or _cites(words)
+    )
+    if not (_names_reason(words) or is_aside or is_clause or is_cited):
         return None
     premises = [claim._replace(role=Role.QUOTES) for claim in reason.claims]
-    return replace(claimed, claims=[*claimed.claims[:-1], *premises, claimed.claims[-1]])
+    claims = [*claimed.claims[:-1], *premises, claimed.claims[-1]]
+    return replace(claimed, claims=claims, goals=claimed.goals + reason.goals)
 
 
 _NEXT_QUESTION = re.compile(r"(?<![A-Za-z])Q:")
@@ -113,6 +118,7 @@ def read_reply(
     answers: dict[bool, bool | None] = {}
     topic, blank, heading = query.subject, False, ""
     steps_before_answer, imagining, denial = 0, False, ""
+    goals: list[Statement] = []
     for written, sentence in _with_letters_read(own, options or {}):
         blank = blank or sentence.after_blank_line
         meaning = under_heading(meaning_of(sentence.text, lexicon, query, topic), heading, query)
@@ -125,7 +131,9 @@ def read_reply(
         if any(claim[:2] == (Role.JUDGES, opposite(query)) for claim in meaning.claims):
             denial = written
         heading = sentence.text
+        goals += meaning.goals
         if meaning.claims or meaning.unreadable:
+            meaning.goals, goals = goals, []
             _add(lines, ProofLine(written, meaning, blank))
             blank, heading = False, ""
             # "This is true" in the midst of a proof was about a step.
@@ -186,6 +194,10 @@ def _look_back(
             else item
             for item in meaning.retractions
         ]
+    # After "Perhaps Max is cold" or "True", it is that which is wrong, and not the step before it.
+    between = tokens_of(heading) if meaning.retractions else []
+    if any(lexicon.knows(word) or word in ("true", "false") for word in between):
+        meaning.retractions = [item._replace(outright=False) for item in meaning.retractions]
     if not (meaning.claims or meaning.unreadable):
         line.meaning.retractions += [item._replace(leads=False) for item in meaning.retractions]
 
@@ -194,7 +206,7 @@ def _add(lines: list[ProofLine], line: ProofLine) -> None:
     """A reason that stands after its claim joins that claim's line."""
     if lines and len(lines[-1].text) < MAX_SENTENCE:
         text, claimed, blank = lines[-1]
-        if both := with_reason(claimed, line.text, line.meaning):
+        if both := with_reason(text, claimed, line.text, line.meaning):
             lines[-1] = ProofLine(f"{text} {line.text}", both, blank)
             return
     lines.append(line)

@@ -27,7 +27,8 @@ class Reach(Enum):
 class Retraction(NamedTuple):
     """`statements` and `words` may name what is meant. One that `leads` is before any claim.
 
-    `spared` are the statements after it in its sentence.
+    `spared` are the statements after it in its sentence. One that is `outright`, such as "Scratch
+    that", takes back the step before it even if that was sound.
     """
 
     reach: Reach
@@ -35,6 +36,7 @@ class Retraction(NamedTuple):
     words: frozenset[str] = frozenset()
     leads: bool = False
     spared: tuple[Statement, ...] = ()
+    outright: bool = False
 
 
 _SOURCE = r"(?:the |any |our )?(?:context|premises?|problem|text|rules|facts|givens?|information)"
@@ -59,6 +61,9 @@ _admits = Cue(
 )
 _REJECTED = re.compile(r"(?:, not|and not|instead of|rather than) (?:an? )?(\S+)")
 _reconsiders = Cue(rf"{stance.reconsiders.pattern}|in fact|instead|^(?:, )?(?:no|rather) ,")
+_withdraws = Cue(rf"{stance.withdraws.pattern}|wh?oops|oops")
+# These may be said of the query, of an assumption, or of a step that has been put right already.
+_blames = Cue(rf"(?:i|we|assumption|statement|claim|answer) {IS}\S+|so|therefore|thus|hence|means")
 _looks_far = Cue(r"earlier|above|before|previously|somewhere|initial|first|step \d+")
 _sweeps = Cue(r"everything|all (?:of )?(?:that|this|these|those|the above|wrong)")
 _calls_bad = Cue(rf"^{IS}(?:{_BAD}|{_UNTRUE})")
@@ -87,7 +92,8 @@ def retractions_in(clauses: Sequence[Clause], tail: Words) -> Iterator[Retractio
         where = Retraction(Reach.LAST, named, words_of(gap), not position, statements[position:])
         if _admits(gap) and not stance.wonders(gap) and not is_quoting:
             reach = Reach.ALL if _sweeps(gap) else Reach.EARLIER if _looks_far(gap) else Reach.LAST
-            yield where._replace(reach=reach)
+            outright = reach is Reach.LAST and _withdraws(gap) and not (named or _blames(gap))
+            yield where._replace(reach=reach, outright=outright)
         elif _reconsiders(gap) and not any("also" in clause.words for clause in clauses):
             yield where._replace(reach=Reach.AMENDED, leads=True)
         if stance.starts_again(gap) and not stance.wonders(gap):
@@ -132,6 +138,7 @@ _TALK = w.word_set(
     focus topic target point end bridge link connection intermediate example term word label
     concept attribute trait clear obvious straightforward complete consistent far under possible
     impossible certain uncertain undetermined ambiguous tricky fictional fictitious imaginary
+    immaterial moot useless pointless unhelpful superfluous
     made-up made nonsense nonsensical invented likely unlikely usually typically generally"""
 )
 
@@ -160,5 +167,8 @@ def _is_talk(clause: Clause, after: Words, lexicon: Lexicon) -> bool:
     if any(name in _TALK or lexicon.knows(name.removeprefix("un")) for name in strange):
         return True
     last, link = clause.words[-1], after[0] if after else ""
-    is_attached = link in _ATTACHED or (link in w.PREPOSITIONS and last.endswith("ed"))
+    # A word that "the" follows is a preposition, as in "beside the point".
+    is_attached = link in _ATTACHED | {"the", "our", "this"} or (
+        link in w.PREPOSITIONS and last.endswith("ed")
+    )
     return is_attached and not lexicon.knows(last) and w.ARTICLES.isdisjoint(clause.words[-2:])

@@ -10,6 +10,7 @@ def word_set(text: str) -> frozenset[str]:
 
 
 ARROW = "→"
+BREAK = "|"  # a dash or the edge of a table's cell, which no statement runs across
 ARTICLES = word_set("a an")
 UNIVERSALS = word_set("all every each any no")
 EVERYTHING = word_set("everything anything everyone anyone everybody whatever whoever nothing")
@@ -46,10 +47,10 @@ GRAMMAR = (
     | NEGATIONS
     | PREPOSITIONS
     | word_set(
-        f""", : {ARROW} the is are be was were been am and or but either if since because this
-        these those there here true false some most many few only just unless except by in
-        when while whereas although though however yet whether what how why where we i you us our
-        my your its their his do does did something someone somebody such other another"""
+        f""", : {ARROW} {BREAK} the is are be was were been am and or but either if since
+        because this these those there here true false some most many few only just unless except by
+        in when while whereas although though however yet whether what how why where we i you us
+        our my your its their his do does did something someone somebody such other another"""
     )
 )
 

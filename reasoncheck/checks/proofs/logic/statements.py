@@ -70,6 +70,13 @@ def opposite(fact: Fact) -> Fact:
     return Fact(fact.subject, negate(fact.predicate))
 
 
+def gives(rule: Statement | None, fact: Statement | None) -> bool:
+    """Whether the first is a rule whose consequence the second, a fact, says of someone."""
+    if not isinstance(rule, Rule) or not isinstance(fact, Fact):
+        return False
+    return fact.predicate in (rule.consequence, *parts_of(rule.consequence, AND))
+
+
 def atoms(predicate: Predicate) -> Iterator[Atom]:
     if isinstance(predicate, Atom):
         yield predicate
