@@ -1,0 +1,1 @@
+"""The user's own questions, each with a known answer."""

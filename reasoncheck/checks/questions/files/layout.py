@@ -1,0 +1,154 @@
+"""The parts of a question in a row, found by their usual names and by their shapes."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from reasoncheck.cases import keys
+from reasoncheck.cases.keys import Names, field_name
+from reasoncheck.core.row import Json, Row
+
+# Where a row has several of a part's names, the first of them is taken.
+USUAL = {
+    "question": (
+        *("question", "problem", "question_text", "question_stem", "stem", "query", "instruction"),
+        *("messages", "conversations", "conversation", "prompt", "input", "inputs"),
+        *("ctx", "goal", "sentence"),
+    ),
+    "answer": (
+        *("answer", "answerkey", "answer_key", "final_answer", "correct_answer", "gold_answer"),
+        *("answers", "ideal", "target", "targets", "ground_truth", "expected_answer", "expected"),
+        *("expected_output", "reference", "gold", "label", "correct", "answer_index", "answer_idx"),
+    ),
+    "choices": ("choices", "options", "answer_choices", "endings", "target_scores", "mc1_targets"),
+    "context": ("context", "passage", "article", "paragraph", "story", "input"),
+    "id": ("id", "_id", "question_id", "questionid", "qid", "uid", "unique_id", "_key"),
+    "solution": ("solution", "rationale", "completion"),
+    "type": ("type",),
+    "output": ("output", "response", "model_output", "generation", "prediction", "completion"),
+}
+# Objects whose fields are read as the row's own.
+_OPENED = ("question", "metadata", "meta", "reward_model", "groups")
+_JSON_START = re.compile(r"""\s*[\[{]\s*(?:["'\[{]|\]\s*$)""")
+
+
+class Layout:
+    """`renamed` maps parts to the fields that the user named, which may be paths such as `a.b`."""
+
+    def __init__(self, renamed: Mapping[str, str]) -> None:
+        self.renamed = {part: field_name(name) for part, name in renamed.items()}
+        self.fields = {
+            part: tuple(name for name in names if name not in self.renamed.values())
+            for part, names in USUAL.items()
+        } | {part: (name,) for part, name in self.renamed.items()}
+        beside = (
+            name
+            for part in ("answer", "choices", "context", "output")
+            for name in self.fields[part]
+        )
+        self.names = Names(frozenset(self.fields["question"]), frozenset(beside))
+
+    def parts(self, row: Row) -> Iterator["Parts"]:
+        """One for each question. A row may list several that share its other fields."""
+        fields = self._opened(row.fields)
+        if not self.names.asking.isdisjoint(fields):
+            yield Parts(fields, row.where, self)
+            return
+        for name, items in fields.items():
+            if isinstance(items, list) and items and self._holds_questions(items[0]):
+                shared = {
+                    k: v for k, v in fields.items() if k != name and k not in self.fields["id"]
+                }
+                for number, item in enumerate(items, 1):
+                    inner = keys.part(row, f"{name} {number}", item)
+                    yield from self.parts(Row({**shared, **inner.fields}, inner.where))
+                return
+        raise row.error(missing("question", fields))
+
+    def has(self, part: str, row: Row) -> bool:
+        return not self._opened(row.fields).keys().isdisjoint(self.fields[part])
+
+    def _holds_questions(self, item: Any) -> bool:
+        return isinstance(item, dict) and any(
+            field_name(name) in self.names.asking
+            or (isinstance(value, list) and bool(value) and self._holds_questions(value[0]))
+            for name, value in item.items()
+        )
+
+    def _opened(self, given: Mapping[str, Any]) -> Json:
+        fields = dict(given)
+        for path in self.renamed.values():
+            value: Any = given
+            for step in path.split("."):
+                value = value.get(step) if isinstance(value := unpacked(value), Mapping) else None
+            if value is not None:
+                fields[path] = value
+        for name in _OPENED:
+            if isinstance(inner := unpacked(fields.get(name)), dict):
+                del fields[name]
+                fields = {field_name(key): value for key, value in inner.items()} | fields
+        return fields
+
+
+class Parts:
+    """One question's fields. Each is taken once, and those that are `left` may name its groups."""
+
+    def __init__(self, fields: Json, where: str, layout: Layout) -> None:
+        self.row, self.left, self._layout = Row(fields, where), dict(fields), layout
+
+    def name_of(self, part: str) -> str | None:
+        """The field that holds a part, unless it is blank or has been taken."""
+        return next((n for n in self._layout.fields[part] if not is_blank(self.left.get(n))), None)
+
+    def take(self, part: str) -> Any:
+        name = self.name_of(part)
+        return self.left.pop(name) if name else None
+
+    def text(self, part: str) -> str:
+        """A part as text, or "". Several passages or sentences are joined."""
+        value = self.take(part)
+        return _joined(listed if isinstance(listed := unpacked(value), list) else value).strip()
+
+
+def missing(part: str, fields: Mapping[str, Any]) -> str:
+    found = ", ".join(name for name, value in list(fields.items())[:12] if not is_blank(value))
+    return (
+        f"the row has no {part} (its fields: {found or 'none'}). Give it one, or name the field "
+        f"that holds it with --rc-question-fields={part}=FIELD."
+    )
+
+
+def is_blank(value: Any) -> bool:
+    """0 and false are values."""
+    return value is None or value in ([], {}) or (isinstance(value, str) and not value.strip())
+
+
+def spelled(value: Any) -> str:
+    """A plain value as the same text, whether JSON or a spreadsheet stored it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    text = str(value).strip()
+    return text.lower() if isinstance(value, bool) or text in ("TRUE", "FALSE") else text
+
+
+def unpacked(value: Any) -> Any:
+    """The list or object that a table's cell holds, as JSON or as pandas writes it."""
+    if isinstance(value, str) and _JSON_START.match(value):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+        # Python would join the items of a list that NumPy printed without commas.
+        if not re.search(r"""['"]\s+['"]""", value):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return ast.literal_eval(value.strip())
+    return value
+
+
+def _joined(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(_joined, value)))
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else value if isinstance(value, str) else spelled(value)

@@ -1,0 +1,196 @@
+"""The questions in a file's rows. What one row leaves open is settled by the rest of the file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast, get_args
+
+from reasoncheck.cases.text import excerpt
+from reasoncheck.checks.questions.answers import Kind, key_in, kind_of
+from reasoncheck.checks.questions.files.chat import Chat, chat_of
+from reasoncheck.checks.questions.files.choices import (
+    Keyed,
+    Options,
+    letters,
+    options_in,
+    options_of,
+)
+from reasoncheck.checks.questions.files.layout import (
+    USUAL,
+    Layout,
+    Parts,
+    is_blank,
+    missing,
+    spelled,
+    unpacked,
+)
+from reasoncheck.checks.questions.question import Question
+from reasoncheck.core.row import Row
+
+_KINDS: tuple[str, ...] = get_args(Kind)
+_IN_A_KEY = ("value", "text", "answer", "aliases")
+_LONGEST_KEY = 300
+_DECIMAL_COMMA = re.compile(r"-?\d+,(?:\d{1,2}|\d{4,})|-?0,\d+")
+_MOST_GROUPS, _LONGEST_GROUP = 100, 60
+_USUAL_GROUPS = {"subject", "category", "topic", "domain", "level", "difficulty", "task", "type"}
+_NEVER_GROUPS = {"finish", "kind", *(n for part in USUAL if part != "type" for n in USUAL[part])}
+
+
+@dataclass
+class Draft:
+    """A question as its row alone gives it. `named` says which field its key came from."""
+
+    case: Question
+    options: Options
+    named: str | None
+    parts: Parts
+
+
+def questions_in(rows: Iterable[Row], layout: Layout) -> list[tuple[Question, Row]]:
+    """Each question of one file, with its row."""
+    drafts = [draft_of(parts) for row in rows for parts in layout.parts(row)]
+    return list(zip(settled(drafts), (draft.parts.row for draft in drafts), strict=True))
+
+
+def draft_of(parts: Parts) -> Draft:
+    chat = asked_in(parts)
+    named, solution = parts.name_of("answer"), parts.text("solution")
+    keys = keys_in(parts.take("answer")) or keys_in(chat.reply or solution)
+    whole = keys[0] if keys else ""
+    key = key_in(whole).strip()
+    question, options = chat.question, options_of(parts, key)
+    if not options.texts:
+        question, options = options_in(question, key)
+    if options.marked:
+        key = options.marked
+    elif not key:
+        raise parts.row.error(missing("answer", parts.row.fields))
+    elif options.texts and whole in options.texts:
+        key = whole
+    if options.texts and len(keys) > 1:
+        raise parts.row.error("the row has several answers among its choices. Give it one.")
+    if len(key) > _LONGEST_KEY and not options.texts:
+        raise parts.row.error(
+            f"the answer {excerpt(key)} is too long to compare a reply with. Give the final "
+            'answer alone, or end the text with a line "Answer: ...".'
+        )
+    case = Question(
+        id=parts.text("id"),
+        question=question,
+        answer=key,
+        choices=options.texts,
+        aliases=tuple(keys[1:]),
+        context=parts.text("context"),
+        system=chat.system,
+        shots=chat.shots,
+        solution=whole if key != whole and not options.texts else solution,
+    )
+    return Draft(case, options, named, parts)
+
+
+def asked_in(parts: Parts) -> Chat:
+    value = parts.take("question")
+    turns = unpacked(value)
+    if isinstance(turns, list) and turns and isinstance(turns[0], dict):
+        chat = chat_of(turns, parts.row)
+    elif isinstance(value, list | dict):
+        raise parts.row.error(
+            "the question is neither text nor a chat's messages. Write it as one."
+        )
+    else:
+        chat = Chat("" if value is None else spelled(value))
+    if not chat.question:
+        raise parts.row.error(missing("question", parts.row.fields))
+    return chat
+
+
+def settled(drafts: Sequence[Draft], *, from_zero: bool = False) -> list[Question]:
+    """The questions, with their kinds, letters, groups and ids."""
+    with_options = [draft for draft in drafts if draft.options.texts]
+    unmarked = [draft for draft in with_options if not draft.options.marked]
+    keyed = [Keyed(draft.case.answer, draft.options, draft.parts.row) for draft in unmarked]
+    for draft, letter in zip(unmarked, letters(keyed, from_zero=from_zero), strict=True):
+        draft.case = replace(draft.case, answer=letter)
+    for draft in with_options:
+        if draft.options.marked:
+            letter = chr(ord("A") + draft.options.texts.index(draft.options.marked))
+            draft.case = replace(draft.case, answer=letter)
+    # Classification sets write yes and no as the labels 1 and 0.
+    if {(draft.named, draft.case.answer) for draft in drafts} == {("label", "0"), ("label", "1")}:
+        for draft in drafts:
+            draft.case = replace(draft.case, answer="yes" if draft.case.answer == "1" else "no")
+    stated = _stated_kinds(drafts)
+    has_math = any("\\" in draft.case.answer + draft.case.solution for draft in drafts)
+    cases = [_typed(d, kind, has_math) for d, kind in zip(drafts, stated, strict=True)]
+    groups = _groups([draft.parts.left for draft in drafts])
+    return [
+        replace(case, id=case.id or case.unit, groups=own)
+        for case, own in zip(cases, groups, strict=True)
+    ]
+
+
+def keys_in(value: Any) -> list[str]:
+    """The key and then its aliases, from a text, a list, or an object as in SQuAD and TriviaQA."""
+    inner = unpacked(value)
+    if isinstance(inner, dict) and any(name in inner for name in _IN_A_KEY):
+        return [*dict.fromkeys(key for name in _IN_A_KEY for key in keys_in(inner.get(name)))]
+    # A list of lists is one answer, such as a matrix.
+    if isinstance(inner, list) and not any(isinstance(item, list) for item in inner):
+        return [*dict.fromkeys(key for item in inner for key in keys_in(item))]
+    return [] if is_blank(value) else [spelled(value)]
+
+
+def _stated_kinds(drafts: Sequence[Draft]) -> list[str]:
+    """What each row's `type` says. Many files use that field for a subject, and it is a group."""
+    values = [spelled(d.parts.left.get(d.parts.name_of("type") or "", "")).lower() for d in drafts]
+    distinct = set(values) - {""}
+    is_subject = 2 * len(distinct.intersection(_KINDS)) <= len(distinct) or any(
+        value == "math" and draft.options.texts for value, draft in zip(values, drafts, strict=True)
+    )
+    if is_subject:
+        return [""] * len(drafts)
+    for value, draft in zip(values, drafts, strict=True):
+        draft.parts.take("type")
+        if value and value not in _KINDS:
+            raise draft.parts.row.error(f'"type" is {excerpt(value)}. Use {", ".join(_KINDS)}.')
+    return values
+
+
+def _typed(draft: Draft, stated: str, has_math: bool) -> Question:
+    case, row = draft.case, draft.parts.row
+    if case.choices and stated not in ("", "choice"):
+        case = replace(case, answer=case.choices[ord(case.answer) - ord("A")], choices=())
+    if stated == "choice" and not case.choices:
+        raise row.error(missing("choices", row.fields))
+    if stated in ("", "number") and not has_math and _DECIMAL_COMMA.fullmatch(case.answer):
+        raise row.error(
+            f"the answer {excerpt(case.answer)} may be one number or two. Write a decimal point, "
+            'or give the row the type "math".'
+        )
+    kinds = {"choice"} if case.choices else set(map(kind_of, (case.answer, *case.aliases)))
+    kind = stated or (kinds.pop() if len(kinds) == 1 else "text")
+    case = replace(case, type=cast(Kind, kind))
+    try:
+        _ = case.key
+    except ValueError as error:
+        raise row.error(f"{error}. Correct the key or the type.") from None
+    return case
+
+
+def _groups(rows: Sequence[dict[str, Any]]) -> list[dict[str, str]]:
+    """Each row's values of the fields that are short and have few values."""
+    columns: dict[str, dict[int, str]] = defaultdict(dict)
+    for at, row in enumerate(rows):
+        for name, value in row.items():
+            if name not in _NEVER_GROUPS and not is_blank(value):
+                columns[name][at] = "\n" if isinstance(value, list | dict) else spelled(value)
+    groups: list[dict[str, str]] = [{} for _ in rows]
+    for name, column in columns.items():
+        values = set(column.values())
+        is_few = name in _USUAL_GROUPS or 1 < len(values) <= len(column) / 2
+        is_short = all(len(text) <= _LONGEST_GROUP and "\n" not in text for text in values)
+        if is_few and is_short and len(values) <= _MOST_GROUPS:
+            for at, value in column.items():
+                groups[at][name] = value
+    return groups
