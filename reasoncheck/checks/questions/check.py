@@ -1,6 +1,6 @@
 """The questions check: does the model answer the user's own questions?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reasoncheck.checks.questions.files.loading import load_questions
@@ -9,6 +9,7 @@ from reasoncheck.checks.questions.options import FIXTURE, QuestionOptions
 from reasoncheck.checks.questions.prompt import request_for
 from reasoncheck.checks.questions.question import Question
 from reasoncheck.checks.questions.result import QuestionResult, grade
+from reasoncheck.checks.questions.variants.variation import QuestionVariation, question_variants
 from reasoncheck.checks.questions.view import QuestionView
 from reasoncheck.core.check import CaseSet, Check
 from reasoncheck.core.model_options import ModelOptions
@@ -40,6 +41,12 @@ class QuestionsCheck(Check[Question]):
         self, case: Question, outputs: Sequence[Output], settings: Settings
     ) -> QuestionResult:
         return grade(case, outputs[0])
+
+    def variants(self, case: Question) -> Mapping[str, object]:
+        return question_variants(case)
+
+    def variation(self) -> QuestionVariation:
+        return QuestionVariation(self)
 
     def view(self) -> QuestionView:
         return QuestionView()

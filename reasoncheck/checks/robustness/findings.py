@@ -50,7 +50,8 @@ def findings_of(records: Sequence[Record], variations: Mapping[str, Variation]) 
         accused = {contrast.kind for contrast in named if contrast.variation is variation}
         sentences += _standing(variation, own, accused)
         warnings += _untested(variation, own, accused)
-    if cut := sum(any(part["cut_off"] for part in record["changed"]) for record in records):
+    unlooped = (record for record in records if not record.looped)
+    if cut := sum(any(part["cut_off"] for part in record["changed"]) for record in unlooped):
         sentences.append(
             f"The token limit cut off a reply in {cut:,} of {len(records):,} variants. Those count "
             "as misses, but not as signs of a shortcut: raise --rc-max-tokens."

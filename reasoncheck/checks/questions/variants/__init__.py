@@ -1,0 +1,1 @@
+"""Making the variants of a question: new numbers, rotated options and hints."""
