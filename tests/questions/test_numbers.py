@@ -66,9 +66,9 @@ def test_numbers_keep_their_size_and_spelling_and_steps_stay_whole():
             "3 runs",
         ),
         (
-            "Of 23 pets, 14 are cats and 9 dogs. Each pet eats 19 g, and each cat 3 g more than "
+            "Of 23 pets, 14 are cats and 9 dogs. Each pet eats 21 g, and each cat 3 g more than "
             "that, less 1 g for each dog. How much?",
-            "<<23*19=437>> <<14*3=42>> <<437+42-9=470>>",
+            "<<23*21=483>> <<14*3=42>> <<483+42-9=516>>",
             "23 pets, 14 are cats and 9 dogs",
         ),
     ],
