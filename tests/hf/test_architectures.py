@@ -22,6 +22,15 @@ LONG_ROPE = {
     },
 }
 SOFT_CAPPED = HEADS | {"attn_logit_softcapping": 0.5, "query_pre_attn_scalar": 1}
+GEMMA_4 = {
+    "num_hidden_layers": 4,
+    "layer_types": ["sliding_attention", "full_attention"] * 2,
+    "num_kv_shared_layers": 2,
+    "sliding_window": 20,
+    "global_head_dim": 16,
+    "vocab_size_per_layer_input": 300,
+    "hidden_size_per_layer_input": 8,
+}
 # The config, and the paths of a sequence of 80 tokens and of 200. TEXTS has both lengths.
 ARCHITECTURES = {
     "llama": (LLAMA_SHAPE, "packed", "packed"),
@@ -37,6 +46,7 @@ ARCHITECTURES = {
     ),
     "mistral": (LLAMA_SHAPE | {"sliding_window": 100}, "packed", "packed"),
     "gemma3_text": (HEADS | {"sliding_window": 100}, "packed", "packed"),
+    "gemma4_text": (HEADS | GEMMA_4, "packed", "packed"),  # its layers' heads differ in size
     "gpt_oss": (HEADS | EXPERTS | {"sliding_window": 20}, "packed", "packed"),  # attention sinks
     "phi3": (LLAMA_SHAPE | LONG_ROPE, "packed", "single"),
     "gemma2": (SOFT_CAPPED, "padded", "padded"),
@@ -112,6 +122,14 @@ def test_the_probe_turns_off_a_packed_path_that_is_wrong(llama, dtype, monkeypat
     monkeypatch.setattr(packed_attention, "join", lambda own, _shared: own.output)
     backend = open_model(llama, dtype=dtype)
     backend.load([])
+    assert backend.router.path_for(80) == "padded"
+
+
+@pytest.mark.parametrize("step", ["hf.packed.FastLinears", "hf.architecture.Architecture.reach"])
+def test_a_packed_path_that_cannot_be_set_up_gives_way_to_the_plain_one(llama, step, monkeypatch):
+    monkeypatch.setattr(f"reasoncheck.models.{step}", None)
+    backend = open_model(llama, raw=True)
+    assert replies(backend, TEXTS[:2]) == stock_replies(llama, TEXTS[:2])
     assert backend.router.path_for(80) == "padded"
 
 

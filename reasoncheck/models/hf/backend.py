@@ -50,7 +50,7 @@ class TorchBackend(LocalBackend):
         self._renderer = Renderer(tokenizer, options)
         named = [tokenizer.eos_token_id, *ends, *self._renderer.turn_end]
         self._detokenizer = Detokenizer(tokenizer, architecture.end_tokens(named))
-        self.limits: BatchLimits = batch_limits(options, placement, architecture.text)
+        self.limits: BatchLimits = batch_limits(options, placement, architecture.cache_width)
         self.model: Any = None
         self.router: Router | None = None
         device = placement.device

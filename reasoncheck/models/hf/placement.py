@@ -48,13 +48,13 @@ def input_device(model: Any) -> torch.device:
     return torch.device("cpu") if offloaded else device
 
 
-def batch_limits(options: ModelOptions, placement: Placement, config: Any) -> RefillingLimits:
+def batch_limits(options: ModelOptions, placement: Placement, cache_width: int) -> RefillingLimits:
     """These follow the hardware and not its load, so that batches are the same in every run."""
     on_cuda = placement.device.type == "cuda"
     memory = _CACHE_BYTES
     if on_cuda:
         memory = torch.cuda.get_device_properties(placement.device).total_memory // 4
-    tokens = min(max(memory // (cache_width(config) * placement.dtype.itemsize), 2048), 2**17)
+    tokens = min(max(memory // (cache_width * placement.dtype.itemsize), 2048), 2**17)
     rows = 1 if options.reference else 256 if on_cuda else 64
     waves = 1 if options.reference or options.replicas else 2 if on_cuda else 4
     return RefillingLimits(rows, options.batch_tokens or tokens, waves)
@@ -109,13 +109,3 @@ def _device_map(text: str | None) -> str | dict[str, Any] | None:
             "or give a JSON object from module names to devices."
         )
     return value
-
-
-def cache_width(config: Any) -> int:
-    """The numbers cached for one token, or a 7B model's where the config does not say."""
-    try:
-        heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
-        size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        return int(2 * config.num_hidden_layers * heads * size)
-    except (AttributeError, TypeError):
-        return 2 * 32 * 4096

@@ -11,7 +11,7 @@ from transformers import LogitsProcessorList, StoppingCriteriaList
 from reasoncheck.models.batching import Budget
 from reasoncheck.models.hf.architecture import Architecture
 from reasoncheck.models.hf.packed import PackedGenerator
-from reasoncheck.models.hf.placement import cache_width, input_device
+from reasoncheck.models.hf.placement import input_device
 from reasoncheck.models.hf.reply import TorchReply, advance_all, best_tokens
 from reasoncheck.models.runner import first_line
 
@@ -128,10 +128,13 @@ class Router:
         elif architecture.remote:
             self._why_not["packed"] = "it runs code from outside transformers"
         else:
-            packed = PackedGenerator(model, budget, copy_weights=copy_weights)
-            if self._verify("packed", packed.generate):
-                packed.forget()
-                self._packed, self._reach = packed, architecture.reach(packed.windows)
+            try:
+                packed = PackedGenerator(model, budget, copy_weights=copy_weights)
+                if self._verify("packed", packed.generate):
+                    packed.forget()
+                    self._packed, self._reach = packed, architecture.reach(packed.windows)
+            except Exception as error:
+                self._why_not["packed"] = first_line(error)
 
     @property
     def details(self) -> dict[str, str]:
@@ -189,10 +192,10 @@ class Router:
 
     def _padded_cost(self, reply: TorchReply) -> int:
         """In stored tokens. Eager attention also holds a score for every two tokens of a prompt."""
-        config, length = self._architecture.text, len(reply.prompt)
-        eager = config._attn_implementation == "eager"
-        scores = getattr(config, "num_attention_heads", 0) * length**2 if eager else 0
-        token_bytes = cache_width(config) * self._model.dtype.itemsize
+        architecture, length = self._architecture, len(reply.prompt)
+        eager = architecture.text._attn_implementation == "eager"
+        scores = architecture.heads * length**2 if eager else 0
+        token_bytes = architecture.cache_width * self._model.dtype.itemsize
         return int(length + reply.max_tokens + scores * _BYTES_A_SCORE // token_bytes)
 
     @torch.no_grad()
