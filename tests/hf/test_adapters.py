@@ -3,7 +3,7 @@
 import pytest
 import torch
 from peft import LoraConfig, PromptTuningConfig, get_peft_model
-from transformers import AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 from reasoncheck.core.errors import ModelError
 from tests.hf.running import TEXTS, ask, edit_json, open_model, replies, run, stock_replies
@@ -37,6 +37,24 @@ def test_an_adapter_answers_as_peft_does(llama, tmp_path, config, path):
     assert replies(backend, TEXTS[:3]) == expected != stock_replies(llama, TEXTS[:3])
     assert backend.router.path_for(80) == path
     assert backend.info.details["base_model"] == str(llama)
+
+
+@pytest.mark.parametrize("loader", [AutoModelForImageTextToText, AutoModelForCausalLM])
+def test_an_adapter_of_a_multimodal_model_fits_however_that_was_loaded(tmp_path, loader):
+    base, tokenizer = tmp_path / "base", byte_tokenizer()
+    text = LLAMA_SHAPE | {"vocab_size": len(tokenizer), "initializer_range": 0.2, "head_dim": 8}
+    text |= {"layer_types": ["linear_attention", "full_attention"], "linear_num_value_heads": 16}
+    text |= {"linear_key_head_dim": 4, "linear_value_head_dim": 4}
+    vision = {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "out_hidden_size": 32}
+    config = AutoConfig.for_model("qwen3_5", text_config=text, vision_config=vision)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        AutoModelForImageTextToText.from_config(config).save_pretrained(base)
+        model = get_peft_model(loader.from_pretrained(str(base)), LoraConfig(**LORA)).eval()
+    tokenizer.save_pretrained(base)
+    model.save_pretrained(tmp_path / "lora")
+    found = replies(open_model(tmp_path / "lora", raw=True), [ask("Sam is", 4)])
+    assert found == stock_replies(base, ["Sam is"], 4, model) != stock_replies(base, ["Sam is"], 4)
 
 
 def test_the_identity_covers_the_adapter_and_its_base(copy, tmp_path):

@@ -21,6 +21,14 @@ def require_causal_adapter(adapter: ModelFolder) -> None:
         )
 
 
+def was_trained_with_images(adapter: ModelFolder) -> bool:
+    """Whether its weights are named for a whole multimodal model, not for the text part alone."""
+    from peft import load_peft_weights
+
+    names = load_peft_weights(str(adapter.folder), device="cpu")
+    return any(re.search(r"\.(language_model|visual|vision_\w+)\.", name) for name in names)
+
+
 def adapt(model: Any, adapter: ModelFolder, vocabulary_size: int) -> Any:
     """PEFT's wrapper, left unmerged, since merging in half precision rounds small updates away."""
     from peft import PeftModel

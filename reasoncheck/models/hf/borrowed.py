@@ -23,6 +23,7 @@ from reasoncheck.models.backend import Outcome, Prepared
 from reasoncheck.models.hf.architecture import Architecture, quantization_of
 from reasoncheck.models.hf.backend import TorchBackend
 from reasoncheck.models.hf.placement import Placement, input_device
+from reasoncheck.models.hf.rendering import standard_tokenizer
 from reasoncheck.models.runner import OnReply
 
 # Where DDP and DeepSpeed, and torch.compile, keep the model that they wrap.
@@ -37,7 +38,8 @@ class BorrowedBackend(TorchBackend):
 
     def __init__(self, model: Any, tokenizer: Any, options: ModelOptions) -> None:
         self._borrowed, architecture = unwrap(model)
-        tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor holds one
+        if not isinstance(tokenizer, PreTrainedTokenizerBase):
+            tokenizer = getattr(tokenizer, "tokenizer", None)  # a processor holds one
         if not isinstance(tokenizer, PreTrainedTokenizerBase):
             raise ModelError("a model in memory needs its tokenizer. Give it as tokenizer=.")
         model = self._borrowed
@@ -45,7 +47,8 @@ class BorrowedBackend(TorchBackend):
         _require_placed(placement, options)
         ends = [getattr(model.generation_config, "eos_token_id", None)]
         # Encoding resets a tokenizer's truncation and padding.
-        super().__init__(architecture, copy.deepcopy(tokenizer), ends, placement, options)
+        tokenizer = copy.deepcopy(standard_tokenizer(tokenizer))
+        super().__init__(architecture, tokenizer, ends, placement, options)
         weights = list(model.parameters())
         self.info = replace(
             self.info,

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from transformers import (
     MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     AutoConfig,
     AutoModelForCausalLM,
     AutoModelForImageTextToText,
@@ -20,10 +21,11 @@ from transformers.pytorch_utils import Conv1D
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.hf.adapter import adapt, require_causal_adapter
+from reasoncheck.models.hf.adapter import adapt, require_causal_adapter, was_trained_with_images
 from reasoncheck.models.hf.architecture import Architecture, quantization_of
-from reasoncheck.models.hf.files import ADAPTER_CONFIG, locate, locate_base
+from reasoncheck.models.hf.files import ADAPTER_CONFIG, TEKKEN, locate, locate_base
 from reasoncheck.models.hf.placement import Placement, is_out_of_memory
+from reasoncheck.models.hf.rendering import from_tekken, standard_tokenizer
 from reasoncheck.models.runner import first_line
 
 _WEIGHTED = (torch.nn.Linear, torch.nn.Embedding, Conv1D)
@@ -83,6 +85,8 @@ class Checkpoint:
     def _load_base(self, placement: Placement) -> Any:
         on_cpu = placement.device.type == "cpu"
         text_only = self.architecture.remote or type(self.config) in MODEL_FOR_CAUSAL_LM_MAPPING
+        if self.adapter and type(self.config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            text_only = text_only and not was_trained_with_images(self.adapter)
         loader = AutoModelForCausalLM if text_only else AutoModelForImageTextToText
         loaded: Any = loader.from_pretrained(
             self.base.folder,
@@ -125,9 +129,13 @@ class Checkpoint:
         if not source.has_tokenizer:
             raise ModelError(f"{source.name} has no tokenizer. {remedy}")
         try:
-            tokenizer = AutoTokenizer.from_pretrained(
-                source.folder, config=self.config, trust_remote_code=self._trusted
-            )
+            if (source.folder / TEKKEN).is_file() and not any(source.folder.glob("tokenizer*")):
+                tokenizer = from_tekken(source.folder / TEKKEN)
+            else:
+                tokenizer = AutoTokenizer.from_pretrained(
+                    source.folder, config=self.config, trust_remote_code=self._trusted
+                )
+            tokenizer = standard_tokenizer(tokenizer)
             own_template = self.source.folder / "chat_template.jinja"
             if source is not self.source and own_template.is_file():
                 tokenizer.chat_template = own_template.read_text(encoding="utf-8")

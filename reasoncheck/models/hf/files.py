@@ -15,6 +15,7 @@ from reasoncheck.core.row import Json
 from reasoncheck.models.runner import first_line
 
 ADAPTER_CONFIG = "adapter_config.json"
+TEKKEN = "tekken.json"  # Mistral's own form of a tokenizer
 _SETTINGS = (
     "config.json",
     "generation_config.json",
@@ -25,7 +26,7 @@ _SETTINGS = (
     "added_tokens.json",
     "vocab.*",
     "merges.txt",
-    "tekken.json",
+    TEKKEN,
     "*.model",
     "*.tiktoken",
     "chat_template.*",
@@ -49,7 +50,7 @@ class ModelFolder:
 
     @property
     def has_tokenizer(self) -> bool:
-        return any(self.folder.glob("tokenizer*")) or any(self.folder.glob("vocab.*"))
+        return any(any(self.folder.glob(name)) for name in ("tokenizer*", "vocab.*", TEKKEN))
 
     def settings_files(self) -> list[Path]:
         found = {path for pattern in self.patterns for path in self.folder.glob(pattern)}

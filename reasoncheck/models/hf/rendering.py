@@ -1,8 +1,11 @@
-"""Prompts for a transformers tokenizer."""
+"""Prompts for a transformers tokenizer, and making sure that it can write them."""
 
 import inspect
+import re
+from pathlib import Path
 from typing import Any
 
+from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.rendering import TEMPLATE_DATE, PromptRenderer, bad_template
 from reasoncheck.models.runner import first_line
@@ -15,6 +18,7 @@ _FIXED_CLOCK = (
     + " }}{% endmacro %}\n"
 )
 _ALLOWED_ARGUMENTS = {"tools", "documents"}
+_PLAIN_SENTENCE = "the answer is a name in the question"
 
 
 class Renderer(PromptRenderer):
@@ -22,6 +26,7 @@ class Renderer(PromptRenderer):
 
     def __init__(self, tokenizer: Any, options: ModelOptions) -> None:
         self._tokenizer = tokenizer
+        self._require_round_trip(options)
         try:
             template = tokenizer.chat_template and not options.raw and tokenizer.get_chat_template()
         except ValueError as error:  # there are several, and none is the default
@@ -47,7 +52,48 @@ class Renderer(PromptRenderer):
         encoded = self._tokenizer(text, add_special_tokens=special, truncation=False, verbose=False)
         return list(encoded["input_ids"])
 
+    def _require_round_trip(self, options: ModelOptions) -> None:
+        """A small vocabulary may lack some of the words, but no tokenizer may garble them."""
+        back = self._tokenizer.decode(self.tokenize(_PLAIN_SENTENCE))
+        unknown = re.escape(str(self._tokenizer.unk_token))
+        pattern = " ".join(f"(?:{word}|{unknown})" for word in _PLAIN_SENTENCE.split())
+        has_a_word = set(back.split()) & set(_PLAIN_SENTENCE.split())
+        if not (has_a_word and re.fullmatch(pattern, back.strip())):
+            raise ModelError(
+                f'the tokenizer of {options.model} turns "{_PLAIN_SENTENCE}" into "{back}", so the '
+                "model would not get its prompts. Upgrade transformers, or set tokenizer_class to "
+                "PreTrainedTokenizerFast in tokenizer_config.json."
+            )
+
     def _added_at_start(self) -> list[int]:
         """Only the start: a tokenizer saved for training may also add an end token."""
         bare, full = self.tokenize("a"), self.tokenize("a", special=True)
         return full[: full.index(bare[0])] if bare and bare[0] in full else []
+
+
+def standard_tokenizer(tokenizer: Any) -> Any:
+    """mistral-common's tokenizer reads no special token from text, so it is converted."""
+    if type(tokenizer).__name__ != "MistralCommonBackend":
+        return tokenizer
+    converted = from_tekken(tokenizer._tokenizer_path)
+    if not converted.chat_template:
+        raise ModelError(
+            "this version of transformers cannot write mistral-common's chat format as a "
+            "template. Upgrade both packages."
+        )
+    return converted
+
+
+def from_tekken(path: Path) -> Any:
+    """A tokenizer with the same tokens as Mistral's own, and with its chat template in Jinja."""
+    from transformers.integrations.mistral import convert_tekken_tokenizer
+
+    try:
+        tokenizer = convert_tekken_tokenizer(str(path))
+    except Exception as error:
+        raise ModelError(
+            f"cannot convert Mistral's tokenizer {path}: {first_line(error)}. Install "
+            "mistral-common and the latest transformers, or give the model a tokenizer.json."
+        ) from error
+    tokenizer.add_bos_token = True  # as Mistral's own does
+    return tokenizer
