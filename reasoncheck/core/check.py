@@ -139,6 +139,9 @@ class Check(Generic[CaseT]):
     `options` is a frozen dataclass whose fields become flags, and `presets` gives values for them
     by the name of a `--rc-preset`. Checks are shown by `rank`, then by name.
     One that `applies_limit` itself is not cut to `--rc-limit` cases afterwards.
+
+    With `has_groups`, a case's row may have `groups`, such as {"subject": "algebra"}. Each is a
+    breakdown of the first metric, though no one knew of it before the cases were read.
     """
 
     name: str
@@ -152,6 +155,7 @@ class Check(Generic[CaseT]):
     max_tokens: int = 64
     rank: int = 100
     applies_limit: bool = False
+    has_groups: bool = False
 
     def __init_subclass__(cls) -> None:
         """A class with a name of its own has metrics of its own, even if it inherits them."""
@@ -201,6 +205,13 @@ class Check(Generic[CaseT]):
         """Whether a row to replay, which does not name its check, is one of this check's."""
         return False
 
+    def unclaimed_rows(self, rows: Sequence[Row], settings: Settings) -> Iterable[Row] | None:
+        """The rows to replay, made from all those of a file that no check recognises, or None.
+
+        The rows of another harness's log have the fields of `cases.logs.Sample`.
+        """
+        return None
+
     def case_from_row(self, row: Row) -> CaseT:
         """The case in a row to replay, a record, or what `Case.to_row` gave."""
         names = [item.name for item in fields(self.case_type)]  # type: ignore[arg-type]
@@ -231,6 +242,10 @@ class Check(Generic[CaseT]):
     def findings(self, records: Sequence[Record]) -> Findings:
         """What the graded records show beyond their metrics. There is at least one record."""
         return Findings()
+
+    def changes(self, before: Sequence[Record], after: Sequence[Record]) -> Iterable[str]:
+        """Sentences on what the graded records of two runs show beyond their metrics."""
+        return ()
 
     def smaller(self, case: CaseT) -> Iterator[CaseT]:
         """Sound cases that are this one with something taken out, boldest first, for `shrink`."""

@@ -96,7 +96,7 @@ def _counts(facet: Facet, records: Sequence[Record]) -> Counter[str]:
 def _plot(
     catalog: Catalog, grid: Drawing, figures: Figures, records: Sequence[Record], mark: str
 ) -> Plot:
-    by = next(by for by in catalog.breakdowns_of(figures.check) if by.name == grid.by)
+    by = next(by for by in catalog.breakdowns_of(figures.check, records) if by.name == grid.by)
     chance = figures.measures[next(iter(grid.columns))].metric.chance
     groups = ([record for record in records if by.group(record) == group] for group in grid.rows)
     return Plot(

@@ -98,7 +98,7 @@ def _kind(
 ) -> tuple[tuple[str, object], ...]:
     own = [(facet, facet.value(record)) for facet in view.facets if record.graded]
     tags = [facet.labels.get(value, value) for facet, value in own if value and value != facet.good]
-    groups = run.catalog.breakdowns_of(record.check) if record.graded else ()
+    groups = run.catalog.breakdowns_of(record.check, [record]) if record.graded else ()
     values = {by.name: by.group(record) for by in groups} | {f.name: value for f, value in own}
     causes: list[str] = [record.cause] if view.gives_causes and record.cause else []
     causes += ["repeated"] * (record.looped and record.cause != "looped")

@@ -23,10 +23,11 @@ CHECK_NAME = re.compile(r"[A-Za-z_][\w-]*")
 
 @dataclass(frozen=True)
 class CheckMetric:
-    """A metric, and the check whose records it reads."""
+    """A metric, the check whose records it reads, and the one group that it is `within`, if any."""
 
     check: str
     metric: Metric
+    within: tuple[Breakdown, str] | None = None
 
 
 class Catalog:
@@ -64,8 +65,13 @@ class Catalog:
         taken = {metric.name for metric in own}
         return [*map(over_repeats, own), *(m for m in _shared(check) if m.name not in taken)]
 
-    def breakdowns_of(self, check: str) -> Sequence[Breakdown]:
-        return self.checks[check].breakdowns if check in self.checks else ()
+    def breakdowns_of(self, check: str, records: Iterable[Record] = ()) -> Sequence[Breakdown]:
+        """The check's own, and then the groups that these records of it name."""
+        if check not in self.checks:
+            return ()
+        owner = self.checks[check]
+        named = (name for r in records if owner.has_groups for name in r.data.get("groups", ()))
+        return [*owner.breakdowns, *(_by_group(owner, name) for name in dict.fromkeys(named))]
 
     def view_of(self, check: str) -> View:
         return self.checks[check].view() if check in self.checks else View()
@@ -77,8 +83,11 @@ class Catalog:
         """
         if grouped := _GROUPED.fullmatch(name):
             entry = self.find(grouped["metric"], users_checks)
-            by = self._breakdown(entry.check, grouped["by"].strip())
-            return CheckMetric(entry.check, in_group(entry.metric, by, grouped["group"].strip()))
+            by, group = (
+                self._breakdown(entry.check, grouped["by"].strip()),
+                grouped["group"].strip(),
+            )
+            return CheckMetric(entry.check, in_group(entry.metric, by, group), (by, group))
         owners = self._users_check_in(name) if users_checks is None else users_checks
         known = {
             metric.name: CheckMetric(owner, metric)
@@ -102,10 +111,16 @@ class Catalog:
 
     def _breakdown(self, check: str, name: str) -> Breakdown:
         known = {by.name: by for by in self.breakdowns_of(check)}
+        if name not in known and check in self.checks and self.checks[check].has_groups:
+            return _by_group(self.checks[check], name)
         if name not in known:
             remedy = f"Use {' or '.join(known)}" if known else "Leave the brackets out"
             raise UsageError(f"the {check} check has no breakdown by {name}. {remedy}.")
         return known[name]
+
+
+def _by_group(check: Check[Any], name: str) -> Breakdown:
+    return Breakdown(name, lambda r: r.data.get("groups", {}).get(name), (check.metrics[0].name,))
 
 
 def _require_whole(check: Check[Any]) -> None:

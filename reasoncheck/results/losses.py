@@ -158,7 +158,7 @@ def _worst_group(cases: Sequence[Record], of: _GroupsOf, wrong: set[str], alpha:
 
 
 def _groups_of(catalog: Catalog, record: Record) -> _Groups:
-    named = ((by.name, by.group(record)) for by in catalog.breakdowns_of(record.check))
+    named = ((by.name, by.group(record)) for by in catalog.breakdowns_of(record.check, [record]))
     return tuple((name, group) for name, group in named if group is not None)
 
 

@@ -88,22 +88,28 @@ def _figures(
             change = change_in(metric, baseline, graded)
             measures[metric.name] = Measure(metric, measured, chance, change)
     counts = Counter(record.status for record in records)
-    breakdowns = {by.name: _break_down(by, measures, graded) for by in catalog.breakdowns_of(name)}
+    breakdowns = {
+        by.name: _break_down(by, measures, graded) for by in catalog.breakdowns_of(name, graded)
+    }
     return Figures(
         check=name,
         title=check.title if check else name,
         statuses={status: counts[status] for status in STATUSES},
         measures=measures,
         breakdowns={by: groups for by, groups in breakdowns.items() if groups},
-        findings=_findings(check, graded) if check and graded else Findings(),
+        findings=_findings(check, graded, baseline) if check and graded else Findings(),
         causes=causes_of(graded, baseline) if catalog.view_of(name).gives_causes else Causes(),
     )
 
 
-def _findings(check: Check[Any], records: Sequence[Record]) -> Findings:
+def _findings(check: Check[Any], records: Sequence[Record], baseline: Sequence[Record]) -> Findings:
     """Findings count and test cases, so they get each once. Any repeat may give the warnings."""
     first, *later = filter(None, apart(records))
     found = check.findings(first)
+    if baseline:
+        found = replace(
+            found, sentences=(*found.sentences, *check.changes(apart(baseline)[0], first))
+        )
     if not later:
         return found
     note = (f"These findings are of the first of {len(later) + 1} repeats.",)

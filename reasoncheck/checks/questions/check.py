@@ -1,9 +1,12 @@
 """The questions check: does the model answer the user's own questions?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from reasoncheck.checks.questions.files.layout import Layout
 from reasoncheck.checks.questions.files.loading import load_questions
+from reasoncheck.checks.questions.files.stored import rows_to_replay
+from reasoncheck.checks.questions.findings import changes, findings
 from reasoncheck.checks.questions.metrics import BREAKDOWNS, METRICS
 from reasoncheck.checks.questions.options import FIXTURE, QuestionOptions
 from reasoncheck.checks.questions.prompt import request_for
@@ -12,7 +15,9 @@ from reasoncheck.checks.questions.result import QuestionResult, grade
 from reasoncheck.checks.questions.variants.variation import QuestionVariation, question_variants
 from reasoncheck.checks.questions.view import QuestionView
 from reasoncheck.core.check import CaseSet, Check
+from reasoncheck.core.metric import Findings
 from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
@@ -26,9 +31,13 @@ class QuestionsCheck(Check[Question]):
     metrics = METRICS
     breakdowns = BREAKDOWNS
     max_tokens = 1024
+    has_groups = True
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Question]:
         return load_questions(settings.of(QuestionOptions))
+
+    def unclaimed_rows(self, rows: Sequence[Row], settings: Settings) -> Iterable[Row] | None:
+        return rows_to_replay(rows, Layout(settings.of(QuestionOptions).renamed))
 
     def case_from_row(self, row: Row) -> Question:
         return Question.from_row(row)
@@ -47,6 +56,12 @@ class QuestionsCheck(Check[Question]):
 
     def variation(self) -> QuestionVariation:
         return QuestionVariation(self)
+
+    def findings(self, records: Sequence[Record]) -> Findings:
+        return findings(records)
+
+    def changes(self, before: Sequence[Record], after: Sequence[Record]) -> Iterable[str]:
+        return changes(before, after)
 
     def view(self) -> QuestionView:
         return QuestionView()
