@@ -31,6 +31,7 @@ ROWS = (
     "shared_machine",
     "servers",
     "replay",
+    "looping",
 )
 
 

@@ -15,6 +15,7 @@ from reasoncheck.replies.thinking import CLOSE
 # In characters. A reply of 64 tokens has room for the second, and one token over and over may
 # reach only the first.
 _SHORTEST, _CONVINCING = 48, 120
+_LONGEST_ENDING = 2000
 
 _NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)(?:(?:st|nd|rd|th)\b)?")
 _WORD = re.compile(r"(?<![\\\w])[^\W\d_]+")  # and no LaTeX command
@@ -43,6 +44,26 @@ def find_loop(text: str) -> Loop | None:
     said = text.rstrip().removesuffix(CLOSE).rstrip(" \n.…\ufffd")
     loop = _word_for_word(said) or _with_other_numbers(said) or _in_any_order(said)
     return loop or (_word_for_word(text) if len(text) - len(said) >= _SHORTEST else None)
+
+
+def without_repeats(text: str) -> str:
+    """The text with its loop said once, even where a short ending follows the loop."""
+    for length in (len(text), len(text) - _LONGEST_ENDING):
+        loop = find_loop(text[:length]) if length > 0 else None
+        if loop and loop.exact:
+            return text[: loop.end] + text[length - (length - loop.end) % (loop.end - loop.start) :]
+        if loop:
+            return text[: loop.end] + _each_once(text[loop.end : length]) + text[length:]
+    return text
+
+
+def _each_once(text: str) -> str:
+    """Rounds that differ may hold something new, so only sentences that recur are left out."""
+    starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    sentences: dict[str, str] = {}
+    for start, end in pairwise(starts):
+        sentences.setdefault(_NUMBER.sub("0", text[start:end]), text[start:end])
+    return "".join(sentences.values())
 
 
 def _word_for_word(text: str) -> Loop | None:
