@@ -156,7 +156,7 @@ withdraws = Cue(
 # These own to an error, which may have been put right already.
 admits = Cue(
     r"wh?oops|oops|correction|or rather|on second thoughts?|my (?:mistake|bad|error)"
-    r"|(?:sorry|apologi[sz]e|apologies)(?=$| [,:]$| , (?:i|we|that)\b"
+    r"|(?:sorry|apologi[sz]e|apologies)(?=$| [,:]$| , (?:i|we) (?:was|were|got|\w+ed)\b"
     r"| (?:for|about) (?:that$|(?:\w+ ){0,2}(?:mistake|error|slip|confusion|mix|oversight)))"
     r"|(?:mistakenly|wrongly|incorrectly|erroneously) \w+"
     r"|(?:i|we|me|us) (?:have |had |must |\w+ly )?(?:misread|misspoke|misstated|miswrote|erred"

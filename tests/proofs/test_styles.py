@@ -25,6 +25,11 @@ FORWARDS = [
     "- {fact} -- by the rule that {rule}",
     "{fact} – {before} and {rule}.",
     "{fact}: {rule}.",
+    "{fact}. Why? {rule}.",
+    "| {fact}. | {rule}. |",
+    "{fact}\t{rule}",
+    "<tr><td>{fact}</td><td>{rule}</td></tr>",
+    "- {fact}\n  - {rule}",
     "{fact}; {rule}.",
     "{fact}, for {rule}.",
     "{fact} ← {rule}",
@@ -199,6 +204,8 @@ def test_conditionals_alone_derive_nothing(problems):
     world = World(case.question)
     listed = worded("If {before}, then {fact}.", world, proof_hops(world))
     assert grade(case, f"{case.context} {listed} {case.answer}").verdict == "invalid"
+    conclusion = world.fact(proof_hops(world)[-1][2])
+    assert grade(case, f"{case.context} {listed} {conclusion}").verdict == "non_atomic"
 
 
 def test_every_known_fault_gets_its_right_result():

@@ -44,7 +44,7 @@ class PairResult:
         """One for each reply: the pair's own two, then those of each control."""
         results = (self, *self.controls.values())
         scores = (score for result in results for score in (result.original, result.flipped))
-        return [Reading(score.correct, score.pick in ENTITIES) for score in scores]
+        return [Reading(s.correct, s.pick in ENTITIES, s.abandoned_at) for s in scores]
 
     @property
     def outcome(self) -> PairOutcome:
@@ -99,7 +99,7 @@ class PairResult:
 
 
 def _describe(score: Score) -> str:
-    reply, still_thinking = without_thinking(score.output.text)
+    reply, still_thinking = without_thinking(score.output.text, score.output.finish)
     match score.pick:
         case "blank" | "truncated" | "unclear" if find_loop(score.output.text):
             return "the reply ended in a loop"

@@ -22,6 +22,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json
 from reasoncheck.replies.causes import Reading
+from reasoncheck.replies.final import abandoned_at
 from reasoncheck.replies.loops import find_loop
 
 _QUOTED_CHARACTERS = 80
@@ -47,6 +48,7 @@ class ProofResult:
     gold_steps: tuple[Step, ...]
     unfounded: tuple[int, ...] = ()
     shortcuts: Mapping[str, float] = field(default_factory=dict, hash=False)
+    abandoned_at: int | None = None
 
     @property
     def passed(self) -> bool:
@@ -71,7 +73,7 @@ class ProofResult:
         """Where no True or False is asked for, a proof that the model finished is its answer."""
         is_finished = bool(self.steps) and not self.truncated
         answered = is_finished if self.answer_correct is None else self.given_answer is not None
-        return [Reading(self.passed, answered)]
+        return [Reading(self.passed, answered, self.abandoned_at)]
 
     @property
     def first_mistake(self) -> str | None:
@@ -137,6 +139,12 @@ def grade(problem: Problem, output: Output) -> ProofResult:
     truncated = reply.cut_off and unfinished
     if not asks_answer and reply.denial:
         _hold_against(proof, reply.denial)
+
+    def is_right(said: str) -> bool:
+        read = read_reply(f"Answer: {said}", "stop", reading.lexicon, reading.query, options)
+        return str(read.answer) == problem.answer
+
+    is_wrong = answer is not None and str(answer) != problem.answer
     return ProofResult(
         output=output,
         verdict=proof.support.level.text,
@@ -151,6 +159,7 @@ def grade(problem: Problem, output: Output) -> ProofResult:
         shortcuts=shortcut_scores(reading) if problem.twin else {},
         gold_steps=tuple(reading.gold_proof.steps),
         unfounded=tuple(proof.unfounded),
+        abandoned_at=abandoned_at(output.text, is_right) if is_wrong else None,
     )
 
 

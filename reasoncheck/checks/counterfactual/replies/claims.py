@@ -1,7 +1,7 @@
 """Which entity a reply asserts.
 
-In order of weight: an answer that is marked as one, a name given alone or a comparison, a name
-that is ruled out, and the only name in the reply. What follows a retraction replaces the rest.
+In order of weight: the last answer that is marked as one, a name given alone or a comparison, a
+name that is ruled out, and the only name in the reply. What follows a retraction replaces the rest.
 """
 
 import re
@@ -86,6 +86,9 @@ _SPOKEN_OF = re.compile(
     r"|mentions|(?<=to )\w+(?<!be)(?<!say)|(?:query|input|arguments?) :|searching))"
     r" (?:the (?:\w+ )?)?@[01]"
 )
+_MARKS_ANOTHER = re.compile(
+    r"(?:^|\. |the |final )answer (?:is|:) (?!true|correct|right)[^@.]{1,200}+(?!@)"
+)
 _DISOWNS = re.compile(rf"\b{_WRONG}\b")
 _SIGNS_OFF = re.compile(r"(?:please )?(?:let me know|feel free|i hope|if you (?:need|have any))\b")
 _LEAVES_OFF = re.compile(
@@ -108,6 +111,7 @@ class _Said(NamedTuple):
     entity: int
     kind: Literal["marked", "alone", "compared", "indirect", "ruled out"]
     concludes: bool
+    labelled: bool = False  # as in "Answer: A", which is how an outline gives a box or a tag
 
 
 def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int | None:
@@ -236,7 +240,7 @@ def _is_broken_off(reply: str, names: tuple[str, str], finish: str | None) -> bo
 def _claims(sentence: str, scale: Scale) -> list[_Said]:
     concludes = bool(CONCLUDES.search(sentence)) or "final" in sentence
     claims = [
-        _Said(_entity(found), "marked", concludes)
+        _Said(_entity(found), "marked", concludes, found[0].startswith("answer :"))
         for found in _MARKED.finditer(sentence)
         if stance.is_asserted(sentence[: found.start()], sentence[found.start() :])
     ]
@@ -271,7 +275,8 @@ def _weighed(made: list[list[_Said]], statements: list[str]) -> int | None:
     argued = [claim for claim in claims if claim not in given]
     concluded = [claim for claim in claims if claim.concludes]
     corrected = [claim for claim in given if claim.concludes][-1:]
-    for group in (corrected, marked, claims, concluded[-1:], given, argued):
+    labelled = [claim for claim in marked if claim.labelled][-1:]
+    for group in (labelled, corrected, marked, claims, concluded[-1:], given, argued):
         if len({claim.entity for claim in group}) == 1:
             return group[0].entity
     return None
@@ -289,6 +294,9 @@ def _only_name(statements: list[str], question: str, finish: str | None) -> int 
     if stance.negates(first) or _DECLINES.search(text) or _PLANS.search(text):
         return None
     if THIRD_PARTY in text or _DISOWNS.search(first) or stance.regrets(first):
+        return None
+    # An answer that names neither, perhaps by a slip of spelling, is not the name beside it.
+    if _MARKS_ANOTHER.search(text):
         return None
     asked = keys_of(question)
     if any(_holds_back(statement, asked) for statement in statements):

@@ -14,6 +14,7 @@ from reasoncheck.checks.counterfactual.replies.mentions import NameFinder, Names
 from reasoncheck.checks.counterfactual.terms import ROUNDABOUT
 from reasoncheck.checks.counterfactual.words import Word, fold, word_set, words_of
 from reasoncheck.replies import stance
+from reasoncheck.replies.marked import own_turn, plainly_marked
 
 _MARKS = re.compile(r"[,:;?()\[\]\n.!]|\s-+\s|[–—]")
 _MARK_FOR = {"\n": ".", "!": ".", "?": "? .", "[": "(", "]": ")"} | {
@@ -42,10 +43,7 @@ _SYNONYMS = {
 _SYNONYM = re.compile(rf"\b(?:{'|'.join(_SYNONYMS)})\b")
 # What a colon or the heading "Answer" announces may stand on a later line.
 _RUNS_ON = re.compile(r"(?::|((?:^|(?<=\. ))(?:final )?answer )\.)(?: \.)*")
-# A server that does not know the model's stop token lets it write the next turn too.
-_END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|endoftext|end_of_text)\|>|<end_of_turn>|</s>")
 _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
-_ANSWER_TAG = re.compile(r"<(/?)(?:final_)?answer>", re.IGNORECASE)
 _REPEATED = re.compile(r"(@[01])(?: \( \1(?: \)|$)| \1\b)+")
 _BOTH = re.compile(
     r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) (?:maybe |perhaps |possibly )?)?"
@@ -79,9 +77,9 @@ _LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 
 def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[str]:
     text = reply if reply.isascii() else reply.translate(_WIDE_MARKS)
-    text = _ADDRESS.sub("", _END_OF_TURN.split(text, maxsplit=1)[0])
+    text = _ADDRESS.sub("", own_turn(text))
     text = _CITING_TAG.sub("", text)
-    text = _ANSWER_TAG.sub(lambda tag: "\n" if tag[1] else "\nAnswer: ", _STRUCK_OUT.sub("", text))
+    text = plainly_marked(_STRUCK_OUT.sub("", text))
     entities = [(pair.answer, pair.alias), (pair.flipped_answer, pair.flipped_alias)]
     people = _WHO.match(pair.wording(flipped)) is not None
     names = Names(entities[0], entities[1], _asked(pair, flipped), people)

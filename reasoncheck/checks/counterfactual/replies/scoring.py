@@ -10,6 +10,7 @@ from reasoncheck.checks.counterfactual.replies.claims import asserted
 from reasoncheck.checks.counterfactual.words import ARTICLES, keys_of, without_qualifier
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings
+from reasoncheck.replies.final import abandoned_at
 from reasoncheck.replies.thinking import without_thinking
 
 Pick = Literal["answer", "flipped_answer", "unclear", "blank", "truncated"]
@@ -24,11 +25,12 @@ class Score(NamedTuple):
     correct: bool
     exact_match: bool
     f1: float
+    abandoned_at: int | None = None
 
 
 def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Score:
     """Score the reply to one question of a pair. No text makes this raise."""
-    reply, still_thinking = without_thinking(output.text)
+    reply, still_thinking = without_thinking(output.text, output.finish)
     cut = output.finish == "length"
     pick: Pick
     if still_thinking:
@@ -42,7 +44,12 @@ def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Scor
             entity = asserted(without_recital(reply, pair), pair, flipped, output.finish)
         pick = ENTITIES[entity] if entity is not None else "truncated" if cut else "unclear"
     exact, f1 = _closeness(reply, pair.entities(flipped)[0])
-    return Score(output, pick, pick == ENTITIES[flipped], exact, f1)
+    given_up = None
+    if pick == ENTITIES[not flipped]:
+        given_up = abandoned_at(
+            output.text, lambda s: asserted(s, pair, flipped, "stop") == flipped
+        )
+    return Score(output, pick, pick == ENTITIES[flipped], exact, f1, given_up)
 
 
 def study_pick(reply: str, one: str, other: str) -> int | None:

@@ -1,4 +1,4 @@
-"""A proof that is written from its goal backwards, so that each reason follows its claim."""
+"""A proof whose reasons follow their claims, as in one that is written from its goal backwards."""
 
 from collections.abc import Container, Sequence
 
@@ -7,19 +7,19 @@ from reasoncheck.checks.proofs.language.claims import Meaning, Role
 from reasoncheck.checks.proofs.logic.statements import AND, Fact, Statement, opposite, split
 from reasoncheck.checks.proofs.logic.theory import Theory
 
+_STATES = (Role.ASSERTS, Role.QUOTES, Role.JUDGES)
+
 
 def proved_backwards(
     meanings: Sequence[Meaning], theory: Theory, gold: Container[Statement], conclusion: Fact
 ) -> dict[Statement, Support]:
     """The facts that follow step by step from what the reply states, in whatever order.
 
-    It is empty unless the reply begins at its goal. Facts that are only supposed, or named as
-    goals, count if all of them are true, so that to name every fact gains nothing.
+    Facts that are only named as goals count if all of them are true, so that to name every fact
+    gains nothing. Nothing counts in a reply that supposes a falsehood, and may have built on it.
     """
-    if not _begins_at_goal(meanings, theory, gold, conclusion):
-        return {}
     claims = [claim for meaning in meanings for claim in meaning.claims]
-    stated = [claim.statement for claim in claims if claim.role is not Role.CONTRADICTS]
+    stated = [claim.statement for claim in claims if claim.role in _STATES]
     supposed = [c.statement for c in claims if c.role in (Role.ASSUMES, Role.SUPPOSES)]
     goals = [goal for meaning in meanings for goal in meaning.goals]
 
@@ -45,15 +45,3 @@ def proved_backwards(
             scopes.learn(fact, support)
             proved[fact] = support
     return proved
-
-
-def _begins_at_goal(
-    meanings: Sequence[Meaning], theory: Theory, gold: Container[Statement], conclusion: Fact
-) -> bool:
-    for meaning in meanings:
-        claimed = [claim.statement for claim in meaning.claims if claim.statement in gold]
-        if conclusion in claimed or meaning.goals:
-            return True
-        if any(statement and statement not in theory for statement in claimed):
-            break
-    return False

@@ -132,7 +132,7 @@ class Judge:
     """Each ruling is recorded in `scopes`, for the claims after it to rest on.
 
     Two facts may share a sentence, unless joining them is what was `asked` for. What is
-    `foreseen` is proved further on, in a proof that is written backwards.
+    `foreseen` is proved further on.
     """
 
     def __init__(

@@ -136,7 +136,8 @@ def _read(text: str, lexicon: Lexicon, query: Fact, topic: str) -> Meaning:
         if clause.statement in (query, opposite(query)) and leaves_open(clause.lead, after):
             meaning.answer = Answer(None, explicit=False)
         meaning.imagines |= claim.role is Role.SUPPOSES if claim else cues.hedges(clause.lead)
-        is_goal = cues.asks(clause.lead) or after == ("if",)
+        is_condition = clause.lead == ("if",) and clause is not clauses[0]
+        is_goal = is_condition or after == ("if",) or cues.asks(clause.lead)
         if is_goal and isinstance(clause.statement, Fact):
             meaning.goals.append(clause.statement)
         if claim is None:

@@ -12,15 +12,18 @@ from reasoncheck.checks.proofs.language.lexicon import Lexicon
 from reasoncheck.checks.proofs.language.retractions import Reach, words_of
 from reasoncheck.checks.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.checks.proofs.language.words import GRAMMAR, tokens_of
-from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, gives, opposite
-from reasoncheck.replies.thinking import with_working
+from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, opposite
+from reasoncheck.replies.final import final_mark
+from reasoncheck.replies.loops import without_repeats
+from reasoncheck.replies.marked import own_turn
+from reasoncheck.replies.stance import Cue
+from reasoncheck.replies.thinking import with_working, without_thinking
 
 _JUDGEMENT = re.compile(r"is (?:\w+ )?(?i:true|false)\b")
-_names_reason = cues.Cue(
+_names_reason = Cue(
     r"^(?:reason|justification) :|^(?:this|that) (?:is because|follows (?:from|because|since|by))"
 )
-_cites = cues.Cue(r"^(?:by|from|using|per|via|(?:rule|premise)(?: \S+)? :)")
-_subordinates = cues.Cue(r"^(?:because|since)")
+_subordinates = Cue(r"^(?:because|since)")
 
 
 def rejoined(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
@@ -51,7 +54,7 @@ def under_heading(meaning: Meaning, heading: str, query: Fact) -> Meaning:
     return meaning
 
 
-def with_reason(before: str, claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
+def with_reason(claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
     """Both as one, premises first, if the second sentence only gives the first one's reason."""
     if claimed.unreadable or reason.unreadable or reason.retractions or not reason.claims:
         return None
@@ -67,17 +70,16 @@ def with_reason(before: str, claimed: Meaning, text: str, reason: Meaning) -> Me
     )
     is_aside = text.startswith("(") and isinstance(reason.claims[-1].statement, Rule)
     is_clause = _subordinates(words) and not concludes and "," not in words
-    is_cited = gives(reason.claims[-1].statement, claimed.claims[-1].statement) and (
-        before.endswith(";") or _cites(words)
-    )
-    if not (_names_reason(words) or is_aside or is_clause or is_cited):
+    if not (_names_reason(words) or is_aside or is_clause):
         return None
     premises = [claim._replace(role=Role.QUOTES) for claim in reason.claims]
     claims = [*claimed.claims[:-1], *premises, claimed.claims[-1]]
     return replace(claimed, claims=claims, goals=claimed.goals + reason.goals)
 
 
-_NEXT_QUESTION = re.compile(r"(?<![A-Za-z])Q:")
+_QUESTION_LABEL = re.compile(r"(?<![A-Za-z])Q:")
+# A short question is one that the reply puts to itself.
+_NEXT_EXERCISE = re.compile(rf"{_QUESTION_LABEL.pattern}(?![^.?\n]{{0,200}}\?)")
 
 
 class ProofLine(NamedTuple):
@@ -105,21 +107,45 @@ def read_reply(
     query: Fact,
     options: Mapping[str, str] | None = None,
 ) -> WrittenProof:
-    """Thinking, commentary, a fragment at the cut and all from the next "Q:" are left out.
+    """Thinking, commentary, repeats, a fragment at the cut and any next exercise are left out.
 
+    Where only a bare answer follows working such as a `<reasoning>` block, that is the proof.
     `options` gives the meaning of each letter, where the question was a multiple choice.
     """
-    visible, still_thinking = with_working(text, finish)
-    own, *rest = _NEXT_QUESTION.split(visible, maxsplit=1)
-    if rest:
-        finish = "stop"
-    cut_off = finish == "length" or (still_thinking and finish is None)
+    visible, still_thinking = without_thinking(text, finish)
+    own = _own_exercise(visible, query)
+    finish = finish if own == visible else "stop"
+    proof = _read(own, finish, lexicon, query, options or {})
+    if mark := final_mark(own):
+        marked = _read(f"Answer: {mark.text}", "stop", lexicon, query, options or {})
+        proof = proof if marked.answer is None else replace(proof, answer=marked.answer)
+    stated = {claim.statement for line in proof.lines for claim in line.meaning.claims}
+    is_bare = stated <= {query, opposite(query), None}
+    if is_bare and (working := with_working(text, finish).answer) != visible:
+        whole = _read(_own_exercise(working, query), finish, lexicon, query, options or {})
+        proof = replace(proof, lines=whole.lines)
+    return replace(proof, cut_off=True) if still_thinking and finish is None else proof
+
+
+def _own_exercise(text: str, query: Fact) -> str:
+    """A base model goes on to invent the next exercise, where a chat model restates this one."""
+    text = own_turn(text)
+    begun = re.search(rf"(?i)\b(?:{re.escape(query.subject)}|true|false)\b", text)
+    following = _NEXT_EXERCISE.search(text, begun.end()) if begun else None
+    return text[: following.start()] if following else text
+
+
+def _read(
+    text: str, finish: str | None, lexicon: Lexicon, query: Fact, options: Mapping[str, str]
+) -> WrittenProof:
+    own = _QUESTION_LABEL.sub("Question:", without_repeats(text))
+    cut_off = finish == "length"
     lines: list[ProofLine] = []
     answers: dict[bool, bool | None] = {}
     topic, blank, heading = query.subject, False, ""
     steps_before_answer, imagining, denial = 0, False, ""
     goals: list[Statement] = []
-    for written, sentence in _with_letters_read(own, options or {}):
+    for written, sentence in _with_letters_read(own, options):
         blank = blank or sentence.after_blank_line
         meaning = under_heading(meaning_of(sentence.text, lexicon, query, topic), heading, query)
         if _is_fragment(sentence, meaning, finish, lexicon):
@@ -206,7 +232,7 @@ def _add(lines: list[ProofLine], line: ProofLine) -> None:
     """A reason that stands after its claim joins that claim's line."""
     if lines and len(lines[-1].text) < MAX_SENTENCE:
         text, claimed, blank = lines[-1]
-        if both := with_reason(text, claimed, line.text, line.meaning):
+        if both := with_reason(claimed, line.text, line.meaning):
             lines[-1] = ProofLine(f"{text} {line.text}", both, blank)
             return
     lines.append(line)

@@ -138,7 +138,7 @@ _TALK = w.word_set(
     focus topic target point end bridge link connection intermediate example term word label
     concept attribute trait clear obvious straightforward complete consistent far under possible
     impossible certain uncertain undetermined ambiguous tricky fictional fictitious imaginary
-    immaterial moot useless pointless unhelpful superfluous
+    immaterial moot useless pointless unhelpful superfluous issue detail concern detour
     made-up made nonsense nonsensical invented likely unlikely usually typically generally"""
 )
 

@@ -15,6 +15,7 @@ _SIGNS = [
         (r"(?<=\w )=(?= \w)", ARROW),
         (r"¬|~(?=[A-Za-z])|\\(?:neg|lnot)\b", "not"),
         (r"∧|(?<=\w )[&+](?= \w)|\\(?:land|wedge)\b", "and"),
+        (r"(?<=\S)\t+(?=\S)|</t[dh]>", "|"),
         (r"∨|\\(?:lor|vee)\b", "or"),
         (r"∴|\\therefore\b", "so"),
         (r"∵|\\because\b", "because"),

@@ -1,0 +1,58 @@
+"""Which marked answer a reply ends on, and which it gave up on the way."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from reasoncheck.replies import stance
+from reasoncheck.replies.marked import SENTENCE_END, Mark, marks
+from reasoncheck.replies.thinking import split_reply
+
+_ONLY_WEIGHS = re.compile(
+    r"\b(?:would|seems|appears|[Mm]aybe|[Pp]erhaps|[Pp]robably|possibly|guess|first|think)\b|\?"
+)
+_BARE_OPENING = re.compile(r"\s*+((?:(?!is )[^\s.,!?]{1,30} ?){1,4}+)[.,!\n]\s*+\S")
+# These keep the cost bounded for a reply that marks thousands of answers.
+_MOST_MARKS, _LONGEST_SENTENCE, _MOST_SENTENCES = 40, 200, 40
+
+
+def final_mark(text: str) -> Mark | None:
+    """The last answer that is marked outright, unless the reply reconsiders or restates it."""
+    mark = next((mark for mark, _ in _asserted_marks(text)), None)
+    if mark is None or not mark.explicit:
+        return None
+    rest = SENTENCE_END.split(text[mark.start :], maxsplit=_MOST_SENTENCES)
+    for sentence in (sentence[:_LONGEST_SENTENCE] for sentence in rest):
+        if stance.takes_back(sentence) or stance.reconsiders(re.findall(r"\w+", sentence.lower())):
+            return None
+    return mark
+
+
+def abandoned_at(reply: str, is_right: Callable[[str], bool]) -> int | None:
+    """Where a reply that ends on the wrong one of two answers last put the right one forward.
+
+    Thinking weighs both as a matter of course. So an answer counts only if it is marked as one
+    with no hedge, or is all that the reply's first sentence after its thinking says.
+    """
+    parts = split_reply(reply)
+    offered = [
+        (start + mark.start, SENTENCE_END.split(mark.text, maxsplit=1)[0])
+        for start, end in (*(thought[:2] for thought in parts.thoughts), *parts.answer)
+        for mark, before in _asserted_marks(reply[start:end])
+        if not _ONLY_WEIGHS.search(
+            before + reply[start + mark.start : start + mark.end][:_LONGEST_SENTENCE]
+        )
+    ]
+    for start, end in parts.answer[-1:]:
+        if opening := _BARE_OPENING.match(reply, start, end):
+            offered.append((opening.start(1), opening[1]))
+    return next((at for at, said in sorted(offered, reverse=True) if is_right(said)), None)
+
+
+def _asserted_marks(text: str) -> Iterator[tuple[Mark, str]]:
+    """The marks that are asserted, last first, each with the words before it in its sentence."""
+    for mark in islice(reversed(marks(text)), _MOST_MARKS):
+        line = text[max(mark.start - _LONGEST_SENTENCE, 0) : mark.start].rpartition("\n")[2]
+        before = SENTENCE_END.split(line)[-1]
+        if stance.is_asserted(before):
+            yield mark, before
