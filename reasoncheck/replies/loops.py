@@ -10,18 +10,22 @@ from collections import Counter
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from reasoncheck.replies.thinking import CLOSE
+from reasoncheck.replies.thinking import split_reply
 
 # In characters. A reply of 64 tokens has room for the second, and one token over and over may
 # reach only the first.
 _SHORTEST, _CONVINCING = 48, 120
 _LONGEST_ENDING = 2000
 
-_NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)(?:(?:st|nd|rd|th)\b)?")
+# A number that ends a name, as in "x12", tells one name from another.
+_NUMBER = re.compile(r"(?<![A-Za-z_\d])(\d+(?:,\d{3})*(?:\.\d+)?)(?:(?:st|nd|rd|th)\b)?")
+_ANY_NUMBER = "\ue000"
 _WORD = re.compile(r"(?<![\\\w])[^\W\d_]+")  # and no LaTeX command
 _RULE_OR_DIGITS = re.compile(r"[-=_*#~─═\d]")
 _SENTENCE_END = re.compile(r"[.!?][ \n]\s*|[。\n]\s*")
-_SECOND_THOUGHT = re.compile(r"\b(?:wait|hmm+|however|again|actually|maybe)\b", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(r"\b(?:wait|hmm+|however|again|actually|maybe|let me)\b", re.I)
+_FAILURE = re.compile(r"\b(?:no|not|fails)\b|n't\b", re.I)
+_SENTENCE_END_AND_NUMBER = re.compile(rf"(?:{_SENTENCE_END.pattern})(?:(?:Step )?\d+[.:)] )?")
 
 
 class Loop(NamedTuple):
@@ -40,9 +44,11 @@ def find_loop(text: str) -> Loop | None:
     """The loop that a text ends in, even in mid-round or inside its thinking. Time is linear."""
     if len(text) < _SHORTEST:
         return None
-    # The limit can cut a character in two, and a back end may close thinking that never ended.
-    said = text.rstrip().removesuffix(CLOSE).rstrip(" \n.…\ufffd")
-    loop = _word_for_word(said) or _with_other_numbers(said) or _in_any_order(said)
+    start, end = _last_part(text)
+    # The limit can cut a character in two.
+    said = text[:end].rstrip().rstrip(" \n.…\ufffd")
+    # A final answer may well say again what the thinking said.
+    loop = _word_for_word(said) or _with_other_numbers(said) or _in_any_order(said[start:], start)
     return loop or (_word_for_word(text) if len(text) - len(said) >= _SHORTEST else None)
 
 
@@ -66,6 +72,13 @@ def _each_once(text: str) -> str:
     return "".join(sentences.values())
 
 
+def _last_part(text: str) -> tuple[int, int]:
+    """Where the last thought or answer is that is not blank."""
+    parts = split_reply(text)
+    spans = [*parts.answer, *(thought[:2] for thought in parts.thoughts)]
+    return max((span for span in spans if text[slice(*span)].strip()), default=(0, 0))
+
+
 def _word_for_word(text: str) -> Loop | None:
     for start, period in _periodic_ends(text):
         length = len(text) - start
@@ -82,13 +95,13 @@ def _with_other_numbers(text: str) -> Loop | None:
         return None
     # The last word may be half of a number, as in "1," or "2n".
     text = text[: max(text.rfind(" "), len(text) - 8)]
-    pattern = _NUMBER.sub("0", text)
+    pattern = _NUMBER.sub(_ANY_NUMBER, text)
     for start, period in _periodic_ends(pattern):
         start = _natural_start(pattern, start, period)
         rounds, each_round = (len(pattern) - start) // period, pattern[start : start + period]
-        if rounds < 6 or "0" not in each_round:
+        if rounds < 6 or _ANY_NUMBER not in each_round:
             continue
-        numbers = _NUMBER.findall(text)[pattern.count("0", 0, start) :]
+        numbers = _NUMBER.findall(text)[pattern.count(_ANY_NUMBER, 0, start) :]
         if _gets_nowhere(each_round, numbers, rounds):
             first, second = (_place(text, pattern, at) for at in (start, start + period))
             return Loop(first, second, rounds, exact=False)
@@ -101,14 +114,11 @@ def _gets_nowhere(each_round: str, numbers: list[str], rounds: int) -> bool:
         return False
     if _SECOND_THOUGHT.search(each_round):
         return True
-    values = [int(re.sub(r"\D", "", number)[-18:]) for number in numbers]
-    width = each_round.count("0")
-    columns = (values[at::width][: rounds - 1] for at in range(width))
-    steps = {tuple(b - a for a, b in pairwise(column)) for column in columns}
-    only_counts = sum(map(any, steps)) <= 1
-    if only_counts:
-        return _letters(each_round) * rounds >= _CONVINCING or rounds >= 500
-    return len(each_round) >= _CONVINCING and rounds >= 15
+    width = each_round.count(_ANY_NUMBER)
+    columns = {tuple(numbers[at::width][: rounds - 1]) for at in range(width)}
+    if sum(len(set(column)) > 1 for column in columns) <= 1:  # it only counts
+        return rounds >= (10 if _letters(each_round) * rounds >= _CONVINCING else 500)
+    return rounds >= 15 and (len(each_round) >= _CONVINCING or bool(_FAILURE.search(each_round)))
 
 
 def _letters(text: str) -> int:
@@ -116,38 +126,38 @@ def _letters(text: str) -> int:
 
 
 def _place(text: str, pattern: str, at: int) -> int:
-    """Where a position in `pattern`, which has a 0 for each number of `text`, is in `text`."""
-    earlier = islice(_NUMBER.finditer(text), pattern.count("0", 0, at))
+    """Where a position in `pattern`, which has one sign for each number of `text`, is in `text`."""
+    earlier = islice(_NUMBER.finditer(text), pattern.count(_ANY_NUMBER, 0, at))
     return at + sum(len(number[0]) - 1 for number in earlier)
 
 
-def _in_any_order(text: str) -> Loop | None:
-    """Finds the ending that most outweighs what is new with what was said twice before."""
-    if len(text) < 4 * _CONVINCING or text.count(text[-16:]) < 3:
+def _in_any_order(text: str, offset: int) -> Loop | None:
+    """Finds the ending that most outweighs what is new with what was said three times before."""
+    if len(text) < 4 * _CONVINCING or text.count(text[-8:]) < 3:
         return None
-    starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
-    sentences = [text[start:end].strip() for start, end in pairwise(starts)]
+    starts = [0, *(end.end() for end in _SENTENCE_END_AND_NUMBER.finditer(text))]
+    *sentences, unfinished = _SENTENCE_END_AND_NUMBER.split(text)
     times: Counter[str] = Counter()
     staleness = []
     for sentence in sentences:
-        weight = (-6, 0, 1)[min(times[sentence], 2)]
+        weight = (-6, 0, 0, 1)[min(times[sentence], 3)]
         # Rows of figures and closing brackets recur in any long working.
         staleness.append(weight * (_letters(sentence) if weight > 0 else len(sentence)))
         times[sentence] += 1
     totals = list(accumulate(reversed(staleness)))
-    if len(totals) < 10 or (best := max(totals)) < 3 * _CONVINCING or totals[2] <= 0:
+    if len(totals) < 10 or (best := max(totals)) < 2 * _CONVINCING or totals[2] <= 0:
         return None
     again = len(totals) - 1 - totals.index(best)
     while staleness[again - 1] >= 0:
         again -= 1
-    if text[starts[-1] :] not in text[: starts[-1]]:
+    if unfinished not in text[: starts[-1]]:
         return None
     repeated = set(sentences[again:])
     first = again - 1
     while first and sentences[first - 1] in repeated:
         first -= 1
     rounds = (len(sentences) - first) // len(repeated)
-    return Loop(starts[first], starts[again], max(rounds, 3), exact=False)
+    return Loop(offset + starts[first], offset + starts[again], max(rounds, 4), exact=False)
 
 
 def _periodic_ends(text: str) -> list[tuple[int, int]]:

@@ -33,6 +33,7 @@ LOOPS = {
     "ordinals": "".join(f"I check it for the {n} time. " for n in ["1st", "2nd", "3rd"])
     + "".join(f"I check it for the {n}th time. " for n in range(4, 30)),
     "counting for ever": rows("{n}, ", 2000),
+    "a search that never ends": rows("Try {n}: its square is {square}, so no.\n", 40),
     "in any order": "".join(random.Random(0).choices(DOUBTS, k=120)),
 }
 
@@ -42,6 +43,9 @@ HONEST = {
     "a times table": "".join(f"7 x {n} = {7 * n}\n" for n in range(200)),
     "a list of sentences": rows("{next}. The square of {n} is {square}.\n", 200),
     "a running total": rows("On day {n} she adds {odd} coins, and has {square} in all.\n", 90),
+    "a sum that counts up": rows("Step {n}: adding one to {n} gives {next}.\n", 200),
+    "a proof about numbered names": rows("Ida is a kind{n}, and every kind{n} is shy.\n", 99),
+    "trial division": "".join(f"97 is not divisible by {n}.\n" for n in range(2, 10)),
     "numbers": rows("{n}, ", 200),
     "a rule": "-" * 80,
     "a recurring decimal": "0." + "3" * 60,
@@ -72,7 +76,12 @@ def test_a_loop_with_a_changing_number_is_placed_in_the_text_as_written():
     assert not loop.exact
 
 
-@pytest.mark.parametrize("tail", ["</think>", "\n</think>\n\n", "\ufffd", "..."])
+def test_the_same_few_sentences_are_a_loop_even_as_a_numbered_list():
+    doubts = random.Random(0).choices(DOUBTS, k=60)
+    assert find_loop("".join(f"{n}. {doubt.strip()}\n" for n, doubt in enumerate(doubts)))
+
+
+@pytest.mark.parametrize("tail", ["</think>", "\n</think>\n\n", "[/THINK]", "\ufffd", "..."])
 def test_what_a_back_end_adds_does_not_hide_a_loop(tail):
     assert find_loop(f"<think>{LOOPS['a sentence']}{tail}")
 
@@ -91,6 +100,13 @@ def test_a_sound_proof_is_no_loop_wherever_it_is_cut():
     for problem in hard_problems()[::7]:
         proof = problem.gold_proof
         assert not any(find_loop(proof[:end]) for end in range(len(proof), 0, -211))
+
+
+def test_a_proof_that_is_drafted_checked_and_then_written_out_is_no_loop():
+    proof = max((problem.gold_proof for problem in hard_problems()), key=len)
+    thought = f"First: {proof} Is that so? {proof} Yes."
+    assert not find_loop(f"{thought} Here it is. {proof}")
+    assert not find_loop(f"<think>{thought} Once more: {proof} Good.</think>{proof}")
 
 
 def test_real_traces_loop_as_they_are_labelled():
