@@ -102,7 +102,7 @@ def _kind(
     values = {by.name: by.group(record) for by in groups} | {f.name: value for f, value in own}
     causes: list[str] = [record.cause] if view.gives_causes and record.cause else []
     causes += ["repeated"] * (record.looped and record.cause != "looped")
-    tags += [_CAUSES[cause] for cause in causes if cause != "wrong"]
+    tags = [*(_CAUSES[cause] for cause in causes if cause not in ("wrong", "unclear")), *tags]
     return (
         *values.items(),
         # A check's own group may have this name too.
@@ -112,7 +112,7 @@ def _kind(
         ("change", change.kind if change else None),
         ("lost", change.lost if change else ()),
         ("gained", change.gained if change else ()),
-        ("tags", " · ".join(dict.fromkeys([titles[record.check], *tags]))),
+        ("tags", " · ".join([titles[record.check], *tags])),
     )
 
 

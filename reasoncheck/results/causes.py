@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from reasoncheck.core.metric import Metric, Observation, Observe
 from reasoncheck.core.record import Record
 from reasoncheck.replies.causes import CAUSES, Cause
+from reasoncheck.replies.thinking import without_thinking
 
 _DID: Mapping[Cause, str] = {
     "looped": "looped",
@@ -19,6 +20,7 @@ _ADVICE: Mapping[Cause, str] = {
     "looped": "More tokens will not end a loop: check the model's quantization and sampling.",
     "truncated": "Raise --rc-max-tokens for those that ran out.",
 }
+_PARSER = "if a server took the answer for thinking, check its --reasoning-parser"
 
 
 def explained(record: Record) -> str:
@@ -28,11 +30,21 @@ def explained(record: Record) -> str:
         remark = "a reply ends in a loop" if record.replies[1:] else "the reply ends in a loop"
     elif record.cause == "truncated" and "--rc-max-tokens" not in said:
         remark = "the reply was cut off: raise --rc-max-tokens"
+    elif _only_thought(record):
+        remark = f"the reply is all thinking, with no answer: {_PARSER}"
     elif record.cause == "abandoned":
         remark = "it had the right answer, and gave it up"
     else:
         return said
     return f"{said} {remark.capitalize()}." if said.endswith(".") else f"{said}; {remark}"
+
+
+def _only_thought(record: Record) -> bool:
+    """As when a fine-tune stops closing its thinking, and a server takes all of it for that."""
+    if record.cause != "unclear":
+        return False
+    finished = (reply.text for reply in record.replies if reply.finish != "length")
+    return any(text.strip() and not without_thinking(text).answer.strip() for text in finished)
 
 
 def cause_metrics(check: str) -> list[Metric]:
@@ -72,6 +84,7 @@ class Causes:
     missed: Mapping[Cause, int] = field(default_factory=dict)
     lost: Mapping[Cause, int] = field(default_factory=dict)
     passed_then_looped: int = 0
+    only_thought: int = 0
 
     @property
     def sentences(self) -> list[str]:
@@ -85,6 +98,8 @@ class Causes:
         if count := self.passed_then_looped:
             yield f"{count:,} passed and then repeated {'itself' if count == 1 else 'themselves'}."
         yield from (advice for cause, advice in _ADVICE.items() if cause in self.missed)
+        if self.only_thought:
+            yield f"In {self.only_thought:,}, the reply ended with nothing but thinking: {_PARSER}."
 
 
 def causes_of(records: Sequence[Record], baseline: Iterable[Record] = ()) -> Causes:
@@ -94,6 +109,7 @@ def causes_of(records: Sequence[Record], baseline: Iterable[Record] = ()) -> Cau
         tally(records),
         tally(record for record in records if (record.id, record.digest) in was_right),
         sum(record.status == "passed" and record.looped for record in records),
+        sum(map(_only_thought, records)),
     )
 
 

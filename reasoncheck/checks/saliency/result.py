@@ -51,7 +51,7 @@ class SaliencyResult:
 
     @property
     def readings(self) -> list[Reading]:
-        return [Reading(self.correct, self.reply.pick in ENTITIES)]
+        return [Reading(self.correct, self.reply.pick in ENTITIES, self.reply.abandoned_at)]
 
     @property
     def status(self) -> Literal["passed", "missed", "skipped"]:
