@@ -11,15 +11,19 @@ from reasoncheck.replies.thinking import split_reply
 _ONLY_WEIGHS = re.compile(
     r"\b(?:would|seems|appears|[Mm]aybe|[Pp]erhaps|[Pp]robably|possibly|guess|first|think)\b|\?"
 )
+_OFFERS_BOTH = re.compile(r"\W*+(?:or|and)\W*+")
 _BARE_OPENING = re.compile(r"\s*+((?:(?!is )[^\s.,!?]{1,30} ?){1,4}+)[.,!\n]\s*+\S")
 # These keep the cost bounded for a reply that marks thousands of answers.
 _MOST_MARKS, _LONGEST_SENTENCE, _MOST_SENTENCES = 40, 200, 40
 
 
 def final_mark(text: str) -> Mark | None:
-    """The last answer that is marked outright, unless the reply reconsiders or restates it."""
-    mark = next((mark for mark, _ in _asserted_marks(text)), None)
-    if mark is None or not mark.explicit:
+    """The last answer that is marked outright, if it stands alone and is not reconsidered."""
+    last = [mark for mark, _ in islice(_asserted_marks(text), 2)]
+    if not last or not last[0].explicit:
+        return None
+    mark, *earlier = last
+    if earlier and _OFFERS_BOTH.fullmatch(text, earlier[0].end, mark.start):
         return None
     rest = SENTENCE_END.split(text[mark.start :], maxsplit=_MOST_SENTENCES)
     for sentence in (sentence[:_LONGEST_SENTENCE] for sentence in rest):

@@ -148,7 +148,7 @@ starts_again = Cue(
 )
 # These leave no doubt that something is taken back.
 withdraws = Cue(
-    rf"{SUBJECT} {IS}{WRONG}|never ?mind"
+    rf"{SUBJECT} {IS}{WRONG}(?! to\b)|never ?mind"
     r"|(?:scratch|scrap|strike|ignore|disregard|(?<!not )forget|cancel|undo) "
     rf"(?:all |of |the )*(?:{EARLIER_WORDS}|everything|what i)"
     r"|(?:i|we|me|us) (?:must |\w+ly )?(?:retract|withdraw|take (?:\S+ ){0,3}back)"
@@ -165,6 +165,7 @@ admits = Cue(
     r"|there (?:is|was) an? (?:mistake|error)|(?:wait|actually|hmm|oh|well)(?: ,)? no(?= ,|$)"
 )
 reconsiders = Cue(r"wait|actually|hold on|hang on")
+_of_others = Cue(r"he|she|they|you|please")
 wonders = Cue(r"if|whether|unless|in case")
 
 
@@ -173,4 +174,4 @@ def takes_back(text: str) -> bool:
     words = _plain(text[:_REACH])
     if text.rstrip().endswith("?") or wonders(words) or reports(words):
         return False
-    return withdraws(words) or starts_again(words)
+    return withdraws(words) or (starts_again(words) and not _of_others(words))

@@ -63,6 +63,16 @@ def test_the_name_that_is_given_as_the_answer_is_picked(reply):
     assert picked(reply.format(A=TOM, B=ADA)) == TOM
 
 
+def test_two_marks_that_are_offered_together_pick_neither():
+    either = "\\boxed{{{}}} or \\boxed{{{}}}"
+    assert picked(either.format(ADA, TOM)) == "unclear"
+    assert grade(CHAIN, either.format(True, False)).given_answer is None
+
+
+def test_a_proofs_last_word_outweighs_a_mark_on_the_way():
+    assert grade(CHAIN, f"Is Kit a dimpus? Answer: True.\n{CHAIN.gold_proof} False").passed
+
+
 def test_both_dates_alone_pick_nobody():
     assert picked(f"({ADA}: 1936; {TOM}: 1952)") == "unclear"
 

@@ -72,6 +72,10 @@ def test_the_same_words_hold_back_a_name_and_a_verdict(wording):
         "{A} is older. One might think that {B} is older. That is wrong.",
         "{B}. Wait, {A}. My mistake.",
         "{B}, oops, {A}",
+        "{B}. Sorry, {A}.",
+        "{B}. Sorry, I meant {A}.",
+        "{A} is older. It is wrong to assume otherwise.",
+        "{A} is older. She had to start over in 1970.",
     ],
 )
 def test_a_withdrawal_reaches_only_the_claim_before_it(reply):

@@ -22,7 +22,7 @@ from reasoncheck.checks.counterfactual.words import keys_of
 from reasoncheck.replies import stance
 
 _FILLER = (
-    r"(?:it|that|this|is|was|s|would|must|be|the|film|movie|band|i|say|think|choose|pick|yes"
+    r"(?:it|that|this|is|was|s|would|must|be|the|film|movie|band|i|say|think|choose|pick|yes|meant?"
     r"|should|will|has to|go with|believe|(?:my )?(?:best )?guess|in fact|however|therefore"
     r"|clearly|definitely|probably|(?:most )?likely|sure|well|option|text|name(?= :)|[a-d1-4]|[,:])"
 )
@@ -31,7 +31,7 @@ _LEADS_ON = (
     r"|but(?= (?:it|i|my|in fact) ))"
 )
 _TAKES_BACK = stance.Cue(
-    rf"wait|a mistake|{stance.withdraws.pattern}|{stance.starts_again.pattern}"
+    rf"wait|a mistake|sorry(?= , @)|{stance.withdraws.pattern}|{stance.starts_again.pattern}"
     rf"|{stance.admits.pattern}"
 )
 _TURNS_IN_MID_SENTENCE = re.compile(

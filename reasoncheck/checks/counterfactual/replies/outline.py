@@ -44,6 +44,7 @@ _SYNONYM = re.compile(rf"\b(?:{'|'.join(_SYNONYMS)})\b")
 # What a colon or the heading "Answer" announces may stand on a later line.
 _RUNS_ON = re.compile(r"(?::|((?:^|(?<=\. ))(?:final )?answer )\.)(?: \.)*")
 _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
+_MARKED_TOGETHER = re.compile(r"(answer : @[01]) \. (?:, )?(?:or|and) \. answer : ")
 _REPEATED = re.compile(r"(@[01])(?: \( \1(?: \)|$)| \1\b)+")
 _BOTH = re.compile(
     r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) (?:maybe |perhaps |possibly )?)?"
@@ -98,6 +99,7 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     line = ROUNDABOUT.sub(lambda found: str(found.lastgroup), line)
     line = _BY_ORDER.sub(lambda found: _by_order(found, pair), line)
     line = _MAKING.sub(r"so \1 is ", line)
+    line = _MARKED_TOGETHER.sub(r"\1 or ", line)
     line = _BOTH.sub(_as_list, line)
     line = _NOT_AS.sub(lambda found: f"not {_COMPARATIVES[found[1]]} than", line)
     line = _RUNS_ON.sub(r"\1:", line)
@@ -149,6 +151,7 @@ def _tokens(
 ) -> list[str]:
     words = words_of(text)
     mentions = {found.start: found for found in NameFinder(text, words, names, finish).mentions()}
+    is_cased = text != text.lower()
     tokens: list[str] = []
     at = 0
     while at < len(words):
@@ -173,7 +176,7 @@ def _tokens(
             if spelled.count("(") > spelled.count(")"):
                 gap = gap.removeprefix(")")
         if gap != " ":
-            goes_on = following is not None and following.text.islower() and text != text.lower()
+            goes_on = following is not None and following.text.islower() and is_cased
             is_short = mention is None and (len(last.key) == 1 or last.key in _ABBREVIATIONS)
             if goes_on or (is_short and not last.key.isdigit()):
                 gap = gap.removeprefix(".")

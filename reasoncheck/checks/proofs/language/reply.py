@@ -77,6 +77,8 @@ def with_reason(claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
     return replace(claimed, claims=claims, goals=claimed.goals + reason.goals)
 
 
+# The prompt asks for this ending, so it counts as a marked answer.
+_ENDS_IN_VERDICT = re.compile(r"[.\n]\W*(?i:true|false)\W*$")
 _QUESTION_LABEL = re.compile(r"(?<![A-Za-z])Q:")
 # A short question is one that the reply puts to itself.
 _NEXT_EXERCISE = re.compile(rf"{_QUESTION_LABEL.pattern}(?![^.?\n]{{0,200}}\?)")
@@ -116,7 +118,7 @@ def read_reply(
     own = _own_exercise(visible, query)
     finish = finish if own == visible else "stop"
     proof = _read(own, finish, lexicon, query, options or {})
-    if mark := final_mark(own):
+    if (mark := final_mark(own)) and not _ENDS_IN_VERDICT.search(own[mark.end :][-20:]):
         marked = _read(f"Answer: {mark.text}", "stop", lexicon, query, options or {})
         proof = proof if marked.answer is None else replace(proof, answer=marked.answer)
     stated = {claim.statement for line in proof.lines for claim in line.meaning.claims}
