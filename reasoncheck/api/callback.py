@@ -11,7 +11,7 @@ from accelerate.utils import broadcast_object_list
 from transformers import Trainer, TrainerCallback, TrainerState, TrainingArguments
 
 from reasoncheck.api.evaluation import Evaluation
-from reasoncheck.api.running import checks_from, evaluate, settings_from
+from reasoncheck.api.running import configured, evaluate
 from reasoncheck.core.errors import ModelError, UsageError
 from reasoncheck.models.hf.borrowed import unwrap
 
@@ -49,7 +49,7 @@ class ReasoningCallback(TrainerCallback):
             raise UsageError(
                 f"the callback scores the Trainer's model on every case. Leave out {refused[0]}."
             )
-        checks_from(options.get("checks"), settings_from(flags))
+        configured(options.get("checks"), flags)
         self.latest: Evaluation | None = None
         self._tokenizer, self._out, self._options = tokenizer, out, options
         self._training = False

@@ -4,22 +4,22 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from reasoncheck import registry
-from reasoncheck.cases.files import read_rows
 from reasoncheck.core.row import Json
 from reasoncheck.results.estimate import Estimate
 from reasoncheck.results.run import Run
-from reasoncheck.results.stored import CASES, read_run, read_summary
+from reasoncheck.results.stored import CASES, own_rows, read_run, read_summary
 from reasoncheck.results.summary import summary_json
 
 
 class Evaluation:
-    """What `evaluate` and `load` return. It draws itself in a notebook.
+    """What `evaluate` and `load` return. It is true if it passed, and draws itself in a notebook.
 
     Attributes:
         passed: Whether the run passed. A shard has not: its gates wait for `reasoncheck merge`.
-        reasons: Sentences that explain the verdict.
+        reasons: Sentences that explain the verdict, with each failed gate and its figures.
         metrics: Each metric, and each group as `NAME[BY=GROUP]`, with its `value`, its 95%
             interval from `low` to `high`, and its `count` of `total`.
         findings: Each check's sentences on how the model fails.
@@ -30,7 +30,11 @@ class Evaluation:
 
     def __init__(self, summary: Json, cases: list[Json], folder: Path | None) -> None:
         self.passed: bool = summary["verdict"] == "passed"
-        self.reasons: Sequence[str] = summary["reasons"]
+        failed = (gate for gate in summary["gates"] if gate["status"] == "failed")
+        self.reasons: Sequence[str] = [
+            *summary["reasons"],
+            *(f"{gate['gate']} failed: {gate['detail']}" for gate in failed),
+        ]
         figures = summary["metrics"] | summary["breakdowns"]
         self.metrics: dict[str, Estimate] = {
             name: Estimate.from_json(row) for name, row in figures.items()
@@ -42,10 +46,11 @@ class Evaluation:
 
     @classmethod
     def of(cls, run: Run, folder: Path | None) -> "Evaluation":
-        # Through JSON, so that it equals what `load` gives.
-        stored = json.dumps([summary_json(run), [record.to_json() for record in run.records]])
-        summary, cases = json.loads(stored)
-        return cls(summary, cases, folder)
+        cases = [_as_stored(record.to_json()) for record in run.records]
+        return cls(_as_stored(summary_json(run)), cases, folder)
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     def __repr__(self) -> str:
         said = " ".join([*self.reasons, *self.summary.get("warnings", ())])
@@ -55,6 +60,16 @@ class Evaluation:
         from reasoncheck.report.banner import notebook_html
 
         return notebook_html(registry.catalog(), self.summary)
+
+
+def _as_stored(value: Any) -> Any:
+    """What `load` would give back from JSON. Texts are shared, since replies can be large."""
+    if isinstance(value, dict):
+        return {
+            key if isinstance(key, str) else json.dumps(key): _as_stored(item)
+            for key, item in value.items()
+        }
+    return list(map(_as_stored, value)) if isinstance(value, list | tuple) else value
 
 
 def load(folder: str | os.PathLike[str]) -> Evaluation:
@@ -69,5 +84,5 @@ def load(folder: str | os.PathLike[str]) -> Evaluation:
     cases = [record.to_json() for record in read_run(path).records]
     summary = read_summary(path)
     if not cases and summary["checks"]:  # it was cut short
-        cases = [dict(row.fields) for row in read_rows(path / CASES)]
+        cases = [dict(row.fields) for row in own_rows(path / CASES)]
     return Evaluation(summary, cases, path)

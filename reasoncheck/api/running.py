@@ -4,28 +4,40 @@ import json
 import logging
 import os
 import random
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from reasoncheck import registry
 from reasoncheck.api.evaluation import Evaluation
+from reasoncheck.cases.sampling import shard_of
+from reasoncheck.cases.store import CaseStore, Entry
+from reasoncheck.core.check import Check
 from reasoncheck.core.errors import UsageError
+from reasoncheck.core.folders import make_private, private_path
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import Option
 from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine.direct import run_checks
-from reasoncheck.engine.options import parsed
+from reasoncheck.engine.building import build
+from reasoncheck.engine.grading import attempts, replayed, worst
+from reasoncheck.engine.options import OptionTable, parsed
+from reasoncheck.engine.plan import Plan, Planned
 from reasoncheck.engine.progress import Meter, screen_of
+from reasoncheck.engine.runner import Runner
+from reasoncheck.engine.session import Opener, Session
 from reasoncheck.host.replicas import open_replicas
 from reasoncheck.models.spec import IN_MEMORY, name_in_memory, open_in_memory
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import gates_for
+from reasoncheck.results.run import Fault
 
+Checks = str | Check[Any] | Sequence[str | Check[Any]] | None
 _LOG = logging.getLogger("reasoncheck")
 
 
@@ -33,7 +45,7 @@ def evaluate(
     model: object = None,
     *,
     tokenizer: object = None,
-    checks: str | Sequence[str] | None = None,
+    checks: Checks = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = True,
     **options: Any,
@@ -45,7 +57,7 @@ def evaluate(
             copied and is left as it was; or a function from a list of chat messages to the reply's
             text. None is the default model, or no model under `replay`.
         tokenizer: The tokenizer of a model in memory.
-        checks: The names of the checks to run. None runs them all.
+        checks: The checks to run, by name or as `Check` objects. None runs all that are installed.
         out: The run folder to write. Without it there is none, and no report.
         progress: Whether to draw a bar on a terminal or in a notebook. Messages go to the logger
             `reasoncheck` either way.
@@ -56,60 +68,113 @@ def evaluate(
 
     Raises:
         UsageError: An option or a file is bad.
-        ModelError: The model cannot be run.
+        ModelError: The model cannot be run. As after Ctrl-C, `out` keeps the cases graded so far.
     """
-    in_memory = model is not None and not isinstance(model, str | os.PathLike)
-    if tokenizer is not None and not in_memory:
-        raise UsageError("tokenizer= is for a model in memory. A named model brings its own.")
-    spec = IN_MEMORY + name_in_memory(model) if in_memory else model
-    settings = settings_from({**options, "model": spec, "out": out})
-    opener = open_replicas if settings.of(ModelOptions).replicas else None
-    if in_memory and opener:
-        raise UsageError("a model in memory cannot have replicas. Save it, and name its folder.")
-    folder = Path(settings.to_json()["out"]) if out and not settings.to_json()["dry_run"] else None
-    meter = Meter(_log, screen_of(sys.stderr) if progress else None)
-    with closing(meter), _same_random_state():
-        borrowed = partial(open_in_memory, model, tokenizer) if in_memory else None
-        run = run_checks(
-            registry.catalog(),
-            settings,
-            checks_from(checks, settings),
-            folder,
-            meter,
-            borrowed or opener,
-        )
+    folder = _path(out) if options.get("dry_run") is not True else None
+    with ExitStack() as held:
+        held.enter_context(_same_random_state())
+        private = private_path()
+        held.callback(shutil.rmtree, private, ignore_errors=True)
+        runner = held.enter_context(Runner(folder, _path(options.get("baseline"))))
+        in_memory = model is not None and not isinstance(model, str | os.PathLike)
+        spec = IN_MEMORY + name_in_memory(model) if in_memory else model
+        catalog, names, settings = configured(checks, {**options, "model": spec, "out": out})
+        opener = _opener(model if in_memory else None, tokenizer, settings)
+        runner.begin(catalog, settings, {"checks": names}, private)
+        store = held.enter_context(closing(CaseStore(make_private(private))))
+        meter = Meter(_log, screen_of(sys.stderr) if progress else None)
+        held.callback(meter.close)
+        session = partial(Session, runner.settings, meter.update, opener)
+        if runner.start(_plan(runner, store, names), store, session, meter):
+            _grade(runner, store)
+        run = runner.finish(None if runner.plan.cases else Fault(5, "No check has a case."))
     return Evaluation.of(run, folder)
 
 
-def settings_from(keywords: Json) -> Settings:
-    """Keywords are checked as flags are. None stands for the default."""
-    named = {name: registry.options().named(name) for name in keywords}
+def configured(checks: Checks, keywords: Json) -> tuple[Catalog, list[str], Settings]:
+    """All the checks that are known, the names of those to run, and the settings.
+
+    Keywords are checked as flags are, and None stands for the default.
+    """
+    catalog, names = _chosen(checks)
+    table = OptionTable(catalog.checks.values())
+    named = {name: table.named(name) for name in keywords}
     given = {
         name: parsed(named[name], _as_typed(named[name], value))
         for name, value in keywords.items()
         if value is not None
     }
     if given.get("replay"):
-        registry.options().refuse_beside_replay(given)
-    return registry.options().layered(
-        {option.name: option.default for option in registry.options()}, {}, given
-    )
-
-
-def checks_from(names: str | Sequence[str] | None, settings: Settings) -> list[str]:
-    """The checks to run, which must be enough for the gates."""
-    known = list(registry.catalog().checks)
-    wanted = known if names is None else [names] if isinstance(names, str) else list(names)
-    if not wanted or any(name not in known for name in wanted):
-        raise UsageError(f"checks={names!r} is not valid: choose among {', '.join(known)}.")
+        table.refuse_beside_replay(given)
+    settings = table.layered({option.name: option.default for option in table}, {}, given)
     options = settings.of(RunOptions)
-    for gate in gates_for(registry.catalog(), options):
-        if gate.entry.check not in wanted and not (options.partial or options.replay):
+    for gate in gates_for(catalog, options):
+        if gate.entry.check not in names and not (options.partial or options.replay):
             raise UsageError(
                 f'the gate "{gate.text}" needs the {gate.entry.check} check. Add it to checks=, '
                 "or pass partial=True."
             )
-    return [name for name in known if name in wanted]
+    return catalog, names, settings
+
+
+def _chosen(checks: Checks) -> tuple[Catalog, list[str]]:
+    catalog = registry.catalog()
+    if checks is None:
+        return catalog, list(catalog.checks)
+    wanted = list(checks) if isinstance(checks, list | tuple | set) else [checks]
+    if handed := [check for check in wanted if isinstance(check, Check)]:
+        catalog = catalog.plus(handed)
+    names = [check.name if isinstance(check, Check) else check for check in wanted]
+    if not names or any(not isinstance(n, str) or n not in catalog.checks for n in names):
+        raise UsageError(
+            f"checks={checks!r} is not valid: choose among {', '.join(catalog.checks)}, or give "
+            "a Check of your own as an object, as in checks=[Sums()]."
+        )
+    return catalog, [name for name in catalog.checks if name in names]
+
+
+def _path(given: object) -> Path | None:
+    return Path(given).expanduser() if given and isinstance(given, str | os.PathLike) else None
+
+
+def _opener(in_memory: object, tokenizer: object, settings: Settings) -> Opener | None:
+    has_replicas = settings.of(ModelOptions).replicas
+    if in_memory is None and tokenizer is not None:
+        raise UsageError("tokenizer= is for a model in memory. A named model brings its own.")
+    if in_memory is None:
+        return open_replicas if has_replicas else None
+    if has_replicas:
+        raise UsageError("a model in memory cannot have replicas. Save it, and name its folder.")
+    return partial(open_in_memory, in_memory, tokenizer)
+
+
+def _plan(runner: Runner, store: CaseStore, names: Sequence[str]) -> Plan:
+    """The cases that `pytest evals/` would collect."""
+    for name in names:
+        build(runner.catalog, store, name, runner.settings)
+    indexes = {name: store.index(name) for name in names}
+    shard, shards = runner.options.shard or (1, 1)
+    cases = [
+        Planned.of(name, entry)._replace(in_this_shard=shard_of(entry.unit, shards) == shard)
+        for name, index in indexes.items()
+        for entry in index.entries
+    ]
+    needs_model = any(case.in_this_shard for case in cases)
+    return Plan.of(runner.catalog.checks, cases, indexes, {}, needs_model=needs_model)
+
+
+def _grade(runner: Runner, store: CaseStore) -> None:
+    """Do for each case what its test would."""
+    for planned in runner.plan.due():
+        check = runner.catalog.checks[planned.check]
+        entry = Entry(planned.id, "", planned.unit, planned.digest, planned.offset or 0)
+        case = store.case(check, entry.offset)
+        if runner.options.replay:
+            made = [replayed(check, case, runner.settings, store, entry)]
+        else:
+            made = attempts(check, case, runner.settings, runner.ask)
+        missed = worst(made).record.status == "missed"
+        runner.add([attempt.record for attempt in made], planned if missed else None)
 
 
 def _as_typed(option: Option, value: Any) -> Any:

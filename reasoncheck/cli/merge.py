@@ -39,7 +39,7 @@ def _run(args: argparse.Namespace) -> tuple[str, int]:
     except ReasoncheckError as error:
         refused = Manifest({"name": "merge"}, {}, faults=[Fault(error.exit_code, str(error))])
         with suppress(UsageError):
-            folder.begin(args.out, refused, str(error))
+            folder.begin(args.out, refused)
         raise
     return "\n".join(line.text for line in summary_lines(run, args.out)), run.exit_code
 
@@ -71,7 +71,7 @@ def _merge(args: argparse.Namespace) -> "Run":
     preflight.require_baseline(gates, baseline)
     units = Counter(check for check, _ in {(record.check, record.unit) for record in records})
     preflight.require_decidable(gates, units, baseline)
-    folder.begin(args.out, replace(manifest, complete=False))
+    folder.begin(args.out, replace(manifest, complete=False, faults=[]))
     return finish(catalog, args.out, manifest, records, baseline, report_page)
 
 

@@ -4,6 +4,7 @@ import os
 import secrets
 import stat
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from reasoncheck.core.errors import UsageError
@@ -21,6 +22,12 @@ def cache_folder(options: RunOptions) -> Path | None:
     from platformdirs import user_cache_path
 
     return user_cache_path("reasoncheck")
+
+
+def keep_from_others(path: Path) -> None:
+    """Leave a file or folder of the cache to its owner alone, since it holds users' text."""
+    with suppress(OSError):  # Not every file system has modes.
+        path.chmod(path.stat().st_mode & 0o700)
 
 
 def private_path() -> Path:

@@ -9,7 +9,7 @@ from reasoncheck.cases.store import CaseStore, StoreWriter
 from reasoncheck.core.check import Check, Origin
 from reasoncheck.core.digest import file_digest
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.folders import cache_folder
+from reasoncheck.core.folders import cache_folder, keep_from_others
 from reasoncheck.core.record import own_row
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
@@ -40,6 +40,7 @@ def _build(store: CaseStore, check: Check[Any], settings: Settings) -> None:
     options = settings.of(RunOptions)
     work = (cache_folder(options) or store.folder) / "cases"
     work.mkdir(parents=True, exist_ok=True)
+    keep_from_others(work)
     loaded = check.load(settings, work)
     if check.applies_limit:
         options = replace(options, limit=None)

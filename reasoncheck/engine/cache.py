@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import ModelError
+from reasoncheck.core.folders import keep_from_others
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Output, request_to_json
 from reasoncheck.models.backend import ModelInfo, Prepared
@@ -47,6 +48,8 @@ class OutputCache:
 
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self._path = folder / "outputs.sqlite"
+        for stored in folder.glob("outputs.sqlite*"):
+            keep_from_others(stored)
         self._queueing, self._writing = threading.Lock(), threading.Lock()
         self._unwritten: list[tuple[str, str, str]] = []
         self._was_shared = False
@@ -94,6 +97,8 @@ class OutputCache:
 
     def _transaction(self, action: Callable[[sqlite3.Connection], T]) -> T:
         self._path.parent.mkdir(parents=True, exist_ok=True)
+        if not self._path.exists():
+            self._path.touch(0o600)
         with (
             closing(sqlite3.connect(self._path, _SECONDS_TO_WAIT_FOR_A_LOCK)) as database,
             database,

@@ -21,6 +21,7 @@ from reasoncheck.results.records import (
 )
 
 Ask = Callable[[Sequence[Request]], Sequence[Outcome]]
+_WORST_FIRST = ("error", "missed", "passed", "skipped")
 
 
 class Attempt(NamedTuple):
@@ -52,6 +53,11 @@ def attempts(check: Check[Any], case: Case, settings: Settings, ask: Ask) -> lis
         Attempt(placed(record, f"{case.id}#{n}" if n > 1 else case.id, case.unit, n), result)
         for n, (record, result) in enumerate(made, 1)
     ]
+
+
+def worst(made: Sequence[Attempt]) -> Attempt:
+    """Of a case's repeats, the one that decides its test."""
+    return min(made, key=lambda attempt: _WORST_FIRST.index(attempt.record.status))
 
 
 def replayed(

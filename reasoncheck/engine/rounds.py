@@ -1,7 +1,7 @@
 """`--rc-stop-early`: the cases go in seeded rounds, and the gates are watched after each unit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from reasoncheck.cases.store import CaseStore
 from reasoncheck.core.digest import digest
@@ -64,8 +64,9 @@ def watch(
     settings: Settings,
     baseline: StoredRun | None,
     ask: Ask,
-) -> tuple[str, list[Record]] | None:
-    """Why a gate is certain to fail, and the records that show it; or None once all are run."""
+    keep: Callable[[Sequence[Record]], None],
+) -> str | None:
+    """Why a gate is certain to fail, or None once all are run. `keep` gets each unit's records."""
     options = settings.of(RunOptions)
     if not watched(catalog, plan, options):
         return None
@@ -73,15 +74,15 @@ def watch(
     planned: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for unit in (unit for units in early for unit in units):
         planned[unit[0].check][unit[0].unit] = [case.id for case in unit]
-    gates, records = Watch(gates_for(catalog, options), planned, baseline), []
+    gates = Watch(gates_for(catalog, options), planned, baseline)
     for units in early:
         ask(list(requests_of(catalog, units, store, settings)))
         for unit in units:
             check = catalog.checks[unit[0].check]
             cases = [store.case(check, case.offset or 0) for case in unit]
             new = [a.record for case in cases for a in attempts(check, case, settings, ask)]
-            records += new
+            keep(new)
             if sentence := gates.add(new):
-                return sentence, records
+                return sentence
     ask(list(requests_of(catalog, rest, store, settings)))
     return None

@@ -78,6 +78,11 @@ class Scheduler:
         refused = [str(out) for out in self._outcomes.values() if isinstance(out, RequestError)]
         return self._plan, len(self._outcomes) - len(refused), refused
 
+    def settled(self) -> dict[Request, Outcome]:
+        """Every outcome so far."""
+        with self._changed:
+            return dict(self._outcomes)
+
     def known(self, request: Request) -> Output | None:
         """A request's output, if the cache has it."""
         with self._preparing, suppress(RequestError):

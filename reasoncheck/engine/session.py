@@ -1,12 +1,14 @@
 """The model of one run, with its cache: what the host serves, and what `evaluate` calls."""
 
+import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from contextlib import closing
+from dataclasses import asdict, replace
 from typing import Any
 
 from reasoncheck.cases.store import CaseStore
 from reasoncheck.core.check import Case, Check
-from reasoncheck.core.errors import UsageError
+from reasoncheck.core.errors import ReasoncheckError, UsageError
 from reasoncheck.core.folders import cache_folder
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.record import Record
@@ -15,7 +17,7 @@ from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine import limit
-from reasoncheck.engine.cache import OutputCache
+from reasoncheck.engine.cache import OutputCache, cache_key
 from reasoncheck.engine.cost import cost_lines
 from reasoncheck.engine.grading import attempts, requests_for
 from reasoncheck.engine.options import OptionTable
@@ -51,11 +53,11 @@ class Session:
         self.progress = progress = Progress(tell, public_spec(options.model))
         wait = " (a model from the hub is downloaded on first use)" * on_hub(options.model)
         progress.tell(say=f"opening {progress.model}{wait}", doing=f"opening {progress.model}")
-        runners = opener(options) if opener else [open_backend(options)]
+        self._open = opener or (lambda options: [open_backend(options)])
+        runners = self._open(options)
         progress.tell(model=asdict(runners[0].info), doing=None)
         run = settings.of(RunOptions)
         self._is_function = runners[0].info.backend == "function"
-        self._declares = hasattr(runners[0], "supports")
         if run.repeats > 1 and not (options.is_sampled or self._is_function):
             for runner in runners:
                 runner.close()
@@ -67,8 +69,10 @@ class Session:
         why = getattr(runners[0], "why_uncached", None)
         if folder and why and not runners[0].info.identity:
             progress.warn(why)
-        cache = OutputCache(folder, progress.warn) if folder else None
-        self._scheduler = Scheduler(runners, options, cache, progress)
+        self._cache = OutputCache(folder, progress.warn) if folder else None
+        self._is_unnamed = bool(why or self._is_function) and not runners[0].info.identity
+        self._probes: dict[Request, Outcome] = {}
+        self._scheduler = Scheduler(runners, options, self._cache, progress)
         self._scheduler.needs_counts = any("reply_tokens" in gate for gate in run.gate)
         if shared or runners[1:] or hasattr(runners[0], "slots"):
             self._scheduler.start()
@@ -100,12 +104,10 @@ class Session:
         limit.require_finished_thinking(first, reply)
 
     def _thinks(self, first: Sequence[Generate], reply: limit.Lookup) -> bool:
-        # A run that the cache can serve loads no model for a probe, and a back end that declares
-        # nothing is asked only what it was in the first release, until it shows thinking.
-        probing = self._declares and self._scheduler.outstanding()[0]
         if self.settings.of(RunOptions).dry_run and (probed := limit.probe(reply)):
             return limit.thinks(probed[0])
-        if probing:
+        # A run that the cache can serve loads no model for a probe.
+        if self._scheduler.outstanding()[0]:
             with self.progress.uncounted():
                 if limit.thinks(reply(limit.SHORT_PROBE)):
                     return True
@@ -136,7 +138,8 @@ class Session:
             self.progress.tell(say=said, max_tokens=most)
 
     def _reply(self, request: Request) -> Outcome:
-        return self.ask([request])[0]
+        self._probes[request] = self.ask([request])[0]
+        return self._probes[request]
 
     def ask(self, requests: Sequence[Request], *, again: bool = False) -> Sequence[Outcome]:
         """Each request is run once a run, or `again` if it was an error."""
@@ -149,5 +152,28 @@ class Session:
         self.ask([r for case in cases for r in requests_for(check, case, self.settings)])
         return [a.record for case in cases for a in attempts(check, case, self.settings, self.ask)]
 
-    def close(self) -> None:
-        self._scheduler.close()
+    def keep_replies(self) -> None:
+        """Cache a server's or a function's replies under a new revision, and tell it as `kept_as`.
+
+        Their weights cannot be identified, so only a run that names this revision gets them back.
+        """
+        if not (self._is_unnamed and self._cache):
+            return
+        known = self._probes | self._scheduler.settled()
+        if not (outputs := {r: out for r, out in known.items() if isinstance(out, Output)}):
+            return
+        options = replace(self.settings.of(ModelOptions), revision=f"kept-{secrets.token_hex(4)}")
+        try:
+            with closing(self._open(options)[0]) as named:
+                keys = (cache_key(named.info, options, named.prepare(r)) for r in outputs)
+                self._cache.put(dict(zip(keys, outputs.values(), strict=True)))
+            self.progress.tell(kept_as=options.revision)
+        except ReasoncheckError as error:
+            self.progress.warn(f"the replies so far could not be kept: {error}")
+
+    def close(self, *, cut_short: bool = False) -> None:
+        try:
+            if cut_short:
+                self.keep_replies()
+        finally:
+            self._scheduler.close()

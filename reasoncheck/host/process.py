@@ -1,4 +1,4 @@
-"""The controller's hold on the host process."""
+"""The model in a process of its own, as the controller starts, asks and stops it."""
 
 import json
 import math
@@ -8,22 +8,30 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from reasoncheck.cases.store import CaseStore
 from reasoncheck.core.errors import ModelError, UsageError
+from reasoncheck.core.request import Request
 from reasoncheck.core.settings import Settings
+from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Meter
+from reasoncheck.host.client import Model
 from reasoncheck.host.wire import Address
+from reasoncheck.models.backend import Outcome
+from reasoncheck.results.catalog import Catalog
 
 _SECONDS_TO_CLOSE = 20
 
 
 class HostProcess:
-    """What the host reports goes to `meter`."""
+    """A `Session` in another process, which tests reach at `address`. It reports to `meter`."""
 
-    def __init__(self, cwd: Path, meter: Meter) -> None:
+    def __init__(self, address: Address, settings: Settings, cwd: Path, meter: Meter) -> None:
+        self._address, self._settings, self._client = address, settings, Model(address)
         self._meter, self._heard = meter, threading.Event()
         # In its own process group, Ctrl-C reaches only the controller, which then stops it.
         self._process = subprocess.Popen(
@@ -38,10 +46,11 @@ class HostProcess:
         )
         self._listener.start()
 
-    def start(self, address: Address, settings: Settings) -> None:
-        """Wait until the host can serve the plan that lies in the address's folder."""
-        orders = {"folder": address.folder, "key": address.key, "path": sys.path}
-        self._send({**orders, "settings": settings.to_json()})
+    def start(self, catalog: Catalog, plan: Plan, store: CaseStore) -> None:
+        """Wait until the host can serve the plan. It finds the installed checks by itself."""
+        plan.write(store.folder)
+        orders = {"folder": store.folder, "key": self._address.key, "path": sys.path}
+        self._send({**orders, "settings": self._settings.to_json()})
         self._wait_for("ready")
         facts = self._meter.facts
         if "fatal" in facts:
@@ -53,11 +62,16 @@ class HostProcess:
                 "If it ran out of memory, try a smaller model or --rc-dtype=bfloat16."
             )
 
-    def stop(self, *, in_good_order: bool = False) -> None:
-        """End the host and all that it started. Finished outputs are in the cache already."""
+    def ask(self, requests: Sequence[Request]) -> Sequence[Outcome]:
+        self._client.exchanges.clear()
+        return self._client.outcomes(requests)
+
+    def close(self, *, cut_short: bool = False) -> None:
+        """End the host and all that it started. A run that is `cut_short` waits for no batch."""
         try:
-            if in_good_order and "ready" in self._meter.facts:
-                self._send("close")
+            self._client.close()
+            if "ready" in self._meter.facts:
+                self._send("keep" if cut_short else "close")
                 self._wait_for("closed", _SECONDS_TO_CLOSE)
         finally:
             if os.name == "posix":

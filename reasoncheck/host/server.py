@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, Listener
 from pathlib import Path
+from queue import SimpleQueue
 from typing import BinaryIO
 
 from reasoncheck import registry
@@ -38,8 +39,8 @@ def main() -> None:
 
     orders = json.loads(inbox.readline())
     address = wire.Address(Path(orders["folder"]), orders["key"])
-    finished = threading.Event()
-    threading.Thread(target=_follow_controller, args=(inbox, address.folder, finished)).start()
+    last_words: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_follow_controller, args=(inbox, address.folder, last_words)).start()
     sys.path.extend(path for path in orders["path"] if path not in sys.path)
     settings = Settings(orders["settings"])
     try:
@@ -53,17 +54,19 @@ def main() -> None:
         return
     threading.Thread(target=_accept, args=(listener, session), daemon=True).start()
     session.progress.tell(ready=True)
-    finished.wait()
     try:
-        session.close()
+        if last_words.get() == "keep":
+            session.keep_replies()
+        else:
+            session.close()
     finally:
         session.progress.tell(closed=True)
 
 
-def _follow_controller(inbox: BinaryIO, folder: Path, finished: threading.Event) -> None:
-    """A line says that the run is over. The pipe closes however the controller ends."""
-    for _ in inbox:
-        finished.set()
+def _follow_controller(inbox: BinaryIO, folder: Path, last_words: SimpleQueue[str]) -> None:
+    """A line says how the run ended. The pipe closes however the controller ends."""
+    for line in inbox:
+        last_words.put(json.loads(line))
     shutil.rmtree(folder, ignore_errors=True)
     if os.name == "posix" and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)

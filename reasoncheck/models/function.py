@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Request
@@ -22,7 +23,9 @@ class FunctionBackend:
 
     def __init__(self, function: Chat, options: ModelOptions) -> None:
         self._function, self._options = function, options
-        self.info = ModelInfo(options.model, "function", identity=None)
+        # Only its caller knows when a function answers as it did before.
+        identity = digest(options.model, options.revision) if options.revision else None
+        self.info = ModelInfo(options.model, "function", identity, options.revision)
         self.supports = {"begun"} & set(getattr(function, "supports", ()))
 
     def prepare(self, request: Request) -> Prepared:

@@ -7,8 +7,8 @@ import pytest
 
 from reasoncheck.core.errors import UsageError
 from reasoncheck.plugin import options
-from reasoncheck.plugin.context import CONTEXT, Context
 from reasoncheck.plugin.fixtures import fixtures_plugin
+from reasoncheck.plugin.state import RUN_STATE, RunState
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
@@ -25,7 +25,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def _disown_earlier_run(config: pytest.Config) -> None:
     """pytest can give up before any run begins, as on an unknown flag or a broken conftest."""
     error = sys.exception()
-    if CONTEXT in config.stash or not isinstance(error, Exception):
+    if RUN_STATE in config.stash or not isinstance(error, Exception):
         return
     with suppress(UsageError, pytest.UsageError):
         out, suite = options.path_of(config, "out"), options.path_of(config, "evals")
@@ -34,31 +34,30 @@ def _disown_earlier_run(config: pytest.Config) -> None:
             options.lies_in(suite, config.invocation_params.dir, t) for t in tests
         )
         if out and (out / "cases.jsonl").exists() and (in_suite or options.typed_flags(config)):
-            from reasoncheck.plugin.controller import abandon
+            from reasoncheck.plugin.controller import new_runner
 
-            abandon(config, UsageError("pytest stopped before the run began. See its output."))
+            why = UsageError("pytest stopped before the run began. See its output.")
+            new_runner(config).close(why)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from reasoncheck.plugin.collector import Collector
-    from reasoncheck.plugin.outcomes import Outcomes
+    from reasoncheck.plugin.collection import CollectionPlugin
+    from reasoncheck.plugin.reports import ReportPlugin, WorkerPlugin
 
     config.addinivalue_line(
         "markers",
         "reasoning(name): count this test's failed assertions as misses of name.pass_rate",
     )
-    context = config.stash[CONTEXT] = Context(config)
-    config.add_cleanup(context.close)
-    config.pluginmanager.register(Collector(context), "reasoncheck-collector")
-    config.pluginmanager.register(Outcomes(context), "reasoncheck-outcomes")
-    if context.is_controller:
+    state = config.stash[RUN_STATE] = RunState(config)
+    config.add_cleanup(state.close)
+    config.pluginmanager.register(CollectionPlugin(state), "reasoncheck-collection")
+    config.pluginmanager.register(ReportPlugin(state), "reasoncheck-reports")
+    if state.is_controller:
         from reasoncheck.plugin import html
-        from reasoncheck.plugin.controller import Controller
+        from reasoncheck.plugin.controller import ControllerPlugin
 
-        controller = Controller(context)
+        controller = ControllerPlugin(state)
         config.pluginmanager.register(controller, "reasoncheck-controller")
         html.register(config, lambda: controller.run)
     else:
-        from reasoncheck.plugin.outcomes import Worker
-
-        config.pluginmanager.register(Worker(), "reasoncheck-worker")
+        config.pluginmanager.register(WorkerPlugin(), "reasoncheck-worker")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from reasoncheck.plugin.outcomes import RECORDS
+from reasoncheck.plugin.reports import RECORDS
 
 if TYPE_CHECKING:
     from reasoncheck.results.run import Run

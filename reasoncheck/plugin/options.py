@@ -45,11 +45,13 @@ def resolve(config: pytest.Config) -> Settings:
     }
     flags = dict(_from_flags(config))
     settings = registry.options().layered(defaults, dict(_from_ini(config)), flags)
-    if settings.to_json()["dry_run"] and "--rc-dry-run" not in typed_flags(config):
-        raise UsageError(
-            "a dry run decides no gate, so as a standing option it would pass every run. Take it "
-            "out of the ini file or PYTEST_ADDOPTS, and type --rc-dry-run when you want one."
-        )
+    for name, what in (("dry_run", "a dry run"), ("shard", "a shard")):
+        flag = registry.options().named(name).flag
+        if settings.to_json()[name] and flag not in _names(typed_flags(config)):
+            raise UsageError(
+                f"{what} decides no gate, so as a standing option it would pass every run. Take "
+                f"it out of the ini file or PYTEST_ADDOPTS, and type {flag} when you want one."
+            )
     if settings.to_json()["replay"]:
         # The model in `addopts` is the project's standing choice, like one in `rc_model`.
         standing = _names(config.getini("addopts")) - _names(typed_flags(config))
@@ -102,7 +104,8 @@ def _from_ini(config: pytest.Config) -> Iterator[tuple[str, Any]]:
             given = config.getini(f"rc_{option.name}")
         except (TypeError, ValueError, pytest.UsageError) as error:
             raise UsageError(f"the ini option rc_{option.name} is not valid: {error}") from None
-        if given not in (None, "", []):
+        # A model that was meant to be named must not turn into the default one.
+        if given not in (None, "", []) or (given == "" and option.name == "model"):
             yield option.name, _anchored(config, option, parsed(option, given))
 
 

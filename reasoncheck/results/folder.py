@@ -4,13 +4,13 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.errors import ReasoncheckError, UsageError
 from reasoncheck.results.markdown import summary_markdown
-from reasoncheck.results.run import Manifest, Run
+from reasoncheck.results.run import Fault, Manifest, Run
 from reasoncheck.results.stored import CASES, SUMMARY
 from reasoncheck.results.summary import gates_xml, metrics_csv, summary_json
 
@@ -29,16 +29,52 @@ _MARKS = {
 }
 
 
-def begin(folder: Path, manifest: Manifest, reason: str = "The run has not finished.") -> None:
+def require_apart(folder: Path, baseline: str | Path | None) -> None:
+    if baseline and Path(baseline).resolve() in (folder.resolve(), (folder / PREVIOUS).resolve()):
+        raise UsageError(
+            f"the baseline {baseline} is inside this run's folder, and would be replaced. "
+            "Move it elsewhere, or choose another folder with --rc-out."
+        )
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of the folder."""
+    with contextlib.ExitStack() as held:
+        # Any other fault shows when the folder is written, and some systems have no such locks.
+        with contextlib.suppress(OSError, ImportError):
+            import fcntl
+
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UsageError(
+                    f"another run is writing to {folder}. Give each run its own --rc-out."
+                ) from None
+        yield
+
+
+def begin(folder: Path, manifest: Manifest) -> None:
     """Claim the folder for a run, so that an earlier one cannot pass for it.
 
     The earlier run moves to `previous/`. That takes no disk space, so it works on a full disk.
     If a file that no run wrote is in the way, this raises UsageError and touches nothing.
     """
-    exit_code = manifest.faults[0].exit_code if manifest.faults else 2
-    unfinished = Run(manifest, (), (), (), "failed", [reason], exit_code)
     try:
         _retire(folder)
+    except OSError as error:
+        raise UsageError(_cannot_write(folder, error)) from None
+    say_unfinished(folder, manifest)
+
+
+def say_unfinished(folder: Path, manifest: Manifest) -> None:
+    """In a folder that `begin` claimed, say that there is no result, and give the fault if any."""
+    fault = manifest.faults[0] if manifest.faults else Fault(2, "The run has not finished.")
+    unfinished = Run(manifest, (), (), (), "failed", [fault.message], fault.exit_code)
+    try:
         _write(folder / SUMMARY, _json(unfinished))
     except OSError as error:
         raise UsageError(_cannot_write(folder, error)) from None
@@ -69,17 +105,30 @@ def write(folder: Path, run: Run, page: Callable[[Run], str]) -> None:
 
 
 def _retire(folder: Path) -> None:
+    """Only a complete run takes the place of the last complete one."""
     names = [name for name in (SUMMARY, *_VERDICT_FILES, CASES) if (folder / name).exists()]
     _require_ours((folder / name, name) for name in names)
-    previous = folder / PREVIOUS
-    if not names or (names == [SUMMARY] and previous.is_dir()):
+    if not names or (names == [SUMMARY] and _is_complete(folder / SUMMARY) is False):
         return
+    previous = folder / PREVIOUS
     with contextlib.suppress(OSError):
         previous.mkdir(exist_ok=True)
-    aside = {n: previous / n if previous.is_dir() else folder / f"{PREVIOUS}-{n}" for n in names}
-    _require_ours((path, name) for name, path in aside.items())
-    for name, path in aside.items():
-        (folder / name).replace(path)
+    aside = {n: previous / n if previous.is_dir() else folder / f"{PREVIOUS}-{n}" for n in _MARKS}
+    _require_ours((aside[name], name) for name in names)
+    worth_less = _is_complete(folder / SUMMARY) is False and _is_complete(aside[SUMMARY])
+    # A summary that says "passed" moves first. One that says "not complete" stays to the last.
+    for name in reversed(names) if worth_less else names:
+        if worth_less:
+            (folder / name).unlink()
+        else:
+            (folder / name).replace(aside[name])
+
+
+def _is_complete(summary: Path) -> bool | None:
+    """None if there is no summary to tell."""
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads(summary.read_bytes()).get("complete") is True
+    return None
 
 
 def _require_ours(files: Iterable[tuple[Path, str]]) -> None:

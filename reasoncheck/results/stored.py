@@ -1,11 +1,11 @@
 """Reading a run folder back."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
-from reasoncheck.cases.files import read_rows
-from reasoncheck.cases.text import read_text
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import STATUSES, Record
 from reasoncheck.core.row import Json, Row
@@ -30,7 +30,7 @@ def read_run(folder: Path) -> StoredRun:
     if manifest.complete is not True:
         manifest.complete = False
         return StoredRun(folder, manifest, [])
-    records = [_record(row) for row in read_rows(folder / CASES)] if expected else []
+    records = [_record(row) for row in own_rows(folder / CASES)] if expected else []
     distinct = len({(record.check, record.id) for record in records})
     if not len(records) == distinct == expected:
         raise _damaged(
@@ -44,8 +44,8 @@ def read_summary(folder: Path) -> Json:
         cause = f"has no {SUMMARY}" if folder.exists() else "does not exist"
         raise UsageError(f"the run folder {folder} {cause}. Name a folder that --rc-out wrote.")
     try:
-        summary = json.loads(read_text(folder / SUMMARY))
-    except (ValueError, RecursionError) as error:
+        summary = json.loads((folder / SUMMARY).read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
         raise _damaged(folder, f"{SUMMARY} is not JSON ({error})") from None
     if not isinstance(summary, dict) or not isinstance(summary.get("format"), int):
         raise _damaged(folder, f"{SUMMARY} is not reasoncheck's")
@@ -57,12 +57,33 @@ def read_summary(folder: Path) -> Json:
     return summary
 
 
+def own_rows(path: Path) -> Iterator[Row]:
+    """The lines of a `cases.jsonl`. A reply may hold any text, so none of the guards apply."""
+    try:
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    yield _row(line, f"{path}, line {number}")
+    except OSError as error:
+        raise _damaged(path.parent, f"{path.name} cannot be read ({error.strerror})") from None
+
+
+def _row(line: bytes, where: str) -> Row:
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(line), dict):
+            return Row(fields, where)
+    raise UsageError(f"{where}: this is not as reasoncheck writes it. Restore the file.")
+
+
 def _record(row: Row) -> Record:
     for key in ("check", "id", "explanation", "unit", "digest"):
         row.text(key)
     if row.text("status") not in STATUSES or not isinstance(row.fields.get("graded"), bool):
         raise row.error('"status" or "graded" is not as reasoncheck writes it. Restore the file.')
-    return Record.from_json(row.fields)
+    try:
+        return Record.from_json(row.fields)
+    except (LookupError, TypeError):
+        raise row.error("a field is not as reasoncheck writes it. Restore the file.") from None
 
 
 def _damaged(folder: Path, cause: str) -> UsageError:

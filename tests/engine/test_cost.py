@@ -94,9 +94,11 @@ def test_stopping_early_gives_one_verdict_for_every_number_of_workers(tmp_path, 
     for mode in ("-n0", "-n2"):
         flags = f"--rc-model={THINKER}", f"--rc-gate={NO_WORSE}", "--rc-baseline=base"
         ran = project.pytest("evals", *flags, "--rc-stop-early", "--rc-no-cache", mode)
-        assert (ran.code, ran.records, ran.summary["reasons"]) == (1, worse.cases, worse.reasons), (
-            ran
-        )
+        assert (ran.code, ran.records, ran.summary["reasons"]) == (
+            1,
+            worse.cases,
+            worse.summary["reasons"],
+        ), ran
         assert ran.summary["requests"] == worse.summary["requests"]
         assert "Stopped early" in ran.text
 

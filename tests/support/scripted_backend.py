@@ -3,7 +3,8 @@
 It knows the pairs of `project.py`: Ann is always older than Bob. The script's keys:
 `wrong` (pairs, by number, that always get Ann), `crash` and `too_long` (text in a prompt that
 makes `run` raise, or `prepare` refuse), `block_after` (batches to finish before it waits for the
-file `go`), `die_once` (exit in the first batch) and `weights` (its identity).
+file `go`), `fatal` (then fail for good), `die_once` (exit in the first batch) and
+`weights` (its identity).
 """
 
 import json
@@ -12,9 +13,15 @@ import re
 import time
 from pathlib import Path
 
-from reasoncheck.core.errors import RequestError, UnsupportedError
+from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.request import Generate, Output
+from reasoncheck.engine.limit import SHORT_PROBE
 from reasoncheck.models.backend import BatchLimits, ModelInfo, Prepared
+
+
+def is_probe(batch):
+    """The question that finds out whether a model thinks is no part of any script."""
+    return batch[0].request.prompt == SHORT_PROBE.prompt
 
 
 class ScriptedBackend:
@@ -41,6 +48,8 @@ class ScriptedBackend:
         self.log("load")
 
     def run(self, batch):
+        if is_probe(batch):
+            return [Output("Cy", "stop", batch[0].text)]
         if self.script.get("die_once") and not (self.folder / "died").exists():
             (self.folder / "died").touch()
             os._exit(1)
@@ -49,6 +58,8 @@ class ScriptedBackend:
             deadline = time.monotonic() + 120
             while not (self.folder / "go").exists() and time.monotonic() < deadline:
                 time.sleep(0.05)
+        if self.script.get("fatal"):
+            raise ModelError("the weights are gone")
         if any(self.script.get("crash", "\0") in item.text for item in batch):
             raise RuntimeError("the kernel failed")
         self.batches += 1

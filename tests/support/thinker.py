@@ -7,7 +7,7 @@ Beside the keys of `ScriptedBackend`, its script has `thinks`, the number of wor
 from reasoncheck.core.dice import Dice
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.request import Output
-from tests.support.scripted_backend import ScriptedBackend
+from tests.support.scripted_backend import ScriptedBackend, is_probe
 
 THINKER = "python:tests.support.thinker:Thinker"
 
@@ -19,7 +19,7 @@ class Thinker(ScriptedBackend):
         return super().prepare(request)
 
     def run(self, batch):
-        self.log("batch", prompts=[item.text for item in batch])
+        self.log("probe" if is_probe(batch) else "batch", prompts=[item.text for item in batch])
         return [self.output(item) for item in batch]
 
     def output(self, item):

@@ -10,8 +10,8 @@ import pytest
 from reasoncheck.core.errors import ModelError, RequestError
 from reasoncheck.core.printable import printable, without_ci_commands
 from reasoncheck.core.record import Record, Status
-from reasoncheck.plugin.context import Context
-from reasoncheck.plugin.roles import ROLE, TestRole, owed_by
+from reasoncheck.plugin.collection import ITEM_STATE, ItemState, owed_by
+from reasoncheck.plugin.state import RunState
 
 if TYPE_CHECKING:
     from reasoncheck.engine.plan import Planned
@@ -23,40 +23,42 @@ _EARLIER_MISS = "reasoncheck_earlier_miss"
 MISS, CASE_ERROR, MODEL_ERROR = "miss", "case_error", "model_error"
 
 
-class Outcomes:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+class ReportPlugin:
+    """Attaches a reasoning test's records to its report, and tells a miss from other failures."""
+
+    def __init__(self, state: RunState) -> None:
+        self._state = state
         # Of the test that is running, which makes one report for each of its subtests too.
         self._sent = 0
         self._miss: str | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if ROLE in item.stash:
-            self._context.take_limit()
-            self._context.model.exchanges.clear()
-            self._context.model.tries_again = getattr(item, "execution_count", 1) > 1
+        if ITEM_STATE in item.stash:
+            self._state.take_limit()
+            self._state.model.exchanges.clear()
+            self._state.model.tries_again = getattr(item, "execution_count", 1) > 1
             self._sent, self._miss = 0, None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        role = item.stash.get(ROLE, None)
-        if role is None:
+        test = item.stash.get(ITEM_STATE, None)
+        if test is None:
             return (yield)
-        with _without_traceback(role, call):
+        with _without_traceback(test, call):
             report = yield
         # Only now is it there for a unittest.TestCase, whose plugin fills it in during this hook.
         error = _most_telling(call.excinfo.value) if call.excinfo else None
-        cause, line = _cause(role, error, call.when)
+        cause, line = _cause(test, error, call.when)
         if call.when == "teardown":
-            role.records.clear()
-            role.given.clear()
+            test.records.clear()
+            test.given.clear()
         elif call.when == "call" or error:
-            records = [*role.records[self._sent :], *self._other_records(item, role, error, cause)]
+            records = [*test.records[self._sent :], *self._other_records(item, test, error, cause)]
             setattr(report, RECORDS, json.dumps([record.to_json() for record in records]))
-            self._sent = len(role.records)
+            self._sent = len(test.records)
         if cause:
             setattr(report, CAUSE, cause)
             report.longrepr = line
@@ -70,11 +72,13 @@ class Outcomes:
         return report
 
     def _other_records(
-        self, item: pytest.Item, role: TestRole, error: BaseException | None, cause: str | None
+        self, item: pytest.Item, test: ItemState, error: BaseException | None, cause: str | None
     ) -> Iterator[Record]:
         """The record of a user's own test, and of any case that the test failed to reach."""
         from reasoncheck.results.records import ungraded_record
 
+        if cause == MODEL_ERROR:
+            return  # That says nothing of these cases.
         status = _status(error, cause)
         text = "" if error is None else _describe(error)
         for planned in owed_by(item):
@@ -83,11 +87,11 @@ class Outcomes:
             elif (
                 error
                 and cause != MISS
-                and not any((r.check, r.id) == planned[:2] for r in role.records)
+                and not any((r.check, r.id) == planned[:2] for r in test.records)
             ):
-                slot = next(slot for slot in role.slots if slot.check == planned.check)
+                param = next(param for param in test.params if param.check == planned.check)
                 unreached: Status = "error" if status == "error" else "skipped"
-                case = self._context.case(slot)
+                case = self._state.case(*param)
                 yield ungraded_record(planned.check, case, unreached, _first_line(text))
 
     def _users_record(self, planned: "Planned", status: Status, text: str) -> Record:
@@ -95,7 +99,7 @@ class Outcomes:
             "nodeid": planned.id,
             "failure": text,
             "exchanges": [
-                {"prompt": o.prompt, "reply": o.text} for o in self._context.model.exchanges
+                {"prompt": o.prompt, "reply": o.text} for o in self._state.model.exchanges
             ],
         }
         graded = status in ("passed", "missed")
@@ -125,10 +129,10 @@ class Outcomes:
 
 
 @contextmanager
-def _without_traceback(role: TestRole, call: pytest.CallInfo[None]) -> Iterator[None]:
+def _without_traceback(test: ItemState, call: pytest.CallInfo[None]) -> Iterator[None]:
     """A miss's traceback would say nothing, and building one costs as much as running the test."""
     excinfo = call.excinfo
-    if excinfo is None or not _cause(role, _most_telling(excinfo.value), call.when)[0]:
+    if excinfo is None or not _cause(test, _most_telling(excinfo.value), call.when)[0]:
         yield
         return
     vars(excinfo)["getrepr"] = lambda **style: ""
@@ -157,14 +161,14 @@ def _defuse(report: pytest.TestReport) -> None:
         report.longrepr = without_ci_commands(text)
 
 
-def _cause(role: TestRole, error: BaseException | None, when: str) -> tuple[str | None, str]:
+def _cause(test: ItemState, error: BaseException | None, when: str) -> tuple[str | None, str]:
     """Why the test failed, in one line, if it is for one of the reasons that we know."""
     if isinstance(error, ModelError | RequestError):
         return MODEL_ERROR if isinstance(error, ModelError) else CASE_ERROR, printable(str(error))
     if isinstance(error, AssertionError) and when == "call":
-        if role.name:
+        if test.name:
             return MISS, printable(_first_line(_describe(error)))
-        for record in role.records:
+        for record in test.records:
             if record.status == "missed":
                 return MISS, printable(record.explanation)
     return None, ""
@@ -191,7 +195,7 @@ def _first_line(text: str) -> str:
     return text.strip().partition("\n")[0]
 
 
-class Worker:
+class WorkerPlugin:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         """Let go of a reasoning test's reports, and their records, once they have been sent.
@@ -200,7 +204,7 @@ class Worker:
         """
         result = yield
         terminal = item.config.pluginmanager.get_plugin("terminalreporter")
-        if terminal and ROLE in item.stash:
+        if terminal and ITEM_STATE in item.stash:
             for kept in terminal.stats.values():
                 while kept and _is_report_of(kept[-1], item):
                     kept.pop()

@@ -13,10 +13,9 @@ from reasoncheck import registry
 from reasoncheck.core.folders import make_private, private_path
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.plugin.roles import Slot
 
 if TYPE_CHECKING:
-    from reasoncheck.cases.store import CaseStore, Index
+    from reasoncheck.cases.store import CaseStore, Entry, Index
     from reasoncheck.host.client import Model
     from reasoncheck.host.wire import Address
 
@@ -24,8 +23,11 @@ _HANDOVER = "reasoncheck"
 _LIMIT = "max_tokens"
 
 
-class Context:
-    """The controller fills in `settings`, and hands them to each xdist worker."""
+class RunState:
+    """One process's way to the run's settings, cases and model.
+
+    The controller fills in `settings`, and hands them to each xdist worker.
+    """
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
@@ -91,9 +93,9 @@ class Context:
             self.settings = self.settings.but(max_tokens=self.model.max_tokens)
         self._has_limit = True
 
-    def case(self, slot: Slot) -> Any:
-        assert slot.entry, "a slot with no case is never run"
-        return self.store.case(registry.catalog().checks[slot.check], slot.entry.offset)
+    def case(self, check: str, entry: "Entry | None") -> Any:
+        assert entry, "a test with no case is never run"
+        return self.store.case(registry.catalog().checks[check], entry.offset)
 
     def close(self) -> None:
         for opened in ("store", "model"):
@@ -103,4 +105,4 @@ class Context:
             shutil.rmtree(self.private, ignore_errors=True)
 
 
-CONTEXT = pytest.StashKey[Context]()
+RUN_STATE = pytest.StashKey[RunState]()
