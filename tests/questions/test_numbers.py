@@ -67,7 +67,7 @@ def test_numbers_keep_their_size_and_spelling_and_steps_stay_whole():
         ),
         (
             "Of 23 pets, 14 are cats and 9 dogs. Each pet eats 21 g, and each cat 3 g more than "
-            "that, less 1 g for each dog. How much?",
+            "that, less one gram a dog. How much?",
             "<<23*21=483>> <<14*3=42>> <<483+42-9=516>>",
             "23 pets, 14 are cats and 9 dogs",
         ),
