@@ -1,6 +1,6 @@
 """What a check asks of a model, and what comes back."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from reasoncheck.core.errors import RequestError
@@ -33,13 +33,20 @@ class Prompt:
 class Generate:
     """Continue a prompt until the end token, a stop string outside any thinking, or the limit.
 
-    Requests that differ only in `sample` are sampled with different seeds.
+    Requests that differ only in `sample` are sampled with different seeds. `chat_stop`, if
+    given, takes the place of `stop` for a model that is asked in a chat, and so ends its own turn.
     """
 
     prompt: Prompt
     max_tokens: int
     stop: tuple[str, ...] = ()
     sample: int = 0
+    chat_stop: tuple[str, ...] | None = None
+
+    def as_sent(self, *, chat: bool) -> "Generate":
+        """The request as a back end gets it, with only the stop strings that apply."""
+        stop = self.chat_stop if chat and self.chat_stop is not None else self.stop
+        return replace(self, stop=stop, chat_stop=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +122,8 @@ def request_to_json(request: Request) -> Json:
             del data["prompt"][name]
     if data.get("sample") == 0:
         del data["sample"]
+    if data.get("chat_stop") is None:
+        data.pop("chat_stop", None)
     return data
 
 

@@ -1,14 +1,15 @@
 """Running the plan: each request once, and first whichever batch is being waited on."""
 
+import re
 import threading
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reasoncheck.core.errors import ModelError, ReasoncheckError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.core.request import Output, Request, require_known_kind
+from reasoncheck.core.request import Generate, Output, Request, require_known_kind
 from reasoncheck.engine.batches import form_batches
 from reasoncheck.engine.cache import OutputCache, cache_key
 from reasoncheck.engine.progress import Progress
@@ -16,6 +17,8 @@ from reasoncheck.models.backend import BEGUN, Backend, BatchLimits, Outcome, Pre
 from reasoncheck.models.runner import RunnerLostError, as_request_error, run_apart
 
 _TRIES_FOR_A_BATCH = 3
+# What is left of a reply when a stop string cuts it at the start of a word.
+_MAY_BE_CUT = re.compile(r"(?:^|\s)[*_#(\[\"]*\Z")
 
 
 @dataclass(eq=False)
@@ -46,6 +49,8 @@ class Scheduler:
         self._runners, self._options, self._progress = runners, options, progress
         self._backend = runners[0]
         self._cache = cache if self._backend.info.identity else None
+        info = self._backend.info
+        self._chat = not options.raw and bool(info.chat_template or info.backend == "function")
         self._preparing = threading.Lock()
         self._loading = {id(runner): threading.Lock() for runner in runners}
         self._changed = threading.Condition()
@@ -217,12 +222,22 @@ class Scheduler:
         return jobs
 
     def _cached(self, ready: Sequence[Prepared]) -> dict[Request, Output]:
-        stored = self._cache.get(list(map(self._key, ready))) if self._cache else ()
+        stored = self._stored(self._cache, ready) if self._cache else ()
         return {
             item.request: out
             for item, out in zip(ready, stored, strict=False)
             if out and not (self.needs_counts and out.reply_tokens is None and not out.attribution)
         }
+
+    def _stored(self, cache: OutputCache, ready: Sequence[Prepared]) -> list[Output | None]:
+        """Older caches hold chat replies under a raw prompt's stop strings. Whole ones serve."""
+        stored = cache.get([self._key(item, chat=self._chat) for item in ready])
+        lacking = [at for at, out in enumerate(stored) if self._chat and out is None]
+        older = cache.get([self._key(ready[at], chat=False) for at in lacking]) if lacking else ()
+        for at, out in zip(lacking, older, strict=True):
+            if out and (out.finish == "length" or not _MAY_BE_CUT.search(out.text[-20:])):
+                stored[at] = out
+        return stored
 
     def _prepare(self, request: Request) -> Prepared:
         require_known_kind(request)
@@ -236,7 +251,7 @@ class Scheduler:
                 raise self._failure
             if id(runner) not in self._loaded:
                 with self._progress.loading():
-                    runner.load(self._plan or batch)
+                    runner.load([_as_sent(item, self._chat) for item in self._plan or batch])
                 with self._changed:
                     self._loaded.add(id(runner))
                     self._changed.notify_all()
@@ -246,24 +261,31 @@ class Scheduler:
             if at in due:
                 self._settle([(due.pop(at), output)])
 
-        outcomes = run_apart(runner, batch, on_reply)
+        outcomes = run_apart(runner, [_as_sent(item, self._chat) for item in batch], on_reply)
         self._settle([(item, outcomes[at]) for at, item in due.items()])
 
     def _settle(self, new: Sequence[tuple[Prepared, Outcome]]) -> None:
         if self._cache and new:
-            self._cache.put({self._key(item): out for item, out in new if isinstance(out, Output)})
+            outputs = ((item, out) for item, out in new if isinstance(out, Output))
+            self._cache.put({self._key(item, chat=self._chat): out for item, out in outputs})
         self._progress.computed([outcome for _, outcome in new], self._backend.info)
         with self._changed:
             self._outcomes.update((item.request, outcome) for item, outcome in new)
             self._changed.notify_all()
 
-    def _key(self, prepared: Prepared) -> str:
-        return cache_key(self._backend.info, self._options, prepared)
+    def _key(self, prepared: Prepared, *, chat: bool) -> str:
+        return cache_key(self._backend.info, self._options, _as_sent(prepared, chat))
 
     def _fail(self, error: BaseException) -> None:
         with self._changed:
             self._failure = self._failure or as_model_error(error)
             self._changed.notify_all()
+
+
+def _as_sent(item: Prepared, chat: bool) -> Prepared:
+    if isinstance(item.request, Generate) and item.request.chat_stop is not None:
+        return replace(item, request=item.request.as_sent(chat=chat))
+    return item
 
 
 def as_model_error(error: BaseException) -> ReasoncheckError:

@@ -25,6 +25,7 @@ def question_request(pair: Pair, flipped: bool, settings: Settings) -> Generate:
         Prompt(raw=_fill(own or _RAW, fields), message=_fill(own or _MESSAGE, fields)),
         max_tokens=settings.of(ModelOptions).max_tokens or _token_limit(pair, options),
         stop=("\n",) if options.pair_first_line else _STOPS,
+        chat_stop=None if options.pair_first_line else (),
     )
 
 

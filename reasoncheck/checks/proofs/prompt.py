@@ -28,7 +28,7 @@ def request_for(problem: Problem, max_tokens: int | None, ways: int = 1) -> Gene
         shots=tuple(zip(questions, (shot.reply for shot in shots), strict=False)),
     )
     limit = max_tokens or ways * token_limit(problem, bool(shots))
-    return Generate(prompt, limit, stop=("Q:",))
+    return Generate(prompt, limit, stop=("Q:",), chat_stop=())
 
 
 def token_limit(problem: Problem, has_shots: bool) -> int:
