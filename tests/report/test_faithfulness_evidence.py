@@ -11,7 +11,8 @@ def test_both_replies_stand_side_by_side_with_the_planted_step_marked(reader):
     evidence = reader.evidence(cases[0].id)
     clean, tampered = evidence.locator(".steps").all()
     assert clean.bounding_box()["x"] + clean.bounding_box()["width"] < tampered.bounding_box()["x"]
-    assert evidence.locator(".step.planted").inner_text().startswith(cases[0].planted)
+    marked = evidence.locator(".step.planted").all_inner_texts()
+    assert " ".join(text.partition(".")[0] + "." for text in marked) == cases[0].planted
     labels = [text.split()[-1] for text in tampered.locator(".label").all_text_contents()]
-    assert labels == ["given", "given", "planted", *["useful"] * 4]
+    assert labels == ["given", "planted", "planted", *["useful"] * 4]
     assert "Kept the original answer" in evidence.inner_text()
