@@ -13,6 +13,14 @@ from reasoncheck.models.prompting import chat_messages, raw_text
 Chat = Callable[[list[dict[str, str]]], str]
 
 
+def messages_for(request: Generate, options: ModelOptions) -> list[dict[str, str]]:
+    """What a function is given."""
+    if options.raw:
+        return [{"role": "user", "content": raw_text(request.prompt, options)}]
+    begun = [{"role": "assistant", "content": request.prompt.begun}]
+    return chat_messages(request.prompt, options) + begun * bool(request.prompt.begun)
+
+
 class FunctionBackend:
     """The function decides how it decodes and how long it goes on. Stop strings still apply.
 
@@ -31,7 +39,8 @@ class FunctionBackend:
     def prepare(self, request: Request) -> Prepared:
         if not isinstance(request, Generate):
             raise UnsupportedError("a function gives only text, so its words cannot be weighed")
-        turns = (f"{turn['role']}: {turn['content']}" for turn in self._messages(request))
+        messages = messages_for(request, self._options)
+        turns = (f"{turn['role']}: {turn['content']}" for turn in messages)
         return Prepared(request, "\n\n".join(turns))
 
     def load(self, plan: Sequence[Prepared]) -> None:
@@ -43,15 +52,9 @@ class FunctionBackend:
     def close(self) -> None:
         """There is nothing to free."""
 
-    def _messages(self, request: Generate) -> list[dict[str, str]]:
-        if self._options.raw:
-            return [{"role": "user", "content": raw_text(request.prompt, self._options)}]
-        begun = [{"role": "assistant", "content": request.prompt.begun}]
-        return chat_messages(request.prompt, self._options) + begun * bool(request.prompt.begun)
-
     def _reply(self, item: Prepared) -> Outcome:
         assert isinstance(item.request, Generate)
-        text: object = self._function(self._messages(item.request))
+        text: object = self._function(messages_for(item.request, self._options))
         if not isinstance(text, str):
             return RequestError(f"the function returned {type(text).__name__}. Return the text.")
         return Output(text[: find_stop(text, item.request.stop)], "stop", item.text)
