@@ -13,7 +13,15 @@ from reasoncheck.core.request import Generate, Output, Request, require_known_ki
 from reasoncheck.engine.batches import form_batches
 from reasoncheck.engine.cache import OutputCache, cache_key
 from reasoncheck.engine.progress import Progress
-from reasoncheck.models.backend import BEGUN, Backend, BatchLimits, Outcome, Prepared, supports
+from reasoncheck.models.backend import (
+    BEGUN,
+    Backend,
+    BatchLimits,
+    ModelInfo,
+    Outcome,
+    Prepared,
+    supports,
+)
 from reasoncheck.models.runner import RunnerLostError, as_request_error, run_apart
 
 _TRIES_FOR_A_BATCH = 3
@@ -59,6 +67,7 @@ class Scheduler:
         self._planned: deque[_Job] = deque()
         self._awaited: deque[_Job] = deque()
         self._plan: list[Prepared] = []
+        self._unnamed: list[tuple[Prepared, Output]] = []
         self._loaded: set[int] = set()
         self._threads: list[threading.Thread] = []
         self._ahead = self.needs_counts = False
@@ -83,10 +92,13 @@ class Scheduler:
         refused = [str(out) for out in self._outcomes.values() if isinstance(out, RequestError)]
         return self._plan, len(self._outcomes) - len(refused), refused
 
-    def settled(self) -> dict[Request, Outcome]:
-        """Every outcome so far."""
+    def keep(self, cache: OutputCache, info: ModelInfo) -> bool:
+        """Cache the outputs that had no identity to go by under this one. False if none had."""
         with self._changed:
-            return dict(self._outcomes)
+            unnamed = list(self._unnamed)
+        sent = ((_as_sent(item, self._chat), output) for item, output in unnamed)
+        cache.put({cache_key(info, self._options, item): output for item, output in sent})
+        return bool(unnamed)
 
     def known(self, request: Request) -> Output | None:
         """A request's output, if the cache has it."""
@@ -271,6 +283,8 @@ class Scheduler:
         self._progress.computed([outcome for _, outcome in new], self._backend.info)
         with self._changed:
             self._outcomes.update((item.request, outcome) for item, outcome in new)
+            if not self._cache:
+                self._unnamed += [(item, out) for item, out in new if isinstance(out, Output)]
             self._changed.notify_all()
 
     def _key(self, prepared: Prepared, *, chat: bool) -> str:

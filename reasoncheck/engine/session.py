@@ -17,7 +17,7 @@ from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine import limit
-from reasoncheck.engine.cache import OutputCache, cache_key
+from reasoncheck.engine.cache import OutputCache
 from reasoncheck.engine.cost import cost_lines
 from reasoncheck.engine.grading import attempts, requests_for
 from reasoncheck.engine.options import OptionTable
@@ -71,7 +71,6 @@ class Session:
             progress.warn(why)
         self._cache = OutputCache(folder, progress.warn) if folder else None
         self._is_unnamed = bool(why or self._is_function) and not runners[0].info.identity
-        self._probes: dict[Request, Outcome] = {}
         self._scheduler = Scheduler(runners, options, self._cache, progress)
         self._scheduler.needs_counts = any("reply_tokens" in gate for gate in run.gate)
         if shared or runners[1:] or hasattr(runners[0], "slots"):
@@ -86,7 +85,9 @@ class Session:
         reply = self._scheduler.known if options.dry_run else self._reply
         first = self._plan(catalog, plan, store)
         given = limit.was_given(OptionTable(catalog.checks.values()), self.settings)
-        may_choose = bool(first) and not self._is_function and not given
+        # A user's own tests ask what no plan lists.
+        unplanned = bool(plan.users_checks or plan.open_ended or not plan.cases)
+        may_choose = (unplanned or bool(first)) and not self._is_function and not given
         if may_choose and self._thinks(first, reply):
             may_choose = False
             with self.progress.uncounted():
@@ -107,7 +108,7 @@ class Session:
         if self.settings.of(RunOptions).dry_run and (probed := limit.probe(reply)):
             return limit.thinks(probed[0])
         # A run that the cache can serve loads no model for a probe.
-        if self._scheduler.outstanding()[0]:
+        if self._scheduler.outstanding()[0] or not first:
             with self.progress.uncounted():
                 if limit.thinks(reply(limit.SHORT_PROBE)):
                     return True
@@ -132,14 +133,14 @@ class Session:
         requests = limit.free_to_think(
             requests_of(catalog, [list(plan.cases)], store, self.settings)
         )
+        requests = requests or [limit.SHORT_PROBE]
         if most := limit.allowance(probed, requests, self._scheduler.fits, self.settings):
             self.settings = self.settings.but(max_tokens=most)
             said = f"the model thinks, so a reply may take {most:,} tokens (--rc-max-tokens)"
             self.progress.tell(say=said, max_tokens=most)
 
     def _reply(self, request: Request) -> Outcome:
-        self._probes[request] = self.ask([request])[0]
-        return self._probes[request]
+        return self.ask([request])[0]
 
     def ask(self, requests: Sequence[Request], *, again: bool = False) -> Sequence[Outcome]:
         """Each request is run once a run, or `again` if it was an error."""
@@ -159,15 +160,11 @@ class Session:
         """
         if not (self._is_unnamed and self._cache):
             return
-        known = self._probes | self._scheduler.settled()
-        if not (outputs := {r: out for r, out in known.items() if isinstance(out, Output)}):
-            return
         options = replace(self.settings.of(ModelOptions), revision=f"kept-{secrets.token_hex(4)}")
         try:
             with closing(self._open(options)[0]) as named:
-                keys = (cache_key(named.info, options, named.prepare(r)) for r in outputs)
-                self._cache.put(dict(zip(keys, outputs.values(), strict=True)))
-            self.progress.tell(kept_as=options.revision)
+                if self._scheduler.keep(self._cache, named.info):
+                    self.progress.tell(kept_as=options.revision)
         except ReasoncheckError as error:
             self.progress.warn(f"the replies so far could not be kept: {error}")
 

@@ -54,7 +54,7 @@ class Model:
         stops = (stop,) if isinstance(stop, str) else tuple(stop)
         whole = [Prompt(p, p) if isinstance(p, str) else p for p in prompts]
         outputs = self.run([Generate(prompt, limit, stops) for prompt in whole])
-        return [without_thinking(output.text).answer for output in outputs]
+        return [without_thinking(output.text, output.finish).answer for output in outputs]
 
     def run(self, requests: Sequence[Request]) -> list[Output]:
         """Whole outputs. Raises `RequestError` for a request that cannot be run."""

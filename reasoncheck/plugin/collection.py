@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import pytest
 
 from reasoncheck import registry
-from reasoncheck.cases.sampling import shard_of
+from reasoncheck.cases.sampling import sample_units, shard_of
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.folders import make_private
 from reasoncheck.plugin.state import RunState
@@ -90,7 +90,7 @@ class CollectionPlugin:
         try:
             if self._refusal:
                 raise self._refusal
-            items[:] = [item for item in items if self._note_state(item)]
+            items[:] = self._within_limit([item for item in items if self._note_state(item)])
         except UsageError as error:
             items.clear()
             raise pytest.UsageError(str(error)) from None
@@ -124,6 +124,23 @@ class CollectionPlugin:
 
             item.extra_keyword_matches.update(case_keyword(*case[:2]) for case in owed_by(item))
         return True
+
+    def _within_limit(self, items: list[pytest.Item]) -> list[pytest.Item]:
+        """Sample marked tests as `--rc-limit` does cases. Those that take a case follow it."""
+        options = self._state.options
+        if options.limit is None:
+            return items
+        marked = {
+            item: next(owed_by(item))
+            for item in items
+            if (test := item.stash.get(ITEM_STATE, None)) and test.name and not test.params
+        }
+        left_out: set[str] = set()
+        for name, tests in self._marked.items():
+            own = {case.id for case in marked.values() if case.check == name}
+            left_out |= own - sample_units(own, options.limit, options.sample_seed)
+            tests -= left_out
+        return [item for item in items if item not in marked or marked[item].id not in left_out]
 
     @pytest.hookimpl(trylast=True, specname="pytest_collection_modifyitems")
     def pytest_take_shard(self, config: pytest.Config, items: list[pytest.Item]) -> None:

@@ -59,6 +59,8 @@ class ReportPlugin:
             records = [*test.records[self._sent :], *self._other_records(item, test, error, cause)]
             setattr(report, RECORDS, json.dumps([record.to_json() for record in records]))
             self._sent = len(test.records)
+            if cause == MISS and records and records[-1].check == test.name:
+                line = printable(records[-1].explanation)  # It says if a reply broke down.
         if cause:
             setattr(report, CAUSE, cause)
             report.longrepr = line
@@ -95,25 +97,19 @@ class ReportPlugin:
                 yield ungraded_record(planned.check, case, unreached, _first_line(text))
 
     def _users_record(self, planned: "Planned", status: Status, text: str) -> Record:
+        from reasoncheck.results.records import with_replies
+
+        outputs = self._state.model.exchanges
         data = {
             "nodeid": planned.id,
             "failure": text,
-            "exchanges": [
-                {"prompt": o.prompt, "reply": o.text} for o in self._state.model.exchanges
-            ],
+            "exchanges": [{"prompt": output.prompt, "reply": output.text} for output in outputs],
         }
         graded = status in ("passed", "missed")
-        explanation = _first_line(text) or "the test passed"
-        return Record(
-            planned.check,
-            planned.id,
-            status,
-            explanation,
-            planned.unit,
-            planned.digest,
-            graded,
-            data,
-        )
+        said = _first_line(text) or "the test passed"
+        check, name, unit, digest = planned[:4]
+        record = Record(check, name, status, said, unit, digest, graded, data)
+        return with_replies(record, outputs) if graded else record
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:

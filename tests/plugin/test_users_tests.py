@@ -1,5 +1,9 @@
 """Tests that users write against `model`."""
 
+import re
+
+from tests.support.thinker import THINKER
+
 MINE = """
     import pytest
 
@@ -127,3 +131,29 @@ def test_no_traceback_is_built_for_a_miss(project):
     ran = project.pytest("evals/test_own.py")
     assert "1 failed, 1 missed" in ran.text
     assert [path.name for path in project.folder.glob("shown-*")] == ["shown-failure"]
+
+
+CAPITALS = """
+    import pytest
+
+    @pytest.mark.reasoning("capitals")
+    @pytest.mark.parametrize("city", ["Paris", "Lima", "Oslo", "Rome", "Bern"])
+    def test_named(model, city):
+        assert city in model.generate(city)
+
+    @pytest.mark.reasoning("brief")
+    def test_brief(model):
+        assert "Paris" in model.generate("Paris", max_tokens=8)
+"""
+
+
+def test_a_model_that_thinks_gets_room_and_its_replies_get_causes_and_lengths(project):
+    project.write("evals/test_mine.py", CAPITALS)
+    project.script(thinks=200)
+    flags = f"--rc-model={THINKER}", "--rc-gate=capitals.pass_rate >= 100%", "--rc-limit=3"
+    ran = project.pytest("evals/test_mine.py", *flags)
+    assert (ran.code, ran.counts("capitals.pass_rate")) == (0, (3, 3)), ran
+    assert ran.summary["metrics"]["capitals.reply_tokens"]["value"] == 204
+    assert ran.summary["case_sets"]["capitals"]["available"] == 3
+    assert (ran.records[0]["cause"], ran.counts("brief.truncated")) == ("truncated", (1, 1))
+    assert re.search("MISSED .*test_brief - .*cut off", ran.text), ran
