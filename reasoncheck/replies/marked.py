@@ -33,9 +33,9 @@ _HASHES = re.compile(
 )
 _NOT_FINAL = ("your", "wrong", "incorrect", "previous", "earlier", "first", "initial", "suggested")
 _NAMED = (
-    r"\b(?:(?:(?:the|my|our) )?(?:(?:final|correct|right|best) ){0,2}answer"
+    r"(?<![^\W_])(?:(?:(?:the|my|our) )?(?:(?:final|correct|right|best) ){0,2}answer"
     + "".join(rf"(?<!{word} answer)" for word in _NOT_FINAL)
-    + r"|(?:(?:the|my) )?(?:final|correct|right|best) (?:answer )?(?:option|choice))\b"
+    + r"|(?:(?:the|my) )?(?:final|correct|right|best) (?:answer )?(?:option|choice))(?![^\W_])"
 )
 _LEAD = re.compile(
     rf"(?:{_NAMED}|答案是?)(?: ?\([^()\n]{{1,30}}\))?[*_\"`}} ]{{0,6}}+"
@@ -54,7 +54,11 @@ _ANNOUNCED = re.compile(
     r"(?:\\\[[\s\S]{0,600}?\\\]|\$\$[^$]{1,600}\$\$|```\w*\n[^`]{1,600}```"
     r"|(?:(?:[-*•]|\(?\w[.)]) [^\n]*+\n? *+){2,30}|[^\n]*+)"
 )
-SENTENCE_END = re.compile(r"[.!?。](?<!\b[A-Z]\.)(?<!\b(?:St|Mt|Mr|Dr|vs)\.)[*\"”]*+(?=\s|$)")
+# A capital and a full stop are an initial or an option's letter, unless a sentence follows.
+SENTENCE_END = re.compile(
+    r"[.!?。](?:(?<!\b[A-Z]\.)|(?<=\w [A-Z]\.)(?= (?:[A-Z]|The|It|Or|So|This|But|Option|Wait)[ ,]))"
+    r"(?<!\b(?:St|Mt|Mr|Dr|vs)\.)(?!(?<=!) [a-z\\=])[*\"”]*+(?=\s|$)"
+)
 _WRAPPED = re.compile(
     r"\$\$?([^$]+)\$\$?|\\[(\[]((?:(?!\\[)\]]).)+)\\[)\]]|```\w*\n(.*)```"
     rf"|\\(?:text\w*|math(?:bf|rm)|boxed)\s*\{{({_IN_BRACES})\}}"
@@ -168,7 +172,8 @@ def _leads(text: str) -> Iterator[re.Match[str]]:
         if not lead or lead.start() > word.start():
             continue
         before = text[max(lead.start() - 12, 0) : lead.start()].rpartition("\n")[2]
-        if lead["heading"] is None or not any(map(str.isalpha, before)):
+        is_quoted = re.search(r"\w [\"'“`]$", before)
+        if not is_quoted and (lead["heading"] is None or not any(map(str.isalpha, before))):
             position = lead.end()
             yield lead
 

@@ -1,19 +1,22 @@
 """Reading which option a reply picks, by its letter or by its text."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from reasoncheck.checks.questions.answers.key import Key
-from reasoncheck.checks.questions.answers.prose import HEDGE, Reader, distinct, plain, stands
+from reasoncheck.checks.questions.answers.prose import HEDGE, Reader, distinct, plain
 from reasoncheck.checks.questions.answers.quantities import quantity_of
 from reasoncheck.replies.marked import undressed
+from reasoncheck.replies.stance import is_asserted
 
 _LETTER = re.compile(
-    r"(?P<named>\b(?i:option|choice|letter|answer)s? )?(?<![\w'’\\^/°.-])(?P<opens>[(\[])? ?"
-    r"(?P<letter>[A-Z]|(?<=[(\[])[a-z](?=[)\]]))(?![\w'’+#]|[-.]\w|\()(?P<closes> ?[)\]])?"
+    r"(?P<named>\b(?i:option|choice|letter|answer)s? )?(?<![\w'’\\^°.-])[(\[]? ?"
+    r"(?P<letter>[A-Z]|(?<=[(\[])[a-z](?=[)\]])|(?<=ption )[a-z])"
+    r"(?![\w'’+#]|[-.]\w|\()(?P<closes> ?[)\]])?"
 )
 _LEADS_TO_LETTER = re.compile(
-    r"(?:^|:|\b(?:is|be|it's|choose|pick|select|with|say|leaves|so|only))\W*$", re.I
+    r"(?:^|[:,]|\b(?:is|be|it's|choose|pick|select|with|say|leaves|so|hence|thus|only))\W*$", re.I
 )
 # "A" and "I" are also words, and any letter may be a variable.
 _FOLLOWS_LETTER = re.compile(
@@ -24,7 +27,11 @@ _REJECTS = re.compile(
     r"|rul\w+ out|instead of|too \w+)\b|n['’]t\b|[✗❌]",
     re.I,
 )
-_CLAUSE_END = re.compile(r";|,? (?=(?:but|so|because|since|while|whereas|which|as|not|rather)\b)")
+_ASKS_FOR_ODD_ONE = re.compile(r"(?i)which\b.*\b(?:not|incorrect|false)\b|\bexcept\b")
+_APPROVES = re.compile(r"\b(?:is|are) (?:\w+ly |indeed )?(?:correct|true|accurate)\b")
+_CLAUSE_END = re.compile(
+    r";(?! ?\(?[A-Z]\)?$)|,? (?=(?:but|so|because|since|while|whereas|which|as|not|than|unlike)\b)"
+)
 
 
 def _folded(text: str) -> str:
@@ -43,7 +50,7 @@ class Choices(Reader):
     def _options(self) -> dict[str, str]:
         return dict(zip(self.key.letters, map(_folded, self.key.choices), strict=False))
 
-    def offered(self, sentence: str, marked: bool) -> list[str]:
+    def offered(self, sentence: str, marked: bool = False) -> list[str]:
         text = re.sub(r"[$*`]", "", plain(sentence)).strip()
         bare = undressed(text).strip("()[] ")
         if len(bare) == 1 and bare.upper() in self.key.letters:
@@ -52,18 +59,33 @@ class Choices(Reader):
             return spelled
         clauses = _CLAUSE_END.split(text)
         if marked and (opening := self._letters(clauses[0], opening_only=True)):
-            return distinct(opening + self._also_offered(text[len(clauses[0]) :]))
-        kept = [clause for clause in clauses if not _REJECTS.search(self._without_options(clause))]
+            rest = text[len(clauses[0]) :]
+            is_hedged = re.search(r"\b(?:also|could|might|maybe)\b", rest)
+            return distinct(opening + (self._letters(rest) if is_hedged else []))
+        rejects = _APPROVES if _ASKS_FOR_ODD_ONE.search(self.asked) else _REJECTS
+        kept = [clause for clause in clauses if not rejects.search(self._without_options(clause))]
         letters = [letter for clause in kept for letter in self._letters(clause)]
         return distinct(letters or (letter for clause in kept for letter in self._named(clause)))
 
-    def _also_offered(self, rest: str) -> list[str]:
-        return self._letters(rest) if re.search(r"\b(?:also|could|might|maybe)\b", rest) else []
+    def concluded(self, statements: Sequence[str]) -> list[str]:
+        """A reply that copies several options has chosen none of them by that."""
+        copies = [statement for statement in statements if self._is_copied(statement)]
+        if len(distinct(letter for copy in copies for letter in self.offered(copy))) > 1:
+            again = [copy for copy in statements[-1:] if copies.count(copy) > 1]
+            statements = [s for s in statements if s not in copies] + again
+        return super().concluded(statements) if statements else []
+
+    def _is_copied(self, statement: str) -> bool:
+        text = _folded(re.sub(r"^(?:Answer:)?\W*[A-Z][.):]\W*? ", "", statement))
+        return any(text in option for option in self._options.values())
 
     def _spelled(self, text: str) -> list[str]:
         """The option that the whole text is."""
-        folded, number = _folded(text), quantity_of(text)
-        same = [letter for letter, option in self._options.items() if option == folded]
+        said, number = _folded(text), quantity_of(text)
+        forms = {said, *(f"{article} {said}" for article in ("a", "an", "the"))}
+        forms.add(re.sub(r"^(?:an?|the) (?=\w\w)", "", said))
+        same = [letter for letter, option in self._options.items() if option == said]
+        same = same or [letter for letter, option in self._options.items() if option in forms]
         if same or not number:
             return [self.key.answer] if self.key.answer in same else same[:1]
         values = zip(self.key.letters, map(quantity_of, self.key.choices), strict=False)
@@ -81,16 +103,15 @@ class Choices(Reader):
             own = re.match(rf"\W*{re.escape(self._options[letter])}(?!\w)", rest, re.I)
             is_joined = end is not None and HEDGE.fullmatch(clause, end, match.start())
             is_led = is_joined or _LEADS_TO_LETTER.search(clause[: match.start()][-12:])
-            is_dressed = (
-                match["named"] or match["closes"] or (own and is_led and letter not in "AI")
-            )
-            if not (is_dressed or (is_led and _FOLLOWS_LETTER.match(rest))):
+            is_followed = _FOLLOWS_LETTER.match(rest) or (own and letter not in "AI")
+            is_unit = clause[: match.start()].rstrip().endswith("/") and not is_joined
+            if is_unit or not (match["named"] or match["closes"] or (is_led and is_followed)):
                 continue
             if opening_only and not (is_joined if found else match.start() == 0):
                 break
-            if found and opening_only and _REJECTS.search(rest[:20]):
+            if found and opening_only and re.match(r" (?:is|are) (?!also|both|corr|right)", rest):
                 break
-            if stands(clause, *match.span()):
+            if is_asserted(clause[: match.start()], rest):
                 found += [letter, *([] if own or len(beside) < 2 else self._spelled(beside))]
                 end = match.end() + (own.end() if own else 0)
         return found
@@ -100,7 +121,7 @@ class Choices(Reader):
         mentions = []
         for letter, option in sorted(self._options.items(), key=lambda item: -len(item[1])):
             if option and option in text:
-                pattern = rf"(?<![\w.,/^-]){re.escape(option)}(?![\w/^+%-]|[.,]\d)"
+                pattern = rf"(?<![\w.,/^-])(?<!\d, ){re.escape(option)}(?![\w/^+%-]|[.,] ?\d)"
                 mentions += [(letter, *found.span()) for found in re.finditer(pattern, text)]
                 text = re.sub(pattern, "\0" * len(option), text)
         return mentions
@@ -113,4 +134,8 @@ class Choices(Reader):
 
     def _named(self, clause: str) -> list[str]:
         text = _folded(clause).rpartition("= ")[2]
-        return [letter for letter, start, end in self._mentions(text) if stands(text, start, end)]
+        return [
+            letter
+            for letter, start, end in self._mentions(text)
+            if is_asserted(text[:start], text[end:])
+        ]

@@ -12,7 +12,9 @@ from reasoncheck.replies.marked import marks, undressed
 Kind = Literal["choice", "number", "yes_no", "math", "text"]
 
 TRUTH = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
-_NOTATION = re.compile(r"\\[a-zA-Z{]|[=^<>√π]|\d ?[-+*/:,] ?[-\d(]|[\d)a-z] ?\+ ?\w|\d[a-z]\b")
+_NOTATION = re.compile(
+    r"\\[a-zA-Z{]|[=^<>√π]|\d ?[-+*/:,] ?[-\d(]|[\d)a-z] ?\+ ?\w|\d[a-z]\b|\d_\d|\b\w!"
+)
 _PROSE = re.compile(r"(?<![\\{a-zA-Z])(?!sqrt|sin|cos|tan|log|exp|and\b)[^\W\d_]{3}")
 _DATE_OR_DECADE = re.compile(r"\d+([-/.])\d+\1\d+|\d+0s|\d{4}-\d\d+")
 
@@ -63,5 +65,5 @@ def kind_of(answer: str) -> Kind:
 
 def key_in(solution: str) -> str:
     """What a worked solution marks as its answer, or else all of it."""
-    marked = [mark.text for mark in marks(solution) if mark.text]
+    marked = [mark.text for mark in marks(solution) if mark.text and (mark.explicit or mark.start)]
     return marked[-1] if marked else solution

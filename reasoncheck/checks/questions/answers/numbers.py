@@ -10,8 +10,10 @@ from reasoncheck.checks.questions.answers.prose import (
     ASIDE,
     CONCLUDES,
     HEDGE,
+    LONGEST_SENTENCE,
     Reader,
-    stands,
+    plain,
+    sentences,
     words,
 )
 from reasoncheck.checks.questions.answers.quantities import (
@@ -21,26 +23,29 @@ from reasoncheck.checks.questions.answers.quantities import (
     quantities,
     quantity_of,
 )
+from reasoncheck.replies.stance import is_asserted
 
 _YIELDS = re.compile(
-    r"[=≈→⇒]|\b(?:equals|(?:simplifies|reduces|comes|rounds(?: up| down)?) to|gives|leaves|makes"
-    r"|so|total of)\b"
+    r"[=≈→⇒]|\b(?:equals|(?:simplifies|reduces|comes|rounds(?: up| down)?) to|gives|leav\w+|makes"
+    r"|so|total of|(?:and|to|we|I) get)\b"
 )
-_REASON = re.compile(r"(?<=\w)\W*? (?:because|since|which|that is|i\.e\.|rather than|instead of) ")
+_REASON = re.compile(r"\b(?:because|since|i\.e\.|when \w =)(?!.*\bso\b)")
 _OPERATOR = r"(?:[+×÷^√±_]|(?<!\*)\*(?!\*)|\\[a-z]+|\b(?:plus|minus|divided by|sqrt)\b)"
-_OPERAND_AFTER = re.compile(rf"(?:{_OPERATOR}|[\w)}}] ?[-–/]|\d:|\d (?:x|times))[ ({{$]*$")
-_OPERAND_BEFORE = re.compile(
-    rf"[ )}}]*(?:{_OPERATOR} ?[^\s.,]|(?:[-–/x]|times) ?[$(\d]|\\|π|pi\b)|[(²³]|:\d|![^\s]"
+# What makes the number after it part of a sum, a bound or something denied.
+_GOVERNS_NEXT = re.compile(
+    rf"(?:(?<=.){_OPERATOR}|\\[a-z]+|[\w)}}] ?[-–/]|\d:|\d (?:x|times|to)|[√<>≤≥≠]|n't"
+    r"|\b(?i:not|than|at least|at most|between(?: \S+ and)?|out of|instead of))(?:[ ({$]|\*\*)*$"
 )
-_BOUND = re.compile(r"(?:\b(?:not|than|least|most|between|over|under)|[<>≤≥≠]|\\[lgn]eq?)[ *$]*$")
-_RANGE = re.compile(r" ?(?:[-–]|to) ?")
-_CHECKS = re.compile(
-    r"\W*(?:(?:let|to|we|double|quick|sanity)\W+(?:\w+ )?)?(?:check|verif|note)", re.I
+_GOVERNS_LAST = re.compile(
+    rf"[ )}}]*(?:{_OPERATOR} ?[^\s.,]|(?:[-–/x]|times) ?[$(\d]|\\|π|pi\b)|[(²³]|:\d|![^\s*]|\.\\"
+    r"| to \d| or (?:more|less|fewer)"
 )
+_CLAUSE_END = re.compile(r"[,;] | and | but ")
+_IN_ALL = re.compile(r" ?(?:\w+ )?(?:in (?:total|all)|altogether|total)")
+_IN_OTHER_UNITS = re.compile(r"\W* (?:or|which is|that is) \d")
+_CHECKS = re.compile(r"\W*(?:(?:let|to|we|double|quick)\W+(?:\w+ )?)?(?:check|verif|note)", re.I)
 _PLANS = re.compile(r"\W*(?:\w+,? )?(?:let(?:'s| me| us)(?! know)|(?:we|i) (?:need|have) to)", re.I)
-_REWRITE = re.compile(
-    r"simplif|simplest|lowest terms|reduce|convert|\bas an? (?:\w+ )?(?:frac|dec|perc)", re.I
-)
+_REWRITE = re.compile(r"simpl[ie]|lowest terms|reduce|convert|as an? (?:\w+ )?(?:frac|dec|perc)")
 _LAST_FEW = 4
 
 
@@ -48,115 +53,110 @@ class Numbers(Reader):
     def __init__(self, accepted: Sequence[str], question: str) -> None:
         super().__init__(question)
         self.keys = [key for key in map(quantity_of, accepted) if key]
-        self.spellings = [in_figures(key.strip("$ ")) for key in accepted]
-        self.working = ""
+        self.accepted = accepted
 
     def is_right(self, answer: str) -> bool:
         said = quantity_of(answer)
-        if not said or (answer not in self.spellings and self._is_undone(answer)):
+        if not said or self._is_undone(answer):
             return False
         # "5 million" answers a question that asks for millions.
-        in_scale = (
-            said._replace(scale=1) if re.search(r"illions|thousands|dozen", self.asked) else said
-        )
-        return any(key.equals(said) or key.equals(in_scale) for key in self.keys)
+        is_counted = said.scale > 1 and re.search(r"illions|thousands|dozen", self.asked)
+        forms = [said, said._replace(scale=1)] if is_counted else [said]
+        return any(key.equals(form) for key in self.keys for form in forms)
 
     def _is_undone(self, answer: str) -> bool:
         """Whether a number that was to be simplified or converted was not."""
-        if not _REWRITE.search(self.question) or not re.search(r"[./%]", answer):
+        if not re.search(r"[./%]", answer) or not _REWRITE.search(self.question.lower()):
             return False
         fraction = re.fullmatch(r"-?(\d+)/(\d+)", answer)
         is_reducible = fraction is not None and gcd(*map(int, fraction.groups())) > 1
-        return is_reducible or any(self._figures[q.start : q.end] == answer for q in self._given)
-
-    @cached_property
-    def _figures(self) -> str:
-        return in_figures(self.question)
+        is_copied = answer in re.findall(r"[\d./%]*[\d%]", in_figures(self.question))
+        is_as_key = any(answer == in_figures(key).strip("$ ") for key in self.accepted)
+        return (is_reducible or is_copied) and not is_as_key
 
     @cached_property
     def _given(self) -> list[Quantity]:
-        return list(quantities(self._figures))
+        return list(quantities(in_figures(self.question)))
+
+    def _is_new(self, said: Quantity | None) -> bool:
+        return not said or all(said.figure != given.figure for given in self._given)
 
     def concluded(self, statements: Sequence[str]) -> list[str]:
         """The result of the last step, unless the reply opens with a number and then explains."""
-        self.working = "\n".join(statements)
-        steps = list(statements)
-        checks = [at for at, step in enumerate(steps) if at and _CHECKS.match(step)]
-        if checks and (checks[-1] == len(steps) - 1 or not CONCLUDES.search(steps[-1])):
-            steps = steps[: checks[-1]]
-        if len(steps) > 1 and quantity_of(steps[0]):
-            return self.offered(steps[0], False) + [
-                step for step in steps[1:2] if quantity_of(step)
-            ]
+        checks = [at for at, step in enumerate(statements) if at and _CHECKS.match(step)]
+        if checks and (checks[-1] == len(statements) - 1 or not CONCLUDES.search(statements[-1])):
+            statements = statements[: checks[-1]]
+        if len(words(statements[0])) <= 3 and quantity_of(statements[0]):
+            return self.offered(statements[0])
         restated: list[str] = []
-        for step in steps[: -_LAST_FEW - 1 : -1]:
-            found = self.offered(step, False)
+        for step in statements[: -_LAST_FEW - 1 : -1]:
+            found = self.offered(step)
             if not found and (_PLANS.match(step) or "=" in step):
                 break
-            is_new = not all(self._is_given(said) for said in map(quantity_of, found) if said)
+            is_new = any(self._is_new(quantity_of(said)) for said in found)
             if found and (is_new or "=" in step or CONCLUDES.search(step) or quantity_of(step)):
                 return found
             restated = restated or found
         return restated
 
-    def offered(self, sentence: str, marked: bool) -> list[str]:
-        text = in_figures(sentence)
-        text = text if ASIDE.match(f" {text}") else ASIDE.sub("", text)
-        text = re.sub(r"\$([^$]*\d[^$ ]*)\$(?!\d)|\b[a-zA-Z] ?= ?(?=.* or )", r"\1", text)
-        found = self._candidates(text)
-        if len(found) > 1 and not any(self._hedges(text, *two) for two in pairwise(found)):
-            for test in self._signs_of_the_answer(text):
-                found = [said for said in found if test(said)] or found
-                if len(found) == 1:
-                    break
-        by_value = {said.value: text[said.start : said.end] for said in reversed(found)}
-        return list(by_value.values())
+    def goes_on(self, opening: str, text: str) -> bool:
+        last = list(sentences(text[-LONGEST_SENTENCE:]))[-1:]
+        return any(CONCLUDES.match(s) or self.nearness(s) >= self.nearness(opening) for s in last)
 
-    def _candidates(self, text: str) -> list[Quantity]:
-        """The numbers that are stated, and are no part of a sum or a bound."""
-        return [
+    def offered(self, sentence: str, marked: bool = False) -> list[str]:
+        text = in_figures(ASIDE.sub("", plain(sentence)))
+        reason = _REASON.search(text)
+        text = (
+            text[: reason.start()] if reason and re.search(r"\d", text[: reason.start()]) else text
+        )
+        text = re.sub(r"\$([^$]*\d[^$ ]*)\$(?!\d)|\b[a-zA-Z] ?= ?(?=.* or )", r"\1", text)
+        if quantity_of(text) and len(text.split()) == 1:
+            return [text.strip("*.")] if text[0] != "." else [text]
+        found = [
             said
             for said in quantities(text)
-            if not _OPERAND_AFTER.search(text[max(said.start - 14, 0) : said.start])
-            and not _OPERAND_BEFORE.match(text, said.end)
-            and not _BOUND.search(text[max(said.start - 12, 0) : said.start])
-            and stands(text, said.start, said.end)
+            if not _GOVERNS_NEXT.search(text, max(said.start - 24, 0), said.start)
+            and not _GOVERNS_LAST.match(text, said.end)
+            and is_asserted(text[: said.start], text[said.end :])
         ]
-
-    def _hedges(self, text: str, one: Quantity, other: Quantity) -> bool:
-        """ "12 or 13" is a hedge, and "540 seconds, or 9 minutes" says one thing twice."""
-        between = text[one.end : other.start].strip().removeprefix(one.word)
-        is_joined = HEDGE.fullmatch(between) or _RANGE.fullmatch(between)
-        is_restated = one.unit and other.unit and one.unit != other.unit
-        is_listed = (
-            "or" not in between.split() and one.word != other.word and one.word and other.word
-        )
-        return bool(is_joined and one.value != other.value and not (is_restated or is_listed))
+        listed = {said for two in pairwise(found) if _hedges(text, *two) for said in two}
+        for sign in self._signs_of_the_answer(text) if len(found) > 1 else ():
+            found = (list(filter(sign, found)) or found) if len(found) > 1 else found
+        found += listed if listed.intersection(found) else ()
+        if not found and marked and re.search(rf"\d ?{_OPERATOR}|{_OPERATOR}\W*\d|\d[a-zπ]", text):
+            return [sentence]  # a sum that was left to be done, or another kind of number
+        return list({said.value: text[said.start : said.end] for said in found}.values())
 
     def _signs_of_the_answer(self, text: str) -> list[Callable[[Quantity], object]]:
         """What tells the answer from a sentence's other numbers, the surest first."""
-        reason = _REASON.search(text)
-        asked = re.search(r"\b(?:many|much|in) ((?:\w+ ?){1,3})", self.asked.lower())
-        counted = {
-            UNITS.get(word.removesuffix("s"), word) for word in words(asked[1] if asked else "")
-        }
-        last = max((found.end() for found in _YIELDS.finditer(text)), default=0)
+        if re.search(r"=[^=]* or .*=", text):
+            return []
+        result = max((found.end() for found in _YIELDS.finditer(text)), default=0)
+        asked = re.findall(r"\b(?:many|much|in) ((?:\w+ ?){1,2})", self.asked.lower())
+        counted = {UNITS.get(word, word) for word in words(" ".join(asked))}
         return [
-            lambda said: not reason or said.end <= reason.end() or last > reason.start(),
-            lambda said: (
-                said.start >= last and (not reason or _YIELDS.match(text, reason.end()) or 1)
-            ),
+            lambda said: said.start >= result,
+            lambda said: text[: said.start].rstrip(" *").endswith("="),
             lambda said: text.count("**", 0, said.start) % 2,
-            lambda said: not self._is_given(said),
+            self._is_new,
             lambda said: (said.unit or said.word) in counted,
             lambda said: all(said[:3] != given[:3] for given in self._given),
-            lambda said: re.match(
-                r" ?(?:\w+ )?(?:in (?:total|all)|altogether|total)", text[said.end :]
-            ),
-            lambda said: (
-                self._is_given(said) and f"= {text[said.start : said.end]}" in self.working
-            ),
+            lambda said: "year" in self.topic and 1000 <= said.figure < 2200,
+            lambda said: _IN_ALL.match(text, said.end),
+            lambda said: said.unit and _IN_OTHER_UNITS.match(text, said.end),
+            lambda said: text.endswith("which is ", 0, said.start),
+            lambda said: self.nearness(_clause_at(text, said.start)) == self.nearness(text),
         ]
 
-    def _is_given(self, said: Quantity) -> bool:
-        return any(said.figure == given.figure for given in self._given)
+
+def _clause_at(text: str, position: int) -> str:
+    return _CLAUSE_END.split(text[:position])[-1] + _CLAUSE_END.split(text[position:])[0]
+
+
+def _hedges(text: str, one: Quantity, other: Quantity) -> bool:
+    """Two numbers side by side are a hedge, unless they count different things."""
+    kinds = {said.unit or said.word for said in (one, other)} - {""}
+    between = text[one.end : other.start].strip()
+    if one.word == other.word or " or" in between:
+        between = between.removeprefix(one.word)
+    return len(kinds) < 2 and one.value != other.value and HEDGE.fullmatch(between) is not None

@@ -17,30 +17,37 @@ from reasoncheck.checks.questions.answers.prose import (
     sentences,
     words,
 )
+from reasoncheck.checks.questions.answers.quantities import SCALES, UNITS
 from reasoncheck.checks.questions.answers.wording import Text, YesOrNo
 from reasoncheck.replies.causes import Reading
 from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.marked import SENTENCE_END, Mark, marks, own_turn
-from reasoncheck.replies.stance import is_asserted, reconsiders, takes_back
+from reasoncheck.replies.stance import admits, is_asserted, reconsiders, takes_back
 from reasoncheck.replies.thinking import without_thinking
 
+_STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
 _NEXT_QUESTION = re.compile(
-    r"\n[ *#\[]*(?:Q|(?:New |Next )?(?:Question|Problem)(?: \d+)?|Human|User)[*\]]*[:\]]"
+    r"\n[ *#\[]*+(?:Q|(?:New |Next )?(?:Question|Problem)(?: \d+)?|Human|User)[*\]]*[:\]][*\s]*(.*)"
 )
-_PLACEHOLDER = re.compile(
-    r"\W*|[<\[{(][a-z_ ]{4,}[>\]})]|\$?[A-Z_]*(?:ANSWER|LETTER)|(?i:your .*answer.*)"
-)
-_ALTERNATIVE = re.compile(
-    r"[\s,.()*$\\\]]*(?:or|alternatively|(?:it )?(?:could|might|may) also be)\b", re.I
-)
-_CORRECTION = re.compile(r"\b(?:it(?:'s| is| should be)|should be|I meant?|make that) (.*)")
-_THEREFORE = re.compile(r"\W*(?:so|therefore|thus|hence)\b", re.I)
+_PLACEHOLDER = re.compile(r"[\s.…?_-]*|[<\[{(][a-z_ ]{4,}[>\]})]|\$?(?:ANSWER|LETTER)")
 _REMARK = re.compile(
-    r"(?:\w+ly |also |not |the )?(?:correct|right|reasonable|consistent|valid|same|confirmed"
-    r"|verified|based|given|as follows|explained|shown)\b",
-    re.I,
+    r"not\b|(?:\w+ly |also |the )?(?:correct|right|reasonable|consistent|valid|same|confirmed"
+    r"|verified|based|given|as follows|explained|shown)\b"
 )
-_MOST_MARKS, _MOST_SENTENCES, _LONGEST_PROSE = 40, 40, 6000
+_WORDY = re.compile(r"(?<![\\\w])[a-z]{2,} [a-z]{2}|\d = \d| (?!or )[a-z]{2,} \W?\d", re.I)
+_EXPLAINS = re.compile(r"\W*+(?:expla|reason|work|solution|step|why|here|how|because)", re.I)
+_SAYS_NOTHING = re.compile(
+    r"(?is)\W*+(?:(?:sure|ok|okay|certainly|of course|well|answer)\W*+)+|.*\?\**"
+)
+_WORD_AFTER = re.compile(r"(?:\\\)|\$)? ?\\?(%|[a-z]+)")
+_ALTERNATIVE = re.compile(r"\W*+(?:or(?: maybe)?|(?:it )?\w+ also be) (\S+) *$", re.I | re.M)
+_CORRECTION = re.compile(
+    r"(?i)(?:wait|actually|sorry|oops|no)\W+(?:it's|it is|it should be|I meant?) (.{1,20})$"
+)
+_PROPOSAL = re.compile(r"\b(?:So|Therefore|Thus|Hence|Total)\b| (?:is|be) the (?:\w+ )?answer")
+# How much of a long reply is weighed.
+_MOST_MARKS = _MOST_SENTENCES = 40
+_LONGEST_PROSE, _MOST_PROPOSALS, _MOST_GIVEN_UP = 6000, 300, 10
 
 
 class Answer(NamedTuple):
@@ -57,18 +64,18 @@ def read(reply: str, key: Key, question: str = "", finish: str | None = None) ->
     """
     reader = _reader(key, question)
     turn = own_turn(reply)
-    text, still_thinking = without_thinking(turn)
+    text, still_thinking = without_thinking(turn, finish)
     own = _before_next_question(text, reader)
-    is_cut = finish == "length" and turn == reply and own == text
-    answers = (
-        [] if still_thinking and not own.strip() else _final(own, reader, is_cut or still_thinking)
-    )
+    is_cut = still_thinking or (finish == "length" and turn == reply and own == text)
+    said = own.replace(question.strip(), "") if " " in question.strip() else own
+    answers = _final(_STRUCK_OUT.sub("", said), reader, is_cut)
+    # "36 km" and "36" are one answer in two forms.
+    if answers and all(map(reader.is_right, answers)):
+        return Answer(answers[0], Reading(right=True))
     if len(answers) != 1:
         return Answer(None, Reading(right=False, answered=False))
-    if reader.is_right(answers[0]):
-        return Answer(answers[0], Reading(right=True))
     has_two_answers = key.kind == "yes_no" or len(key.choices) == 2
-    given_up = _abandoned_at(turn[: len(turn) - len(text) + len(own)], reader, has_two_answers)
+    given_up = _abandoned_at(turn.removesuffix(text[len(own) :]), reader, has_two_answers)
     return Answer(answers[0], Reading(right=False, abandoned_at=given_up))
 
 
@@ -88,139 +95,145 @@ def _reader(key: Key, question: str) -> Reader:
 def _before_next_question(text: str, reader: Reader) -> str:
     """A base model goes on to invent a question, where a chat model may restate this one."""
     for heading in islice(_NEXT_QUESTION.finditer(text), 3):
-        asked = set(words(text[heading.end() :].lstrip("* \n").partition("\n")[0]))
-        is_restated = len(asked.intersection(words(reader.question))) >= 0.9 * len(asked)
-        before = text[: heading.start()]
-        if not is_restated and (marks(before) or _in_prose(before, reader)):
+        asked, before = set(words(heading[1])), text[: heading.start()]
+        is_new = len(asked.intersection(words(reader.question))) < 0.9 * len(asked)
+        if is_new and (marks(before) or _in_prose(before, reader)):
             return before
     return text
 
 
 def _final(text: str, reader: Reader, is_cut: bool) -> list[str]:
     found = [mark for mark in marks(text)[-_MOST_MARKS:] if _is_meant(text, mark, is_cut)]
-    if any(mark.explicit for mark in found):
-        # After "Answer: B", "the answer would be C" tells of something else.
-        found = [mark for mark in found if mark.explicit or "would" not in _lead(text, mark)]
+    found[1:] = [mark for mark in found[1:] if mark.explicit or _is_plain(text, mark)]
     while found:
         mark = found.pop()
-        answers = _in_mark(text, mark, reader)
-        if (
-            not answers
-            and not mark.explicit
-            and not re.search(r"\b(?:not|none|un\w+)\b", mark.text)
-        ):
-            continue
-        while found and len(answers) == 1 and _are_listed(text[found[-1].end : mark.start]):
-            answers = distinct(_in_mark(text, found[-1], reader) + answers)
-            if len(answers) > 1 and isinstance(reader, Expressions):
-                answers = [", ".join(answers)]
-            mark = found.pop()._replace(end=mark.end)
-        return _after_second_thoughts(answers, text[mark.end :], mark, reader, is_cut)
+        answers, start = _in_mark(text, mark, reader), mark.start
+        if not answers:
+            if mark.form in ("phrase", "hashes"):
+                continue
+            return []
+        while found and found[-1].form == mark.form and _are_listed(text[found[-1].end : start]):
+            earlier = found.pop()
+            start, answers = earlier.start, distinct(_in_mark(text, earlier, reader) + answers)
+            answers = reader.joined(answers) if mark.form == "box" else answers
+        return _after_second_thoughts(answers, mark, text[mark.end :], reader, is_cut)
     return [] if is_cut or find_loop(text) else _in_prose(text, reader)
-
-
-def _lead(text: str, mark: Mark) -> str:
-    return text[mark.start : mark.end].removesuffix(".").removesuffix(mark.text)[:40]
 
 
 def _is_meant(text: str, mark: Mark, is_cut: bool) -> bool:
     """Not so a placeholder, a remark on the answer, what is only supposed, or half of an answer."""
-    if _PLACEHOLDER.fullmatch(mark.text) and mark.text.isascii():
+    is_half = is_cut and mark.end == len(text) and text[-1] not in '}>"\n'
+    is_remark = not mark.explicit and _REMARK.match(mark.text)
+    if is_half or is_remark or _PLACEHOLDER.fullmatch(mark.text) or mark.text.endswith("?"):
         return False
-    if is_cut and mark.end == len(text) and text[-1] not in '}>".\n':
-        return False
-    if mark.form == "phrase" and (_REMARK.match(mark.text) or mark.text.endswith("?")):
-        return False
-    line = text[max(mark.start - 200, 0) : mark.start].rpartition("\n")[2]
-    return mark.form in ("field", "hashes") or is_asserted(SENTENCE_END.split(line)[-1])
+    lead = SENTENCE_END.split(text[max(mark.start - 200, 0) : mark.start].rpartition("\n")[2])[-1]
+    return mark.form in ("field", "hashes") or not lead.strip() or is_asserted(lead)
+
+
+def _is_plain(text: str, phrase: Mark) -> bool:
+    """Only these overrule a mark. "The answer is rounded to 2 places" or "would be 5" does not."""
+    lead = text[phrase.start : phrase.start + 40]
+    is_wordy = re.match(r"(?:[a-z]{2,},? ){2}", phrase.text) and "final" not in lead
+    return not is_wordy and "answer would" not in lead.replace("final answer", "")
 
 
 def _in_mark(text: str, mark: Mark, reader: Reader) -> list[str]:
-    if mark.form == "box" and (
-        unit := re.match(r"(?:\\\)|\$)? ?(\\?%|[a-z]+\b)", text[mark.end :][:20])
-    ):
-        with_unit = (
-            reader.offered(f"{mark.text} {unit[1]}", True) if type(reader) is Numbers else []
-        )
-        if with_unit:
-            return with_unit
-    parts = [part.text for part in islice(sentences(mark.text), 3)]
-    is_whole = len(parts) < 2 or mark.form in ("box", "field") or len(words(parts[0])) == 1
-    answers = reader.offered(mark.text[:LONGEST_SENTENCE] if is_whole else parts[0], True)
-    is_working = len(words(parts[0] if parts else "")) > 4 and mark.form in ("label", "tag")
-    if is_working and (len(parts) > 1 or not answers):
-        rest = mark.text if mark.form == "tag" else mark.text + "\n" + text[mark.end :]
-        return _in_prose(rest, reader) or answers
-    if not answers and type(reader) is Numbers and re.search(r"\d", mark.text) and len(parts) == 1:
-        return [mark.text] if len(re.findall("[a-z]{3,}", mark.text)) < 3 else []
+    """A label or a tag may hold a list, or begin the working, and these are read as prose."""
+    if mark.form == "box" or "\\\\" in mark.text:
+        after = _WORD_AFTER.match(text, mark.end) if mark.text[-1].isdigit() else None
+        unit = f" {after[1]}" if after and (after[1] in UNITS or after[1] in SCALES) else ""
+        return reader.offered(" ".join(mark.text[:LONGEST_SENTENCE].split()) + unit, marked=True)
+    parts = list(sentences(mark.text[:_LONGEST_PROSE])) or [mark.text[:LONGEST_SENTENCE]]
+    is_wordy = _WORDY.search(parts[0])
+    if parts[1:] and "\n" in mark.text:
+        return _in_prose(mark.text, reader)
+    answers = reader.offered(parts[0], marked=True)
+    if is_wordy and mark.explicit:
+        rest = text[mark.end :] if mark.form == "label" else ""
+        may_go_on = parts[1:] or (mark.start < len("**Final ") and not _EXPLAINS.match(rest))
+        if not answers or (may_go_on and reader.goes_on(parts[0], f"{mark.text}\n{rest}")):
+            return _in_prose(f"{mark.text}\n{rest}", reader)
     return answers
 
 
 def _are_listed(between: str) -> bool:
     """Whether two marks are offered together, with no word between them that prefers the second."""
-    return len(between) < 60 and bool(
-        HEDGE.fullmatch(re.sub(r"\\[()\[\]]|[$.]|\\quad", " ", between))
-    )
+    return len(between) < 60 and bool(HEDGE.fullmatch(re.sub(r"\\quad|[\\$.)[\]]", " ", between)))
 
 
 def _after_second_thoughts(
-    answers: list[str], rest: str, mark: Mark, reader: Reader, is_cut: bool
+    answers: list[str], mark: Mark, rest: str, reader: Reader, is_cut: bool
 ) -> list[str]:
     """What is left of a marked answer once the rest of the reply has been read."""
     if alternative := _ALTERNATIVE.match(rest):
-        following = next(sentences(rest[alternative.end() :]), None)
-        others = (
-            reader.offered(following.text, True) if following and len(following.text) < 30 else []
-        )
-        if (others and mark.form != "box") or re.fullmatch(r"\W*\w+\W*", rest[alternative.end() :]):
-            return distinct(answers + others)
-    for sentence in islice(sentences(rest), _MOST_SENTENCES):
-        is_withdrawn = takes_back(sentence.text)
-        if not (is_withdrawn or reconsiders(words(sentence.text))):
-            continue
-        if is_cut or find_loop(rest):
-            return answers if mark.explicit and not is_withdrawn else []
-        if is_withdrawn:
-            return _in_prose(rest[sentence.start :], reader)
-        if (corrected := _CORRECTION.search(sentence.text)) and len(corrected[1]) < 20:
-            answers = reader.offered(corrected[1], True) or answers
-    return answers
+        answers = distinct(answers + reader.offered(alternative[1], marked=True))
+    is_doubted = False
+    for at, sentence in enumerate(islice(sentences(rest), _MOST_SENTENCES)):
+        said = words(sentence)
+        is_doubted = is_doubted or reconsiders(said) or admits(said) or "check" in said
+        # Further on, "this is wrong" may well be said of another option.
+        if takes_back(sentence) if is_doubted else not at and _takes_back(sentence):
+            is_lost = is_cut or find_loop(rest)
+            return [] if is_lost else _in_prose(rest[rest.find(sentence) :], reader)
+        if is_doubted and (corrected := _CORRECTION.search(sentence)):
+            answers = reader.offered(corrected[1], marked=True) or answers
+    is_unsettled = is_doubted and not mark.explicit and (is_cut or find_loop(rest))
+    return [] if is_unsettled else answers
+
+
+def _takes_back(sentence: str) -> bool:
+    return takes_back(sentence.partition(":")[0])
 
 
 def _in_prose(text: str, reader: Reader) -> list[str]:
-    if len(text) > _LONGEST_PROSE:
-        text = text[:LONGEST_SENTENCE].rpartition("\n")[0] + "\n" + text[-_LONGEST_PROSE:]
-    said = [sentence.text for sentence in sentences(text)]
-    statements = [s for s in said[:1] + said[1:][-_MOST_SENTENCES:] if not s.endswith("?")]
-    statements = [statement for statement in statements if not reader.echoes(statement)]
-    withdrawn = [at for at, statement in enumerate(statements) if takes_back(statement)]
-    statements = statements[withdrawn[-1] :] if withdrawn else statements
+    said = list(sentences(text[-_LONGEST_PROSE:]))
+    statements: list[str] = []
+    for sentence in [*islice(sentences(text), 1), *said[1:][-_MOST_SENTENCES:]]:
+        if _takes_back(sentence):
+            del statements[-1:]
+        if not (_SAYS_NOTHING.fullmatch(sentence) or reader.echoes(sentence)):
+            statements.append(sentence)
+    for two in (statements[-2:], [s for s in statements[:2] if len(words(s)) == 1]):
+        if len(two) == 2 and _differ_in_one_word(*two):
+            one, other = map(reader.offered, two)
+            if one and other and one != other:
+                return one + other
     return reader.concluded(statements) if statements else []
 
 
+def _differ_in_one_word(one: str, other: str) -> bool:
+    """As do "It could be 4" and "It could be 5", which list answers and choose none."""
+    ones, others = words(one), words(other)
+    return len(ones) == len(others) and sum(map(str.__ne__, ones, others)) == 1
+
+
 def _abandoned_at(reply: str, reader: Reader, has_two_answers: bool) -> int | None:
-    """Where the right answer was last put forward. Thinking weighs both of two in any case."""
-    tried: dict[str, bool] = {}
-    for position, answers in sorted(_proposals(reply, reader, has_two_answers), reverse=True):
-        if len(answers) == 1 and answers[0] not in tried and len(tried) < _MOST_SENTENCES // 4:
-            tried[answers[0]] = reader.is_right(answers[0])
-            if tried[answers[0]]:
+    """Where the right answer was last put forward. Of two answers, thinking weighs both anyway."""
+    proposals = {
+        next(sentences(mark.text), ""): mark.start
+        for mark in marks(reply)
+        if mark.explicit or not has_two_answers or "final" in reply[mark.start : mark.end].lower()
+    }
+    if not has_two_answers:
+        proposals.update(_conclusions(reply, reader))
+    tried: set[str] = set()
+    for said, position in sorted(proposals.items(), key=lambda item: -item[1])[:_MOST_PROPOSALS]:
+        answers = reader.offered(said, marked=True)
+        if len(answers) == 1 and answers[0] not in tried and len(tried) < _MOST_GIVEN_UP:
+            if reader.is_right(answers[0]):
                 return position
+            tried.add(answers[0])
     return None
 
 
-def _proposals(reply: str, reader: Reader, firm_only: bool) -> Iterator[tuple[int, list[str]]]:
-    for mark in {mark.text: mark for mark in marks(reply)}.values():
-        is_firm = mark.explicit or "final" in _lead(reply, mark).lower()
-        if is_firm or not firm_only:
-            first = next(sentences(mark.text), None)
-            yield mark.start, reader.offered(first.text, True) if first else []
-    if firm_only:
-        return
-    for sentence in sentences(reply):
-        if proposed := re.search(r"([^,]*) (?:is|would be) the (?:\w+ )?answer", sentence.text):
-            yield sentence.start, reader.offered(proposed[1], True)
-        elif _THEREFORE.match(sentence.text) and len(reader.topic) > 1:
-            shared = reader.topic.intersection(words(sentence.text))
-            if len(shared) >= 0.6 * len(reader.topic):
-                yield sentence.start, reader.offered(sentence.text, False)
+def _conclusions(reply: str, reader: Reader) -> Iterator[tuple[str, int]]:
+    """What is called the answer or the total, or is concluded in the words of the question."""
+    for cue in list(_PROPOSAL.finditer(reply))[-_MOST_PROPOSALS:]:
+        if cue[0].endswith("answer"):
+            named = re.split(r"[,.:?] |\n", reply[max(cue.start() - 60, 0) : cue.start()])[-1]
+            yield named, cue.start() - len(named)
+        else:
+            sentence = next(sentences(reply[cue.start() : cue.start() + LONGEST_SENTENCE]))
+            is_sum = cue[0] == "Total" and re.match(r"Total(?: \w+)?(?::| is)", sentence)
+            if is_sum or reader.nearness(sentence) >= max(len(reader.topic) / 3, 2):
+                yield sentence, cue.start()

@@ -30,7 +30,9 @@ class _Verifier:
     def ask(self, key: str, answer: str) -> bool:
         with self.lock:
             # It is put back once it has replied, so that an interrupt leaves no stale reply.
-            process, self.process = self.process or _started(), None
+            process, self.process = self.process, None
+            if not process or process.poll() is not None:
+                process = _started()
             assert process.stdin is not None
             assert process.stdout is not None
             process.stdin.write(json.dumps([key, answer, CPU_SECONDS]).encode() + b"\n")
@@ -45,7 +47,10 @@ class _Verifier:
 def _started() -> "subprocess.Popen[bytes]":
     pipe = subprocess.PIPE
     command = [sys.executable, "-P", __file__]
-    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, start_new_session=True)
+    steady = os.environ | {"PYTHONHASHSEED": "0"}  # SymPy's search follows the order of its sets
+    process = subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, bufsize=0, env=steady, start_new_session=True
+    )
     if not process.stdout or not process.stdout.read(1):
         process.communicate()
         raise RuntimeError("math-verify did not start. Install it: pip install math-verify")
@@ -90,17 +95,21 @@ def _differ_in_size(one: Any, other: Any) -> bool:
     """math-verify rounds to six places, which makes all small numbers equal."""
     if not (getattr(one, "is_number", False) and getattr(other, "is_number", False)):
         return False
-    sizes = [abs(number.doit().evalf()) for number in (one, other)]
-    return bool(0 < max(sizes) < 0.01 and min(sizes) < max(sizes) * 0.9999 > 1e-100)
+    small, large = sorted(abs(number.doit().evalf()) for number in (one, other))
+    return bool(1e-100 < large < 0.01 and small < 0.9999 * large)
 
 
-def _serve() -> None:
+def _prepare() -> None:
     import math_verify  # noqa: F401
     from sympy.parsing import sympy_parser
 
     sympy_parser.parse_expr = _atom
     logging.disable()
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+
+
+def _serve() -> None:
+    _prepare()
     os.write(1, b"1")
     for line in sys.stdin:
         key, answer, seconds = json.loads(line)
