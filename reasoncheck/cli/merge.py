@@ -1,7 +1,6 @@
 """`reasoncheck merge`: decide the gates on the whole of a sharded run."""
 
 import argparse
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,7 +55,8 @@ def _merge(args: argparse.Namespace) -> "Run":
     from reasoncheck.results.stored import read_run
 
     manifest, records = merged([read_run(path) for path in args.runs])
-    manifest.settings["gate"] = [*manifest.settings["gate"], *args.gate]
+    for key in ("gate", "typed_gates"):
+        manifest.settings[key] = [*manifest.settings.get(key, ()), *args.gate]
     manifest.settings["baseline"] = args.baseline or manifest.settings["baseline"]
     manifest.settings["out"] = str(args.out)
     settings = Settings(manifest.settings)
@@ -69,8 +69,7 @@ def _merge(args: argparse.Namespace) -> "Run":
         baseline = load_baseline(catalog, Path(options.baseline), settings)
         require_same_cases(baseline, cases_of(records))
     preflight.require_baseline(gates, baseline)
-    units = Counter(check for check, _ in {(record.check, record.unit) for record in records})
-    preflight.require_decidable(gates, units, baseline)
+    preflight.require_decidable(catalog, gates, manifest, records, baseline)
     folder.begin(args.out, replace(manifest, complete=False, faults=[]))
     return finish(catalog, args.out, manifest, records, baseline, report_page)
 

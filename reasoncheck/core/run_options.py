@@ -6,6 +6,8 @@ from pathlib import Path
 
 from reasoncheck.core.options import option, whole_number
 
+DEFAULT_GATE = re.compile(r"\s*default\s*:")
+
 
 def parse_shard(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", text.strip())

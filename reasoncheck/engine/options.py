@@ -10,7 +10,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import Option, options_of
 from reasoncheck.core.row import Json
-from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.run_options import DEFAULT_GATE, RunOptions
 from reasoncheck.core.settings import Settings
 
 _NAMING_A_MODEL = ("model", "revision", "served_model")
@@ -48,27 +48,41 @@ class OptionTable:
         return known[name]
 
     def layered(self, defaults: Json, ini: Json, flags: Json) -> Settings:
-        """A flag beats the ini file, and either beats a preset beside it. Gates add up."""
-        values = dict(defaults)
+        """A flag beats the ini file, and either beats a preset beside it. Gates add up.
+
+        Beside the options, the settings say which gates were `typed_gates`, and whether the run
+        is the `demo`: the default model, which nobody named, on the default cases.
+        """
+        given: Json = {}
         for layer in (ini, flags):
             overruled = layer is ini and "preset" in flags
-            values |= self._preset(None if overruled else layer.get("preset")) | layer
-        values["gate"] = (*ini.get("gate", ()), *flags.get("gate", ()))
-        if values["replay"] and "suite" not in ini | flags:
-            from reasoncheck.engine.replay import suite_of
+            given |= self._preset(None if overruled else layer.get("preset")) | layer
+        values = defaults | given
+        demo = values["suite"] == "smoke" and not any(map(given.get, self._subjects()))
+        if values["replay"]:
+            from reasoncheck.engine.replay import settings_of
 
-            values["suite"] = suite_of(Path(values["replay"])) or values["suite"]
-        return Settings(values)
+            replayed = settings_of(Path(values["replay"]))
+            values["suite"] = given.get("suite") or replayed.get("suite") or values["suite"]
+            demo = values["suite"] == "smoke" and bool(replayed.get("demo"))
+        typed = tuple(flags.get("gate", ()))
+        standing = [gate for gate in ini.get("gate", ()) if not (demo and DEFAULT_GATE.match(gate))]
+        return Settings(values | {"gate": (*standing, *typed), "typed_gates": typed, "demo": demo})
 
     def refuse_beside_replay(self, given: Collection[str]) -> None:
         """`given` are the options asked of this very run. A replay would ignore some of them."""
-        for option in self:
-            names_cases = option.is_repeatable and option.path
-            if option.name in given and (names_cases or option.name in _NAMING_A_MODEL):
-                what = "takes its cases from its own file" if names_cases else "runs no model"
+        for option in map(self.named, self._subjects()):
+            if option.name in given:
+                what = (
+                    "takes its cases from its own file" if option.is_repeatable else "runs no model"
+                )
                 raise UsageError(
                     f"--rc-replay {what}, so {option.flag} would be ignored. Leave one of them out."
                 )
+
+    def _subjects(self) -> list[str]:
+        """The options that name a model or files of cases."""
+        return [o.name for o in self if o.name in _NAMING_A_MODEL or (o.is_repeatable and o.path)]
 
     def _preset(self, name: str | None) -> Json:
         if name is None:

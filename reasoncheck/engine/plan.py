@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from reasoncheck.cases.identity import shared_units
 from reasoncheck.cases.store import Entry, Index
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.digest import digest
@@ -63,6 +64,8 @@ class Plan:
         """
         order = {name: place for place, name in enumerate(checks)}
         names = [name for name in order if name in indexes]
+        units = shared_units(list(cases))
+        cases = [case._replace(unit=unit) for case, unit in zip(cases, units, strict=True)]
         return cls(
             sorted(
                 cases, key=lambda c: (order.get(c.check, len(order)), c.check, c.offset or 0, c.id)

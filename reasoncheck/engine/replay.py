@@ -67,10 +67,10 @@ class Replay:
             self.why_partial = "a shard (join the shards with reasoncheck merge)"
 
 
-def suite_of(path: Path) -> str | None:
-    """The suite of the run that wrote a file, whose gates then hold for its replay too."""
-    suite: str | None = _summary_beside(path).get("settings", {}).get("suite")
-    return suite
+def settings_of(path: Path) -> Json:
+    """Those of the run that wrote a file. They say which gates hold for its replay too."""
+    settings: Json = _summary_beside(path).get("settings", {})
+    return settings
 
 
 def _summary_beside(path: Path) -> Json:

@@ -4,7 +4,6 @@ import json
 import platform
 import shutil
 import time
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -231,8 +230,7 @@ class Runner:
             more = plan.open_ended or sum(map(len, cases_of(baseline.records).values())) > planned
             require_same_cases(baseline, cases, so_far=more or narrowed)
         if not plan.open_ended and not narrowed:
-            units = Counter(check for check, _ in {(c.check, c.unit) for c in plan.cases})
-            preflight.require_decidable(gates, units, baseline)
+            preflight.require_decidable(self.catalog, gates, self.manifest, plan.cases, baseline)
 
     def _take_facts(self) -> None:
         """Take in what the model's side of the run has reported."""

@@ -202,7 +202,8 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
                 f"{entrant.label} did not grade {wording.counted(count, f'{check} case')}. "
                 "Lost and gained count only what both runs graded."
             )
-        for warning in unfairness(comparison.entrants[0].run, entrant.run.manifest, records):
+        reference = comparison.entrants[0].run
+        for warning in unfairness(comparison.catalog, reference, entrant.run.manifest, records):
             yield f"{entrant.label}, with the first run for its baseline: {warning}"
     for table in comparison.tables:
         for row in table.standings[1:]:

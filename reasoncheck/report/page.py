@@ -50,7 +50,7 @@ def report_page(run: Run) -> str:
     views = [run.catalog.view_of(figures.check) for figures in run.figures]
     own = dict.fromkeys(path for view in views for path in view.static)
     page = pytest_html_page(
-        title=f"{run.verdict.capitalize()}: {run.manifest.label} · reasoncheck",
+        title=f"{run.headline.capitalize()}: {run.manifest.label} · reasoncheck",
         body=body,
         styles=static(*_STYLES, *(path for path in own if path.suffix == ".css")),
         script=static(*_SCRIPTS, *(path for path in own if path.suffix == ".js")),

@@ -29,6 +29,10 @@ def command(catalog: Catalog, manifest: Manifest) -> list[str]:
         settings["revision"] = manifest.model["revision"]
     if is_in_memory(manifest):
         settings |= {"model": "MODEL", "revision": None}
+    if settings.get("replay") and settings.get("gate", ()) != settings.get("typed_gates", ()):
+        settings["partial"] = (
+            True  # The command types the ini file's gates, which a replay may lack.
+        )
     checks = catalog.checks.values()
     preset: Json = {}
     for check in checks:

@@ -1,15 +1,18 @@
 """An earlier run to compare with, and whether it can be compared at all."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
+from reasoncheck.core.request import Generate
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
-from reasoncheck.results.records import regraded
+from reasoncheck.results.records import case_of, regraded, united
 from reasoncheck.results.repeats import case_id, most_repeats
 from reasoncheck.results.run import Manifest, StoredRun
 from reasoncheck.results.stored import read_run
@@ -21,7 +24,7 @@ Cases = Mapping[str, Mapping[str, str]]
 LOCAL_SETTINGS = frozenset(
     {"out", "cache", "no_cache", "label", "shard", "evals", "fixtures", "baseline", "gate"}
     | {"partial", "max_errors", "concurrency", "timeout", "retries", "api_key_env"}
-    | {"replicas", "ray_address", "stop_early", "dry_run"}
+    | {"replicas", "ray_address", "stop_early", "dry_run", "typed_gates", "demo"}
 )
 _MODEL_FIELDS = ("backend", "revision", "dtype", "device", "chat_template")
 
@@ -38,9 +41,8 @@ def load_baseline(catalog: Catalog, folder: Path, settings: Settings) -> StoredR
         raise UsageError(
             f"the run in {folder} is one shard. Join the shards with reasoncheck merge."
         )
-    return replace(
-        run, records=[regraded(catalog, record, settings, str(folder)) for record in run.records]
-    )
+    records = [regraded(catalog, record, settings, str(folder)) for record in run.records]
+    return replace(run, records=united(records))
 
 
 def cases_of(records: Iterable[Record]) -> dict[str, dict[str, str]]:
@@ -85,31 +87,65 @@ def _difference(before: Mapping[str, str], after: Mapping[str, str], so_far: boo
     )
 
 
-def unfairness(baseline: StoredRun, manifest: Manifest, records: Sequence[Record]) -> Iterator[str]:
-    """Warnings of the ways in which a baseline and a run are not compared like for like."""
-    checks = {record.check for record in records}
-    earlier = [record for record in baseline.records if record.check in checks]
-    old, new = _limits(baseline.manifest, manifest)
-    if old != new and (cut := sum(record.cut_off for record in earlier)):
-        yield (
-            f"The baseline had another token limit ({old or 'the default'}, against "
-            f"{new or 'the default'} here), which cut off its replies in {cut:,} of "
-            f"{len(earlier):,} cases. That would flatter any model compared with it: make it "
-            "again with the same --rc-max-tokens."
+class Cuts(NamedTuple):
+    """In how many of a check's cases a lower token limit cut off the baseline's replies."""
+
+    check: str
+    cut: int
+    cases: int
+    limit: float
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"The baseline had a lower token limit ({self.limit:,.0f}), which cut off its replies "
+            f"in {self.cut:,} of {self.cases:,} {self.check} cases. That would flatter any model "
+            "compared with it: make it again with the same --rc-max-tokens."
         )
+
+
+def lower_limit(
+    catalog: Catalog, name: str, baseline: StoredRun, manifest: Manifest, records: Sequence[Record]
+) -> Cuts | None:
+    """`records` are the run's, once it has any."""
+    earlier = [record for record in baseline.records if record.check == name and record.graded]
+    cut = [record for record in earlier if record.cut_off]
+    if not cut or (manifest.settings.get("replay") and not records):
+        return None
+    check = catalog.checks.get(name)
+
+    def limit(side: Manifest, own: Sequence[Record]) -> float:
+        if side.settings.get("replay"):
+            # Its replies were made under other settings, and only their lengths tell of those.
+            lengths = (n for r in own if r.check == name for n in r.data.get("reply_tokens", ()))
+            if longest := max(filter(None, lengths), default=0):
+                return longest
+        if check is None:
+            return side.settings.get("max_tokens") or math.inf
+        others = {k: v for k, v in manifest.settings.items() if not k.endswith("max_tokens")}
+        limits = {k: v for k, v in side.settings.items() if k.endswith("max_tokens")}
+        requests = check.requests(case_of(check, cut[0]), Settings(others | limits))
+        return max((r.max_tokens for r in requests if isinstance(r, Generate)), default=0)
+
+    old = limit(baseline.manifest, earlier)
+    return Cuts(name, len(cut), len(earlier), old) if old < limit(manifest, records) else None
+
+
+def unfairness(
+    catalog: Catalog, baseline: StoredRun, manifest: Manifest, records: Sequence[Record]
+) -> Iterator[str]:
+    """Warnings of the ways in which a baseline and a run are not compared like for like."""
+    checks = dict.fromkeys(record.check for record in records)
+    for check in checks:
+        if cuts := lower_limit(catalog, check, baseline, manifest, records):
+            yield cuts.sentence
+    earlier = [record for record in baseline.records if record.check in checks]
     old, new = most_repeats(earlier), most_repeats(records)
     if earlier and old != new:
         yield (
             f"The baseline has {wording.counted(old, 'sample')} of each case and this run {new}, "
             f"so they are compared on the first {min(old, new)}. Give both the same --rc-repeats."
         )
-
-
-def _limits(before: Manifest, after: Manifest) -> tuple[object, object]:
-    """The limit for all replies, or if neither run has one, a check's own in which they differ."""
-    old, new = (side.settings.get("max_tokens") for side in (before, after))
-    own = (both for name, both in differences(before, after).items() if name.endswith("max_tokens"))
-    return (old, new) if old or new else next(own, (old, new))
 
 
 def differences(before: Manifest, after: Manifest) -> dict[str, tuple[object, object]]:

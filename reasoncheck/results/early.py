@@ -8,6 +8,7 @@ share `EARLY_ALPHA`, which the final tests give up.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from statistics import fmean
 
@@ -58,9 +59,12 @@ class Watch:
 
     def add(self, records: Sequence[Record]) -> str | None:
         """Take every record of one unit. Say which gate is certain to fail, once one is."""
+        # Copies of a case come under their own units, and are counted in the least of them.
+        unit = min((record.unit for record in records), default="")
+        records = [replace(record, unit=unit) for record in records]
         for evidence in self._evidence:
             if records and evidence.gate.entry.check == records[0].check:
-                evidence.add(records, self._earlier.get((records[0].check, records[0].unit), ()))
+                evidence.add(records, self._earlier.get((records[0].check, unit), ()))
                 if evidence.is_proof(EARLY_ALPHA / len(self._evidence)):
                     return evidence.sentence()
         return None

@@ -9,6 +9,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.results import folder
 from reasoncheck.results.baseline import cases_of, require_same_cases
 from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.records import united
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 from reasoncheck.results.verdict import judge
 
@@ -25,6 +26,7 @@ def finish(
     page: Callable[[Run], str],
 ) -> Run:
     """Judge a run and write the folder that `folder.begin` claimed. `page` draws the report."""
+    records = united(records)
     if baseline:
         whole = manifest.complete and not manifest.settings.get("shard") and not manifest.narrowed
         try:

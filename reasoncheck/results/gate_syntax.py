@@ -8,7 +8,7 @@ from typing import Literal
 
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.options import options_of
-from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.run_options import DEFAULT_GATE, RunOptions
 from reasoncheck.results.catalog import Catalog, CheckMetric
 
 _METRIC = r"(?P<metric>[\w.-]+(?:\[[^\]]+\])?)"
@@ -29,7 +29,11 @@ _FORMS: dict[GateForm, re.Pattern[str]] = {
 
 @dataclass(frozen=True)
 class Gate:
-    """`share` is the threshold, or the margin of `within`. With no `suites` it applies to all."""
+    """`share` is the threshold, or the margin of `within`. With no `suites` it applies to all.
+
+    A gate that `is_default` must suit any run. It is left out of the demo and where its check has
+    no cases, and asks for no more than a perfect score.
+    """
 
     text: str
     kind: GateForm
@@ -37,6 +41,7 @@ class Gate:
     at_least: bool
     share: float
     suites: tuple[str, ...] = ()
+    is_default: bool = False
 
     @property
     def needs_baseline(self) -> bool:
@@ -82,7 +87,7 @@ def gates_for(
 
 
 def _demand(gate: Gate) -> object:
-    return gate.kind, gate.entry.metric.name, gate.at_least, gate.share
+    return gate.kind, gate.entry.metric.name, gate.at_least, gate.share, gate.is_default
 
 
 def _parse(catalog: Catalog, text: str, users_checks: Iterable[str] | None) -> Gate:
@@ -95,6 +100,8 @@ def _parse(catalog: Catalog, text: str, users_checks: Iterable[str] | None) -> G
             share = _share(parts.get("share") or "0", entry.metric.quantity, kind == "within")
             gate = Gate(text, kind, entry, at_least, share)
             _refuse_if_unsound(gate)
+            if DEFAULT_GATE.match(text):
+                return replace(gate, is_default=True)
             return replace(gate, suites=_suites(named["suites"])) if named else gate
     raise UsageError(
         'write "METRIC >= 70%", "METRIC <= 0.1", "low(METRIC) >= X", "high(METRIC) <= X", '
@@ -143,6 +150,13 @@ def _refuse_if_unsound(gate: Gate) -> None:
         raise UsageError(f"{metric.name} has no chance level to be above. Gate it with >= or <=.")
     if gate.needs_baseline and (why := metric.why_incomparable):
         raise UsageError(f"{why}, so it cannot regress. Gate it with >= or <=.")
+    is_threshold = gate.kind in ("value", "low", "high")
+    if is_threshold and not metric.quantity and metric.better == ("higher", "lower")[gate.at_least]:
+        sign = "<=" if gate.at_least else ">="
+        raise UsageError(
+            f"{metric.better} is better for {metric.name}, so the worse a model is, the more "
+            f'easily it would pass. Write "{metric.name} {sign} X".'
+        )
     unbounded = metric.quantity and metric.better == "lower"
     if gate.kind == "within" and (gate.share == 0 or (gate.share >= 1 and not unbounded)):
         raise UsageError("the margin must be above 0% and below 100%, as in within(METRIC, 2%).")

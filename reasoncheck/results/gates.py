@@ -45,6 +45,11 @@ def undecided(gates: Sequence[Gate], status: GateStatus, detail: str) -> list[De
     return [Decision(gate.text, gate.entry.metric.name, status, detail) for gate in gates]
 
 
+def final_alpha(*, stop_early: bool) -> float:
+    """The level at which the `no_regression` gates are tested together, at the end of a run."""
+    return ALPHA - EARLY_ALPHA * stop_early
+
+
 def decide(
     gates: Sequence[Gate],
     records: Sequence[Record],
@@ -61,8 +66,7 @@ def decide(
         if gates[index].kind == "no_regression" and decision.status == "passed" and decision.change
     }
     p_values = [change.p_worse for change in family.values()]
-    alpha = ALPHA - EARLY_ALPHA * stop_early
-    levels = holm_levels(p_values, alpha)
+    levels = holm_levels(p_values, final_alpha(stop_early=stop_early))
     for index, p_value, level in zip(family, holm(p_values), levels, strict=True):
         change = replace(family[index], alpha=level)
         decisions[index] = _no_regression(gates[index], change, p_value, len(family))
@@ -97,6 +101,14 @@ def _decide_alone(
             f"{len(unknown):,} of {len(cases):,} cases were {where}. Run them, or deselect them."
         )
         return _decision(gate, False, cause)
+    if gate.counts_tokens and not gate.at_least and (cut := _cut_off(gate, graded)):
+        replies = len(list(gate.entry.metric.observe(graded)))
+        if (count := sum(record["cut_off"] for record in cut)) > MOST_INCONCLUSIVE * replies:
+            cause = (
+                f"the token limit cut off {count:,} of {replies:,} replies, so their length is not "
+                f"known. {_remedy_for(cut)}"
+            )
+            return replace(_decision(gate, False, cause), against=tuple(r.id for r in cut))
     if gate.needs_baseline:
         return _against_baseline(gate, [record for record in earlier if record.graded], graded)
     return _threshold(gate, graded)
@@ -119,10 +131,9 @@ def _qualified(gate: Gate, decision: Decision, records: Sequence[Record]) -> Dec
         warning = "this could not have failed, since every value meets it. Set a real bar."
         decision = replace(decision, warning=warning)
     elif gate.counts_tokens and (cut := _cut_off(gate, records)):
-        remedy = "Raise --rc-max-tokens." if any(r.cut_off for r in cut) else "They were in loops."
         warning = (
             f"the token limit cut off replies in {wording.counted(len(cut), 'case')}, so they are "
-            f"longer than was measured. {remedy}"
+            f"longer than was measured. {_remedy_for(cut)}"
         )
         decision = replace(decision, warning=" ".join(filter(None, [decision.warning, warning])))
     return decision
@@ -132,6 +143,10 @@ def _cut_off(gate: Gate, records: Sequence[Record]) -> list[Record]:
     own = [record for record in records if record.check == gate.entry.check and record.graded]
     counted = {item.id for item in gate.entry.metric.observe(own)}
     return [record for record in own if record.id in counted and record.data.get("cut_off")]
+
+
+def _remedy_for(cut: Sequence[Record]) -> str:
+    return "Raise --rc-max-tokens." if any(r.cut_off for r in cut) else "They were in loops."
 
 
 def _cases(gate: Gate, names: Sequence[str], records: Sequence[Record]) -> tuple[str, ...]:
@@ -216,6 +231,10 @@ def _threshold(gate: Gate, records: Sequence[Record]) -> Decision:
         value, bar = measured.low, levels[best]
         holds = value > bar
         detail += f"; {wording.chance({best: bar}, metric)}"
+        perfect = estimate(item._replace(value=1) for item in seen)
+        if gate.is_default and not metric.quantity and (perfect.low or 0) <= bar:
+            holds, value, bar = measured.value == 1, measured.value, 1
+            detail += "; these cases cannot show a score above that, so none may be missed"
     else:
         value = {"low": measured.low, "high": measured.high}.get(gate.kind, measured.value)
         holds = value >= bar if gate.at_least else value <= bar and not measured.beyond
@@ -232,7 +251,8 @@ def _shortfall(gate: Gate, measured: Estimate, value: float, bar: float) -> str:
     """How far a gate is from holding. `value` is the measured one, or an end of its interval."""
     if measured.beyond or math.isinf(value):
         return "these cases cannot show it"
-    goal = "chance" if gate.kind == "above_chance" else wording.amount(bar, measured.quantity)
+    is_chance = gate.kind == "above_chance" and (measured.quantity or bar < 1)
+    goal = "chance" if is_chance else wording.amount(bar, measured.quantity)
     way = "short of" if gate.at_least else "over"
     own = measured.value if measured.value is not None else value
     met = own >= bar if gate.at_least else own <= bar

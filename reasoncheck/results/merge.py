@@ -8,6 +8,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.results.baseline import differences
+from reasoncheck.results.records import united
 from reasoncheck.results.run import Manifest, StoredRun
 
 # A shard's records carry their places in the whole run under this key.
@@ -22,6 +23,7 @@ def merged(shards: Sequence[StoredRun]) -> tuple[Manifest, list[Record]]:
     model = next((shard for shard in shards if "identity" in shard.manifest.model), shards[0])
     for shard in shards:
         _require_same_run(model, shard)
+    _require_one_served_model(shards)
     parts, first = [shard.manifest for shard in shards], model.manifest
     manifest = replace(
         first,
@@ -35,7 +37,7 @@ def merged(shards: Sequence[StoredRun]) -> tuple[Manifest, list[Record]]:
         faults=[fault for part in parts for fault in part.faults],
         failed_tests=list({t.nodeid: t for part in parts for t in part.failed_tests}.values()),
     )
-    return manifest, _records(shards, manifest.case_sets)
+    return manifest, united(_records(shards, manifest.case_sets))
 
 
 def _tokens(parts: Sequence[Manifest]) -> Json:
@@ -80,6 +82,19 @@ def _require_same_run(one: StoredRun, other: StoredRun) -> None:
         found.append("the version of reasoncheck")
     if found:
         raise _mismatch(one, other, ", ".join(found))
+
+
+def _require_one_served_model(shards: Sequence[StoredRun]) -> None:
+    """One URL can serve another model later. A shard that was all in the cache has no name."""
+    for detail in ("served_model", "answered_as"):
+        names = {shard.manifest.model.get("details", {}).get(detail): shard for shard in shards}
+        names.pop(None, None)
+        if len(names) > 1:
+            (name, one), (other_name, other), *_ = names.items()
+            raise UsageError(
+                f"{one.folder} and {other.folder} are not shards of one run: the server gave them "
+                f"{name} and {other_name}. Run them again while it serves one model."
+            )
 
 
 def _contents(case_sets: dict[str, Json]) -> Json:

@@ -52,11 +52,6 @@ class Change:
     alpha: float = ALPHA
     quantity: str | None = None
 
-    @property
-    def least_p(self) -> float:
-        """The p-value that these units would give if every case were lost."""
-        return mean_test(self.sizes, _whole_unit(self.sizes))
-
     @cached_property
     def detectable(self) -> float | None:
         """The smallest drop, by losing whole units, that a test at `alpha` would have found.
@@ -91,13 +86,9 @@ class RelativeChange(Change):
     `lost` has the largest loss first, and `sizes` are the baseline's amounts.
     """
 
-    @property
-    def least_p(self) -> float:
-        return mcnemar(self.units, 0)
-
     @cached_property
     def detectable(self) -> float | None:
-        if self.least_p > self.alpha or not any(self.sizes):
+        if mcnemar(self.units, 0) > self.alpha or not any(self.sizes):
             return None
         whole = math.fsum(self.sizes)
         noise = math.hypot(*self.drops) / whole
@@ -112,13 +103,16 @@ class RelativeChange(Change):
 
 
 def runaway(amounts: Collection[float]) -> float:
-    """What a unit gains if it ran away in the baseline, and no longer does."""
-    return (_RUNAWAY - 1) * fmean(amounts)
+    """What a unit gains if it ran away in the baseline, and no longer does.
+
+    Among few units that would excuse any rise, so there it is a tenth of their total.
+    """
+    return min(_RUNAWAY - 1, max(len(amounts) / 10, 1)) * fmean(amounts)
 
 
 def _whole_unit(sizes: Collection[float]) -> float:
     """The most that a unit can gain. A few outsize ones would leave the rest no say."""
-    return sorted(sizes)[len(sizes) * 19 // 20]
+    return sorted(sizes)[(len(sizes) - 1) * 19 // 20]
 
 
 def _p_values(drops: Sequence[float], reach: float) -> tuple[float, float]:

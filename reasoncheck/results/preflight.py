@@ -1,14 +1,24 @@
 """Gates that this run could never decide are refused before the model loads."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections import Counter
+from collections.abc import Sequence
 
+from reasoncheck.cases.identity import Identified
 from reasoncheck.core.errors import UsageError
+from reasoncheck.core.metric import Metric
+from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.results import wording
+from reasoncheck.results.baseline import Cuts, lower_limit
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import Gate
-from reasoncheck.results.paired import units_needed
+from reasoncheck.results.gates import MOST_INCONCLUSIVE, NOTABLE_DROP, final_alpha
+from reasoncheck.results.measure import change_in
+from reasoncheck.results.paired import Change, compare, units_needed
+from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.repeats import most_repeats
-from reasoncheck.results.run import StoredRun
+from reasoncheck.results.run import Manifest, StoredRun
 
 
 def require_baseline(gates: Sequence[Gate], baseline: StoredRun | None) -> None:
@@ -31,38 +41,104 @@ def require_repeats(gates: Sequence[Gate], options: RunOptions) -> None:
 
 
 def require_decidable(
-    gates: Sequence[Gate], units: Mapping[str, int], baseline: StoredRun | None
+    catalog: Catalog,
+    gates: Sequence[Gate],
+    manifest: Manifest,
+    cases: Sequence[Identified],
+    baseline: StoredRun | None,
 ) -> None:
-    """`units` counts the independent units of each check in the run."""
-    earlier = {record.check for record in baseline.records if record.graded} if baseline else None
-    for gate in gates:
+    """Raise for the first of the `refusals`."""
+    for gate, why in refusals(catalog, gates, manifest, cases, baseline).items():
+        raise UsageError(f'the gate "{gate}" {why}')
+
+
+def refusals(
+    catalog: Catalog,
+    gates: Sequence[Gate],
+    manifest: Manifest,
+    cases: Sequence[Identified],
+    baseline: StoredRun | None,
+    records: Sequence[Record] = (),
+) -> dict[str, str]:
+    """Why each paired gate would say nothing true of these cases, by the gate's text.
+
+    This is asked of the plan, and again with the `records`: only they have the cases that tests
+    make for themselves, and only then is a thinking model's token limit known.
+    """
+    units = Counter(check for check, _ in {(case.check, case.unit) for case in cases})
+    paired = [gate for gate in gates if gate.needs_baseline and gate.entry.check in units]
+    tests = sum(gate.kind == "no_regression" for gate in paired)
+    # The level that Holm's correction sets for a gate that fails alone.
+    level = final_alpha(stop_early=bool(manifest.settings.get("stop_early"))) / max(tests, 1)
+    graded = graded_by_check(baseline.records if baseline else ())
+    found = {}
+    for gate in paired:
         check = gate.entry.check
-        if not gate.needs_baseline or check not in units:
-            continue
-        if earlier is not None and check not in earlier:
-            raise UsageError(
-                f'the gate "{gate.text}" needs {check} cases, and the baseline graded none. '
-                "Make the baseline again with that check."
-            )
-        if baseline and gate.needs_repeats and most_repeats(baseline.records) == 1:
-            raise UsageError(
-                f'the gate "{gate.text}" needs repeats, and the baseline has none. '
-                "Make it again with the same --rc-repeats."
-            )
-        if baseline and gate.counts_tokens:
-            graded = [r for r in baseline.records if r.check == check and r.graded]
-            seen = [item.value for item in gate.entry.metric.observe(graded)]
-            if None in seen or not any(r.data.get("reply_tokens") for r in graded):
-                raise UsageError(
-                    f'the gate "{gate.text}" needs the length of every reply, and the baseline '
-                    "lacks some. Make it again with --rc-no-cache, on a back end that counts them."
-                )
-        needed = (
-            units_needed(gate.share, gate.entry.metric.quantity) if gate.kind == "within" else 0
+        earlier = graded.get(check, ())
+        worst = _all_lost(gate.entry.metric, earlier)
+        why = baseline and (
+            _lacking(gate, earlier, worst)
+            or _flattering(lower_limit(catalog, check, baseline, manifest, records))
         )
-        if units[check] < needed:
-            raise UsageError(
-                f'the gate "{gate.text}" could not hold on {wording.counted(units[check], "unit")} '
-                f"even if no answer changed. It needs at least {needed:,} (related cases count as "
-                "one unit). Use more cases, such as --rc-suite=release, or a wider margin."
-            )
+        if why := why or _too_few(gate, units[check], worst, level):
+            found[gate.text] = why
+    return found
+
+
+def _all_lost(metric: Metric, earlier: Sequence[Record]) -> Change | None:
+    """The change to a run that loses every case. A quantity has no worst, and stays as it was."""
+    if metric.quantity or not earlier:
+        return change_in(metric, earlier, earlier)
+    seen, higher = list(metric.observe(earlier)), metric.better == "higher"
+    return compare(
+        seen, (item._replace(value=not higher) for item in seen), higher_is_better=higher
+    )
+
+
+def _lacking(gate: Gate, earlier: Sequence[Record], worst: Change | None) -> str | None:
+    if not earlier:
+        return (
+            f"needs {gate.entry.check} cases, and the baseline graded none. "
+            "Make the baseline again with that check."
+        )
+    if gate.needs_repeats and most_repeats(earlier) == 1:
+        return "needs repeats, and the baseline has none. Make it again with the same --rc-repeats."
+    if gate.counts_tokens and (worst is None or worst.inconclusive):
+        return (
+            "needs the length of every reply, and the baseline lacks some. "
+            "Make it again with --rc-no-cache, on a back end that counts them."
+        )
+    if worst is None:
+        return "has no case that counts towards it in the baseline. Leave it out."
+    return None
+
+
+def _flattering(cuts: Cuts | None) -> str | None:
+    if cuts and cuts.cut > MOST_INCONCLUSIVE * cuts.cases:
+        return f"would pass too easily. {cuts.sentence}"
+    return None
+
+
+def _too_few(gate: Gate, units: int, worst: Change | None, level: float) -> str | None:
+    units = min(units, worst.units) if worst else units
+    counted = f"{wording.counted(units, 'unit')} (related cases and copies count as one)"
+    more = "Use more cases, such as --rc-suite=release"
+    if gate.kind == "within":
+        if units >= (needed := units_needed(gate.share, gate.entry.metric.quantity)):
+            return None
+        return (
+            f"could not hold on {counted}, even if no answer changed. It needs at least "
+            f"{needed:,}. {more}, or a wider margin."
+        )
+    if units < (needed := math.ceil(-math.log2(level))):
+        return (
+            f"could not fail on {counted}, even if every case were lost. It needs at least "
+            f"{needed:,}. {more}."
+        )
+    # Where the baseline has next to nothing to lose, a pass is no more than the truth.
+    if worst and worst.drop > NOTABLE_DROP and worst.p_worse > level:
+        return (
+            f"could not fail even by a drop of {wording.points(worst.drop)}, which is all that "
+            f"the baseline has to lose. {more}."
+        )
+    return None

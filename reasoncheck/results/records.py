@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from reasoncheck.core.check import Case, Check, Result, case_digest
+from reasoncheck.cases.identity import shared_units
+from reasoncheck.core.check import Case, CaseT, Check, Result, case_digest
 from reasoncheck.core.record import Place, Record, Reply, Status, own_row
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
@@ -103,6 +104,17 @@ def placed(record: Record, name: str, unit: str, repeat: object = None) -> Recor
     """A record under the id and in the unit that its run gave it."""
     data = {**record.data, REPEAT: repeat} if repeat else record.data
     return replace(record, id=name, unit=unit, data=data)
+
+
+def united(records: Sequence[Record]) -> list[Record]:
+    """The records, with those that have the same content or were asked the same in one unit."""
+    prompts = [frozenset(filter(None, map(str, r.data.get("prompts") or ()))) for r in records]
+    both = zip(records, shared_units(records, prompts), strict=True)
+    return [record if record.unit == unit else replace(record, unit=unit) for record, unit in both]
+
+
+def case_of(check: Check[CaseT], record: Record) -> CaseT:
+    return check.case_from_row(own_row(Row(record.to_json(), f"{record.check} case {record.id}")))
 
 
 def regraded(catalog: Catalog, record: Record, settings: Settings, where: str) -> Record:

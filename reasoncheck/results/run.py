@@ -7,6 +7,7 @@ from typing import Literal
 
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
+from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.caveats import at_chance
 from reasoncheck.results.gates import Decision
@@ -102,10 +103,14 @@ class Run:
     catalog: Catalog = field(default_factory=Catalog)
 
     @property
+    def headline(self) -> str:
+        return wording.headline(self.verdict, self.manifest.settings)
+
+    @property
     def outcome(self) -> str:
         """The verdict in a few words, which never say a bare "passed" over a warning."""
-        if self.verdict != "passed" or not self.warnings:
-            return self.verdict
+        if self.headline != "passed" or not self.warnings:
+            return self.headline
         if self.selected_only:
             return "passed on the selected cases only"
         if any(at_chance(self.figures)):

@@ -50,6 +50,8 @@ def _lines(run: Run, folder: Path, verbose: bool) -> Iterator[Line]:
     yield Line("")
     for gate in run.gates:
         status = gate.status.replace("_", " ").upper()
+        if gate.status == "passed" and run.manifest.settings.get("demo"):
+            status = "HELD"
         text = f"gate {status}  {gate.gate}: {gate.detail}"
         if gate.against:
             text += f". See one: {wording.show_command(folder, gate.against[0])}"
@@ -58,7 +60,7 @@ def _lines(run: Run, folder: Path, verbose: bool) -> Iterator[Line]:
             yield Line(f"  lost: {wording.some(gate.against, _MOST_LISTED)}")
     yield from (Line(loss.sentence, "bold") for loss in run.losses)
     colour = _COLOURS.get(run.verdict, "yellow")
-    outcome = run.outcome.replace(run.verdict, run.verdict.upper(), 1)
+    outcome = run.outcome.replace(run.headline, run.headline.upper(), 1)
     yield Line(f"verdict: {outcome}. {run.reasons[0]}", colour)
     yield from (Line(f"  {reason}", colour) for reason in run.reasons[1:])
     yield from (Line(f"  warning: {warning}", "yellow") for warning in run.warnings)

@@ -1,7 +1,7 @@
 """Whether a run passes. Gates excuse misses and nothing else."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reasoncheck.core.record import Record
@@ -14,11 +14,16 @@ from reasoncheck.results.gate_syntax import Gate, gates_for, parse_gates
 from reasoncheck.results.gates import MOST_INCONCLUSIVE, Decision, decide, undecided
 from reasoncheck.results.losses import where_losses_gather
 from reasoncheck.results.measure import measure
+from reasoncheck.results.preflight import refusals
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 
 # The exit code of the most telling fault wins: interrupted, usage, model, failed, no tests.
 _PRECEDENCE = (2, 4, 3, 1, 5)
 _SELECTED_ONLY = "Only some cases were selected, so this run decides nothing about the release."
+_DEMO = (
+    "This was the demo: the default model on the default cases. Name your own with --rc-model, "
+    "and the default gates will fail it if it only guesses."
+)
 
 
 def judge(
@@ -27,9 +32,14 @@ def judge(
     options = Settings(manifest.settings).of(RunOptions)
     earlier = baseline.records if baseline else ()
     whole = manifest.complete and options.shard is None
-    gates = gates_for(catalog, options)
+    gates = [gate for gate in gates_for(catalog, options) if _is_due(gate, manifest, records)]
     spot_check = whole and _is_spot_check(manifest, gates, records, earlier)
     decisions = _decisions(gates, manifest, options, records, earlier, spot_check)
+    if whole:
+        refused = _lacking_in_replay(catalog, manifest, gates, records)
+        if not spot_check:
+            refused |= refusals(catalog, gates, manifest, records, baseline, records)
+        decisions = [_unless_refused(decision, refused) for decision in decisions]
     faults = [*manifest.faults, *_faults(manifest, options, records, decisions)]
     faults += _unexcused(manifest, options, records, decisions, spot_check)
     faults.sort(key=_precedence)
@@ -43,7 +53,7 @@ def judge(
     selected_only = spot_check or bool(manifest.narrowed)
     warnings = [_SELECTED_ONLY] * selected_only + list(caveats.warnings(figures, decisions))
     if baseline:
-        warnings += unfairness(baseline, manifest, records)
+        warnings += unfairness(catalog, baseline, manifest, records)
     if options.suite == "release" and not selected_only:
         warnings += caveats.ceiling(catalog, figures)
     return Run(
@@ -55,6 +65,7 @@ def judge(
         reasons=[fault.message for fault in faults]
         or [
             _why_it_passes(decisions, deferred),
+            *[_DEMO] * bool(manifest.settings.get("demo") and not deferred),
             *_what_it_leaves_out(catalog, manifest, records, options),
         ],
         exit_code=faults[0].exit_code if faults else 0,
@@ -72,6 +83,35 @@ def _precedence(fault: Fault) -> int:
     return _PRECEDENCE.index(fault.exit_code) if fault.exit_code in _PRECEDENCE else -1
 
 
+def _is_due(gate: Gate, manifest: Manifest, records: Sequence[Record]) -> bool:
+    check = gate.entry.check
+    has_cases = manifest.case_sets.get(check, {}).get("available")
+    return bool(not gate.is_default or has_cases or any(r.check == check for r in records))
+
+
+def _lacking_in_replay(
+    catalog: Catalog, manifest: Manifest, gates: Sequence[Gate], records: Sequence[Record]
+) -> dict[str, str]:
+    """A replay drops the ini file's gates on checks that it lacks, but none asked of it."""
+    options = Settings(manifest.settings).of(RunOptions)
+    if options.partial or not options.replay:
+        return {}
+    typed = gates_for(catalog, replace(options, gate=manifest.settings.get("typed_gates", ())))
+    lacking = {gate.entry.check for gate in typed} - {record.check for record in records}
+    return {
+        gate.text: f"needs {gate.entry.check} cases, and the replay has none. Replay a file that "
+        "has some, or pass --rc-partial."
+        for gate in gates
+        if gate.entry.check in lacking
+    }
+
+
+def _unless_refused(decision: Decision, refused: Mapping[str, str]) -> Decision:
+    if decision.status == "failed" or decision.gate not in refused:
+        return decision
+    return Decision(decision.gate, decision.metric, "failed", f"this {refused[decision.gate]}")
+
+
 def _is_spot_check(
     manifest: Manifest, gates: Sequence[Gate], records: Sequence[Record], earlier: Sequence[Record]
 ) -> bool:
@@ -79,7 +119,7 @@ def _is_spot_check(
     ours, theirs = cases_of(records), cases_of(earlier)
     if any(theirs.get(check, {}).keys() - cases.keys() for check, cases in ours.items()):
         return True
-    return any(gate.suites and gate.entry.check in manifest.narrowed for gate in gates)
+    return any((g.suites or g.is_default) and g.entry.check in manifest.narrowed for g in gates)
 
 
 def _decisions(

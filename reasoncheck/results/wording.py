@@ -14,6 +14,11 @@ LOST = (
 )
 
 
+def headline(verdict: str, settings: Mapping[str, object]) -> str:
+    """The verdict's word. The demo does not say "passed", since it asks so little."""
+    return "set-up works" if verdict == "passed" and settings.get("demo") else verdict
+
+
 def percent(share: float | None) -> str:
     return "n/a" if share is None else f"{share:.1%}"
 

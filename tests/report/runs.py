@@ -1,6 +1,7 @@
 """Runs made of invented cases and scripted replies, graded by the real checks."""
 
 from reasoncheck import registry
+from reasoncheck.core.digest import digest
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
@@ -15,6 +16,7 @@ GOLD = "Kit is a wimpus. Wimpuses are gimpuses. Kit is a gimpus. Gimpuses are br
 RIGHT = f"{GOLD} True"
 BRANCHES = "Kit is a wimpus. Each wimpus is hollow. Kit is hollow. Kit is not brave. False"
 SKIPS = "Kit is a wimpus. Wimpuses are gimpuses. Gimpuses are brave. Kit is brave. True"
+_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
 def _case(check, row):
@@ -26,10 +28,15 @@ def _graded(check, case, outputs):
     return graded_record(check, case, outputs, result)
 
 
+def _mark(name):
+    """Words that tell the cases of two ids apart, since copies would count as one."""
+    return f" See {digest(name)[:8].translate(_LETTERS)}."
+
+
 def pair_row(name, **fields):
     return {
         "id": name,
-        "context": f"{OLDER} was born in 1901. {YOUNGER} was born in 1950.",
+        "context": f"{OLDER} was born in 1901. {YOUNGER} was born in 1950.{_mark(name)}",
         "question": f"Who is older, {OLDER} or {YOUNGER}?",
         "flipped_question": f"Who is younger, {OLDER} or {YOUNGER}?",
         "term": "older",
@@ -42,6 +49,10 @@ def pair_row(name, **fields):
 def pair(name, *replies, **fields):
     texts = replies or (OLDER, YOUNGER)
     outputs = [Output(text, "stop", f"prompt {n} of {name}") for n, text in enumerate(texts)]
+    return graded_pair(name, outputs, **fields)
+
+
+def graded_pair(name, outputs, **fields):
     return _graded("counterfactual", _case("counterfactual", pair_row(name, **fields)), outputs)
 
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from reasoncheck import registry
 from reasoncheck.core.metric import Observation
 from reasoncheck.core.record import Record
+from reasoncheck.results.gate_syntax import parse_gates
+from reasoncheck.results.preflight import refusals
 from reasoncheck.results.run import Manifest, StoredRun
 from reasoncheck.results.verdict import judge
 
@@ -23,6 +25,13 @@ def records(passes, check="mine"):
 def run_of(now, *gates, before=None, name="model"):
     manifest = Manifest({"name": name}, {"gate": list(gates)}, complete=True)
     return judge(registry.catalog(), manifest, now, before and StoredRun("base", manifest, before))
+
+
+def refusal(gate, cases, before):
+    """Why a gate is refused before these cases are run, if it is."""
+    catalog, manifest = registry.catalog(), Manifest({"name": "model"}, {}, complete=True)
+    baseline = StoredRun("base", manifest, before)
+    return refusals(catalog, parse_gates(catalog, [gate]), manifest, cases, baseline).get(gate)
 
 
 def repeated(*samples):

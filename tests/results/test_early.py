@@ -84,13 +84,11 @@ def test_the_final_test_gives_up_what_stopping_may_spend():
     ]
 
 
-@pytest.mark.parametrize("gate", ["mine.pass_rate >= 70%", "mine.pass_rate <= 70%"])
-def test_a_threshold_that_just_holds_is_hardly_ever_stopped_in_any_order(gate):
-    dice, now, gates = (
-        random.Random(3),
-        records([1] * 42 + [0] * 18),
-        parse_gates(registry.catalog(), [gate]),
-    )
+@pytest.mark.parametrize("at_least", [True, False])
+def test_a_threshold_that_just_holds_is_hardly_ever_stopped_in_any_order(at_least):
+    dice, now = random.Random(3), records([1] * 42 + [0] * 18)
+    (gate,) = parse_gates(registry.catalog(), ["mine.pass_rate >= 70%"])
+    gates = [replace(gate, at_least=at_least)]
     assert sum(stop(gates, dice.sample(now, 60))[0] is not None for _ in range(300)) <= 3
 
 

@@ -8,6 +8,7 @@ from reasoncheck.core.metric import Metric, each
 from reasoncheck.results.catalog import CheckMetric
 from reasoncheck.results.gate_syntax import Gate, parse_gates
 from reasoncheck.results.gates import decide
+from tests.report import runs
 from tests.results.made_up import records, run_of
 
 SEVEN_OF_TEN = records([1] * 7 + [0] * 3)
@@ -19,17 +20,19 @@ SEVEN_OF_TEN = records([1] * 7 + [0] * 3)
         ("mine.pass_rate >= 70%", True),
         ("mine.pass_rate>=0.7", True),
         ("mine.pass_rate >= 70.01 %", False),
-        ("mine.pass_rate <= .7", True),
-        ("mine.pass_rate <= 69%", False),
+        ("mine.pass_rate >= .7", True),
         ("low(mine.pass_rate) >= 39%", True),
         ("low(mine.pass_rate) >= 40%", False),
-        ("high(mine.pass_rate) <= 90%", True),
-        ("high( mine.pass_rate ) <= 89%", False),
+        ("counterfactual.unclear <= 30%", True),
+        ("counterfactual.unclear <= 29%", False),
+        ("high(counterfactual.unclear) <= 61%", True),
+        ("high( counterfactual.unclear ) <= 60%", False),
         ("proofs.accuracy >= 0%", False),
     ],
 )
 def test_thresholds(gate, holds):
-    assert run_of(SEVEN_OF_TEN, gate).exit_code == (0 if holds else 1)
+    pairs = [runs.pair(f"p{n}", *["Hm."] * 2 * (n < 3)) for n in range(10)]
+    assert run_of(SEVEN_OF_TEN + pairs, gate).exit_code == (0 if holds else 1)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +67,7 @@ def test_every_metric_has_a_full_and_unique_name():
     names = [
         metric.name for check in registry.catalog().checks.values() for metric in check.metrics
     ]
-    assert len(parse_gates(registry.catalog(), [f"{name} >= 1" for name in names])) == len(names)
+    assert [registry.catalog().find(name).metric.name for name in names] == names
     assert all("." in name for name in names)
     for check in registry.catalog().checks.values():
         assert {name for by in check.breakdowns for name in by.metrics} <= set(names)
@@ -125,6 +128,5 @@ def test_no_comparison_passes_on_the_few_cases_that_its_baseline_graded():
 
 
 def test_a_pass_says_what_it_does_not_cover():
-    run = run_of(SEVEN_OF_TEN + records([0], "other"), "mine.pass_rate <= 80%")
+    run = run_of(SEVEN_OF_TEN + records([0], "other"), "mine.pass_rate >= 60%")
     assert run.reasons == ["1 gate held.", "No gate covers the misses in other."]
-    assert "Check the sign" in run.gates[0].warning

@@ -72,6 +72,10 @@ def test_bad_gates(gate, words):
         parse_gates(registry.catalog(), [gate])
 
 
+def test_a_bar_on_a_quantity_may_point_either_way():
+    assert "Check the sign" in run_of(counted([400]), "mine.length >= 9").gates[0].warning
+
+
 def test_a_quantity_is_written_as_one():
     lengths, fit = [1200, 1300], Fit(32, 16, math.inf, True)
     run = run_of(

@@ -8,13 +8,13 @@ import pytest
 from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.run_options import RunOptions
-from reasoncheck.results.baseline import cases_of, unfairness
+from reasoncheck.results.baseline import cases_of
 from reasoncheck.results.gate_syntax import parse_gates
 from reasoncheck.results.gates import decide
-from reasoncheck.results.preflight import require_decidable, require_repeats
+from reasoncheck.results.preflight import require_repeats
 from reasoncheck.results.summary import summary_json
 from tests.report import runs
-from tests.results.made_up import records, repeated, run_of
+from tests.results.made_up import records, refusal, repeated, run_of
 from tests.results.test_verdict import terminal, verdicts
 
 
@@ -57,13 +57,7 @@ def test_a_baseline_with_other_repeats_is_compared_on_those_that_both_have(now, 
 
 
 def test_always_right_is_not_compared_with_a_baseline_that_has_no_repeats():
-    baseline = run_of(records([1]), before=records([1])).baseline
-    with pytest.raises(UsageError, match="needs repeats"):
-        require_decidable(
-            parse_gates(registry.catalog(), ["no_regression(mine.always_right)"]),
-            {"mine": 9},
-            baseline,
-        )
+    assert "needs repeats" in refusal("no_regression(mine.always_right)", *[records([1] * 9)] * 2)
 
 
 def test_a_gate_on_always_right_is_refused_without_repeats():
@@ -136,36 +130,18 @@ def test_a_baseline_cut_off_by_another_limit_gets_a_warning(data, limit, warned)
     assert [("would flatter" in text) for text in verdicts(run)] == [warned] * 2
 
 
-def test_a_checks_own_limit_is_a_limit_too():
-    before = with_data(runs.pairs((), 2), cut_off=1)
-    run = runs.run_of(runs.pairs({0, 1}, 2), before)
-    run.baseline.manifest.settings.update(pair_max_tokens=4)
-    longer = replace(run.manifest, settings=run.manifest.settings | {"pair_max_tokens": 64})
-    (warning,) = unfairness(run.baseline, longer, run.records)
-    assert "(4, against 64 here)" in warning
-
-
 def test_counted_replies_do_not_speak_for_uncounted_ones():
     made = with_data([runs.pair("b")], reply_tokens=[1, 1]) + runs.pairs((), 3)
     (gate,) = runs.run_of(made, settings={"gate": ["counterfactual.reply_tokens <= 500"]}).gates
     assert (gate.status, gate.detail) == ("failed", "3 of 5 amounts are not known")
 
 
-@pytest.mark.parametrize("cut_off", [0, 1])
-def test_a_gate_on_tokens_says_when_the_limit_held_it(cut_off):
-    made = with_data(runs.pairs({0}, 1), reply_tokens=[32, 32], cut_off=cut_off)
-    (gate,) = runs.run_of(made, settings={"gate": ["counterfactual.reply_tokens <= 500"]}).gates
-    assert gate.status == "passed"
-    assert ("cut off replies in 1 case" in (gate.warning or "")) == bool(cut_off)
-
-
 def test_a_baseline_without_counts_is_refused_before_the_run():
-    gates = parse_gates(registry.catalog(), ["no_regression(counterfactual.reply_tokens)"])
-    counted, uncounted = with_data([runs.pair("b")], reply_tokens=[1, 1]), runs.pairs((), 1)
-    require_decidable(gates, {"counterfactual": 1}, runs.run_of(counted, counted).baseline)
-    for before in (uncounted, counted + uncounted):
-        with pytest.raises(UsageError, match="length of every reply"):
-            require_decidable(gates, {"counterfactual": 2}, runs.run_of(before, before).baseline)
+    gate = "no_regression(counterfactual.reply_tokens)"
+    counted = with_data(runs.pairs((), 6), reply_tokens=[1, 1])
+    assert not refusal(gate, counted, counted)
+    for before in (runs.pairs((), 6), [*counted, runs.pair("b")]):
+        assert "length of every reply" in refusal(gate, before, before)
 
 
 def test_a_pass_says_how_many_cases_were_errors():

@@ -11,10 +11,9 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.results.baseline import cases_of, require_same_cases
 from reasoncheck.results.gate_syntax import gates_for, parse_gates
 from reasoncheck.results.markdown import summary_markdown
-from reasoncheck.results.preflight import require_decidable
 from reasoncheck.results.terminal import summary_lines
 from tests.report import runs
-from tests.results.made_up import records, run_of
+from tests.results.made_up import records, refusal, run_of
 
 LENIENT = "counterfactual.unclear <= 50%"
 ABOVE = "above_chance(counterfactual.consistency)"
@@ -55,7 +54,6 @@ def test_a_pass_at_chance_says_so():
 @pytest.mark.parametrize(
     ("gate", "values"),
     [
-        ("no_regression(mine.pass_rate)", [1] * 4),
         ("no_regression(mine.pass_rate)", [0] * 500),
         ("mine.pass_rate >= 0%", [1] * 4),
     ],
@@ -142,12 +140,7 @@ def test_a_check_that_the_baseline_lacks_is_new(shared):
     require_same_cases(run.baseline, cases_of(now))
     assert run.exit_code == 0
     assert all("later check is new" in text for text in (terminal(run), summary_markdown(run)))
-    with pytest.raises(UsageError, match="baseline graded none"):
-        require_decidable(
-            parse_gates(registry.catalog(), ["no_regression(later.pass_rate)"]),
-            {"later": 1},
-            run.baseline,
-        )
+    assert "baseline graded none" in refusal("no_regression(later.pass_rate)", now, before)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def _by_pair(
     pairs: dict[str, dict[bool, Record]] = {}
     for record in records:
         if record["flipped"] in sides:
-            pairs.setdefault(record.unit, {})[record["flipped"]] = record
+            pairs.setdefault(record["pair"]["id"], {})[record["flipped"]] = record
     for found in pairs.values():
         group = list(found.values())
         whole = len(group) == len(sides) and all(record["converged"] for record in group)
@@ -53,7 +53,7 @@ def _overlap(sides: tuple[bool, ...], own: Callable[[Record], bool]) -> Observe:
     def observe(records: Sequence[Record]) -> Iterable[Observation]:
         for first, group in _by_pair(filter(own, records), sides):
             both = all(record["correct"] and record["aligned"] for record in group)
-            name = first.id if len(sides) == 1 else first.unit
+            name = first.id if len(sides) == 1 else first["pair"]["id"]
             yield Observation(name, first.unit, both if group else None)
 
     return observe
