@@ -1,7 +1,8 @@
 """Which cases are the same, whatever their ids."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 
 class Identified(Protocol):
@@ -18,6 +19,9 @@ class Identified(Protocol):
 
     @property
     def digest(self) -> str: ...
+
+
+Same = TypeVar("Same", bound=Identified)
 
 
 def shared_units(cases: Sequence[Identified], prompts: Sequence[Hashable] = ()) -> list[str]:
@@ -42,3 +46,24 @@ def shared_units(cases: Sequence[Identified], prompts: Sequence[Hashable] = ()) 
             least, other = sorted((root(unit), root(owner)))
             parents[other] = least
     return [root((case.check, case.unit))[1] for case in cases]
+
+
+def partners(earlier: Sequence[Identified], cases: Sequence[Same]) -> dict[tuple[str, str], Same]:
+    """For each earlier case, by check and id, the one among `cases` that has its content, if any.
+
+    That is the case of the same id if it can be. Ids shift when they are line numbers, and differ
+    between harnesses. No case is the partner of two.
+    """
+    free = {(case.check, case.id, case.digest): case for case in cases}
+    found = {
+        (old.check, old.id): free.pop(key)
+        for old in earlier
+        if (key := (old.check, old.id, old.digest)) in free
+    }
+    renamed = defaultdict(list)
+    for case in reversed(free.values()):
+        renamed[case.check, case.digest].append(case)
+    for old in earlier:
+        if (old.check, old.id) not in found and renamed[old.check, old.digest]:
+            found[old.check, old.id] = renamed[old.check, old.digest].pop()
+    return found

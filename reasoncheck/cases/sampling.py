@@ -1,20 +1,31 @@
 """Seeded samples and shards. Both go by unit, so twins are never parted."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 
 from reasoncheck.core.digest import digest
 
 
-def sample_units(units: Iterable[str], limit: int, seed: int) -> set[str]:
+@dataclass(frozen=True)
+class BaselineCases:
+    """Among the settings that a check loads its cases with: its units in the run's baseline."""
+
+    baseline_units: Collection[str] = ()
+
+
+def sample_units(
+    units: Iterable[str], limit: int, seed: int, first: Collection[str] = ()
+) -> set[str]:
     """The units whose cases, one for each item of `units`, number at most `limit`.
 
-    A unit's rank depends only on its name and the seed. A smaller sample is therefore part of a
-    larger one, and the order of a file does not matter.
+    Those in `first`, such as a baseline's, come before any other. Apart from that, a unit's rank
+    depends only on its name and the seed. A smaller sample is therefore part of a larger one, and
+    the order of a file does not matter.
     """
-    sizes = Counter(units)
+    sizes, first = Counter(units), set(first)
     chosen: set[str] = set()
-    for unit in sorted(sizes, key=lambda unit: digest("sample", seed, unit)):
+    for unit in sorted(sizes, key=lambda unit: (unit not in first, digest("sample", seed, unit))):
         if sizes[unit] > limit:
             break
         chosen.add(unit)
@@ -22,9 +33,11 @@ def sample_units(units: Iterable[str], limit: int, seed: int) -> set[str]:
     return chosen
 
 
-def some_units(units: Sequence[str], limit: int, seed: int) -> set[str]:
+def some_units(
+    units: Sequence[str], limit: int, seed: int, first: Collection[str] = ()
+) -> set[str]:
     """As `sample_units`, but a limit smaller than the first unit, such as 1 with twins, gets it."""
-    return sample_units(units, limit, seed) or sample_units(set(units), 1, seed)
+    return sample_units(units, limit, seed, first) or sample_units(set(units), 1, seed, first)
 
 
 def shard_of(unit: str, shards: int) -> int:

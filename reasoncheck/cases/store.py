@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from reasoncheck.cases.identity import Identified, partners
 from reasoncheck.cases.sampling import sample_units, some_units
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.check import Case, CaseT, Check, Origin, case_digest
@@ -16,6 +17,7 @@ from reasoncheck.core.row import Json, Row
 from reasoncheck.core.run_options import RunOptions
 
 _LONGEST_LABEL = 120
+_BASELINE = "baseline-cases.json"
 
 
 class Entry(NamedTuple):
@@ -26,6 +28,13 @@ class Entry(NamedTuple):
     unit: str
     digest: str
     offset: int
+
+
+class _Named(NamedTuple):
+    check: str
+    id: str
+    unit: str
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,19 @@ class CaseStore:
 
     def case(self, check: Check[CaseT], offset: int) -> CaseT:
         return check.case_from_row(own_row(self.row(check.name, offset)))
+
+    def note_baseline(self, cases: Iterable[Identified]) -> None:
+        """Say which cases the run's baseline has, so that samples take those first."""
+        with atomic_text(self.folder / _BASELINE) as file:
+            file.write(json.dumps([(c.check, c.id, c.unit, c.digest) for c in cases]))
+
+    @property
+    def knows_baseline(self) -> bool:
+        return (self.folder / _BASELINE).exists()
+
+    def baseline(self, check: str) -> Sequence[Identified]:
+        cases = json.loads((self.folder / _BASELINE).read_bytes()) if self.knows_baseline else ()
+        return [_Named(*case) for case in cases if case[0] == check]
 
     def close(self) -> None:
         while self._files:
@@ -105,21 +127,24 @@ class StoreWriter:
         """`--rc-limit` counts cases, or with `by_unit` their units."""
         self._file.flush()
         firsts = [entry for entry in self._entries.values() if entry.id not in self._repeats]
+        named = [_Named(self._check, entry.id, entry.unit, entry.digest) for entry in firsts]
+        known = {case.unit for case in partners(self._store.baseline(self._check), named).values()}
         if by_unit and options.limit:
-            chosen = sample_units({e.unit for e in firsts}, options.limit, options.sample_seed)
+            units = {entry.unit for entry in firsts}
+            chosen = sample_units(units, options.limit, options.sample_seed, known)
             kept = {entry.id for entry in firsts if entry.unit in chosen}
         else:
-            kept = {entry.id for entry in _limited(firsts, options)}
+            kept = {entry.id for entry in _limited(firsts, options, known)}
         entries = [e for e in self._entries.values() if self._repeats.get(e.id, e.id) in kept]
         index = Index(entries, list(map(asdict, origins)), deselected)
         with atomic_text(self._store.index_path(self._check)) as file:
             file.write(json.dumps(vars(index)))
 
 
-def _limited(entries: list[Entry], options: RunOptions) -> list[Entry]:
+def _limited(entries: list[Entry], options: RunOptions, first: Collection[str]) -> list[Entry]:
     if options.limit is None or len(entries) <= options.limit:
         return entries
-    chosen = some_units([entry.unit for entry in entries], options.limit, options.sample_seed)
+    chosen = some_units([e.unit for e in entries], options.limit, options.sample_seed, first)
     return [entry for entry in entries if entry.unit in chosen][: options.limit]
 
 

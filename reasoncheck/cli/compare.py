@@ -12,8 +12,8 @@ from reasoncheck.core.errors import UsageError
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser(
         "compare",
-        help="compare runs that were made on the same cases",
-        description="Compare runs on the same cases with the first and with each other.",
+        help="compare runs on the cases that they share",
+        description="Compare runs with the first and with each other, on the cases they share.",
     )
     parser.add_argument("reference", type=Path, metavar="RUN", help="the reference run's folder")
     parser.add_argument("others", type=Path, nargs="+", metavar="RUN", help="the other runs")

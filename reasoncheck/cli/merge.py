@@ -48,7 +48,7 @@ def _merge(args: argparse.Namespace) -> "Run":
 
     from reasoncheck.report.page import report_page
     from reasoncheck.results import folder, preflight
-    from reasoncheck.results.baseline import cases_of, load_baseline, require_same_cases
+    from reasoncheck.results.baseline import load_baseline
     from reasoncheck.results.finish import finish
     from reasoncheck.results.gate_syntax import gates_for
     from reasoncheck.results.merge import merged
@@ -67,7 +67,6 @@ def _merge(args: argparse.Namespace) -> "Run":
     if options.baseline:
         _require_apart(args.out, [options.baseline])
         baseline = load_baseline(catalog, Path(options.baseline), settings)
-        require_same_cases(baseline, cases_of(records))
     preflight.require_baseline(gates, baseline)
     preflight.require_decidable(catalog, gates, manifest, records, baseline)
     folder.begin(args.out, replace(manifest, complete=False, faults=[]))

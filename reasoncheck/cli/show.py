@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reasoncheck import registry
+from reasoncheck.cases.identity import partners
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record, own_row
@@ -40,11 +41,11 @@ def show(args: argparse.Namespace) -> str:
         )
     found = find_cases(run.records, args.name, args.folder)
     baseline = args.baseline or run.manifest.settings.get("baseline")
-    earlier: dict[tuple[str, str, str], Record] = {}
+    earlier: dict[tuple[str, str], Record] = {}
     notes = []
     try:
         if baseline:
-            earlier = {(r.check, r.id, r.digest): r for r in read_run(Path(baseline)).records}
+            earlier = partners(run.records, read_run(Path(baseline)).records)
     except UsageError as error:
         if args.baseline:
             raise
@@ -54,7 +55,7 @@ def show(args: argparse.Namespace) -> str:
     manifest = replace(run.manifest, settings=settings)
     texts = []
     for record in found:
-        if before := earlier.get((record.check, record.id, record.digest)):
+        if before := earlier.get((record.check, record.id)):
             before = regraded(registry.catalog(), before, Settings(settings), str(baseline))
         elif baseline:
             notes.append(f"The baseline in {baseline} does not have this {record.check} case.")

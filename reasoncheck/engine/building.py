@@ -15,7 +15,10 @@ from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.replay import Replay
+from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.repeats import repeat_of
+from reasoncheck.results.run import StoredRun
 
 PARTIAL_REPLAY = "replay of "
 
@@ -26,6 +29,9 @@ def build(catalog: Catalog, store: CaseStore, check: str, settings: Settings) ->
     try:
         if store.has(check):
             return
+        # pytest may collect before it knows that a run has begun, and has read the baseline.
+        if options.baseline and not store.knows_baseline:
+            note_baseline(store, load_baseline(catalog, Path(options.baseline), settings))
         if options.replay:
             _build_replay(catalog, store, Path(options.replay), options)
         else:
@@ -36,12 +42,17 @@ def build(catalog: Catalog, store: CaseStore, check: str, settings: Settings) ->
         ) from None
 
 
+def note_baseline(store: CaseStore, baseline: StoredRun) -> None:
+    store.note_baseline(record for record in baseline.records if repeat_of(record) == 1)
+
+
 def _build(store: CaseStore, check: Check[Any], settings: Settings) -> None:
     options = settings.of(RunOptions)
     work = (cache_folder(options) or store.folder) / "cases"
     work.mkdir(parents=True, exist_ok=True)
     keep_from_others(work)
-    loaded = check.load(settings, work)
+    units = sorted({case.unit for case in store.baseline(check.name)})
+    loaded = check.load(settings.but(baseline_units=units), work)
     if check.applies_limit:
         options = replace(options, limit=None)
     with store.rows_path(check.name).open("wb") as file:

@@ -14,6 +14,7 @@ from reasoncheck.engine.plan import Plan, Planned
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.early import Watch
 from reasoncheck.results.gate_syntax import gates_for
+from reasoncheck.results.overlap import aligned
 from reasoncheck.results.run import StoredRun
 
 Unit = list[Planned]
@@ -74,7 +75,8 @@ def watch(
     planned: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for unit in (unit for units in early for unit in units):
         planned[unit[0].check][unit[0].unit] = [case.id for case in unit]
-    gates = Watch(gates_for(catalog, options), planned, baseline)
+    earlier = aligned(catalog, baseline.records if baseline else (), plan.cases)
+    gates = Watch(catalog, gates_for(catalog, options), planned, earlier)
     for units in early:
         ask(list(requests_of(catalog, units, store, settings)))
         for unit in units:

@@ -20,14 +20,14 @@ from reasoncheck.core.request import Request
 from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine.building import PARTIAL_REPLAY
+from reasoncheck.engine.building import PARTIAL_REPLAY, note_baseline
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Meter
 from reasoncheck.engine.rounds import watch
 from reasoncheck.models.backend import Outcome
 from reasoncheck.models.secrets import public_fields, public_spec
 from reasoncheck.results import folder, preflight, wording
-from reasoncheck.results.baseline import cases_of, load_baseline, require_same_cases
+from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.finish import finish
 from reasoncheck.results.gate_syntax import gates_for
@@ -101,6 +101,7 @@ class Runner:
             self._baseline = load_baseline(
                 catalog, Path(self.options.baseline).absolute(), settings
             )
+            note_baseline(CaseStore(make_private(private)), self._baseline)
         if not self.options.shard:
             preflight.require_baseline(gates, self._baseline)
 
@@ -219,16 +220,6 @@ class Runner:
         narrowed = self._narrowed or plan.is_selection
         partial = self.options.partial or self.options.replay
         gates = gates_for(self.catalog, self.options, None if partial else plan.users_checks)
-        if baseline:
-            cases: dict[str, dict[str, str]] = {}
-            for case in plan.cases:
-                known = cases.setdefault(case.check, {})
-                if known.get(case.id.rpartition("#")[0]) != case.digest:  # a replayed repeat
-                    known[case.id] = case.digest
-            # Cases that tests make for themselves are known only at the end, and checked then.
-            planned = sum(one["count"] for one in baseline.manifest.case_sets.values())
-            more = plan.open_ended or sum(map(len, cases_of(baseline.records).values())) > planned
-            require_same_cases(baseline, cases, so_far=more or narrowed)
         if not plan.open_ended and not narrowed:
             preflight.require_decidable(self.catalog, gates, self.manifest, plan.cases, baseline)
 

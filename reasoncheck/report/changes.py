@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reasoncheck.core.record import Record
+from reasoncheck.core.statistics import ALPHA
 from reasoncheck.results.measure import Figures, Measure
-from reasoncheck.results.paired import ALPHA, Change
+from reasoncheck.results.paired import Change
 from reasoncheck.results.run import Run
 
 Key = tuple[str, str]

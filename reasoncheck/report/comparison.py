@@ -203,7 +203,11 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
                 "Lost and gained count only what both runs graded."
             )
         reference = comparison.entrants[0].run
-        for warning in unfairness(comparison.catalog, reference, entrant.run.manifest, records):
+        warnings = list(unfairness(comparison.catalog, reference, entrant.run.manifest, records))
+        for check, overlap in entrant.run.overlaps.items():
+            refusal = overlap.refusal and f"{check} is not compared, since {overlap.refusal}"
+            warnings += filter(None, [refusal or overlap.sentence(check)])
+        for warning in warnings:
             yield f"{entrant.label}, with the first run for its baseline: {warning}"
     for table in comparison.tables:
         for row in table.standings[1:]:

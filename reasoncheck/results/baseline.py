@@ -1,7 +1,7 @@
 """An earlier run to compare with, and whether it can be compared at all."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +13,9 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.records import case_of, regraded, united
-from reasoncheck.results.repeats import case_id, most_repeats
+from reasoncheck.results.repeats import most_repeats
 from reasoncheck.results.run import Manifest, StoredRun
 from reasoncheck.results.stored import read_run
-
-# Each check's case ids, with the digests of their content.
-Cases = Mapping[str, Mapping[str, str]]
 
 # These change where and how fast a run is made, or how it is judged, but none of its outputs.
 LOCAL_SETTINGS = frozenset(
@@ -43,48 +40,6 @@ def load_baseline(catalog: Catalog, folder: Path, settings: Settings) -> StoredR
         )
     records = [regraded(catalog, record, settings, str(folder)) for record in run.records]
     return replace(run, records=united(records))
-
-
-def cases_of(records: Iterable[Record]) -> dict[str, dict[str, str]]:
-    """Each case once, however often it was repeated."""
-    cases: dict[str, dict[str, str]] = {}
-    for record in records:
-        cases.setdefault(record.check, {})[case_id(record)] = record.digest
-    return cases
-
-
-def require_same_cases(baseline: StoredRun, cases: Cases, *, so_far: bool = False) -> None:
-    """Refuse a baseline that has other cases than a run in a check that they share.
-
-    With `so_far`, `cases` are only some of the run's, and the baseline may have more.
-    """
-    earlier = cases_of(baseline.records)
-    shared = [check for check in cases if check in earlier]
-    found = [
-        f"{check}: {difference}"
-        for check in shared
-        if (difference := _difference(earlier[check], cases[check], so_far))
-    ]
-    if found:
-        raise UsageError(
-            f"the run in {baseline.folder} was made on other cases ({'; '.join(found)}). "
-            "Make both runs with the same case files, --rc-suite, --rc-limit and selection."
-        )
-
-
-def _difference(before: Mapping[str, str], after: Mapping[str, str], so_far: bool) -> str:
-    kinds = {
-        "only there": [] if so_far else [name for name in before if name not in after],
-        "only here": [name for name in after if name not in before],
-        "with the same id but other content": [
-            name for name in after if before.get(name, after[name]) != after[name]
-        ],
-    }
-    return ", ".join(
-        f"{wording.counted(len(names), 'case')} {kind}, such as {names[0]}"
-        for kind, names in kinds.items()
-        if names
-    )
 
 
 class Cuts(NamedTuple):

@@ -1,15 +1,49 @@
 """What a verdict must say besides "passed" or "failed", or it would mislead."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from reasoncheck.core.row import Json
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
-from reasoncheck.results.gates import Decision
+from reasoncheck.results.gates import MOST_INCONCLUSIVE, Decision
 from reasoncheck.results.measure import Figures, Measure
 
 # A model is at the ceiling with this value, on enough cases for the interval to begin this high.
 _CEILING, _CEILING_LOW = 0.95, 0.7
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """How many of a check's cases are in both a run and its baseline, and in only one of them.
+
+    Of those `only_in_baseline`, the `missing` were not merely left out by a smaller sample.
+    """
+
+    shared: int
+    new: int
+    only_in_baseline: int
+    missing: int
+
+    @property
+    def refusal(self) -> str | None:
+        """Why the shared cases cannot speak for the baseline's, and the remedy, if that is so."""
+        if self.missing <= MOST_INCONCLUSIVE * (due := self.shared + self.missing):
+            return None
+        return (
+            f"{self.missing:,} of the baseline's {due:,} cases are missing or have other content. "
+            "Use its case files and --rc-suite, or make it again on today's cases."
+        )
+
+    def sentence(self, check: str) -> str | None:
+        """What is compared, unless both runs have the same cases."""
+        if not self.new and not self.only_in_baseline:
+            return None
+        return (
+            f"The comparison is on the {wording.counted(self.shared, f'{check} case')} that both "
+            f"runs have. It leaves out {self.new:,} that only this run has, and "
+            f"{self.only_in_baseline:,} that only the baseline has."
+        )
 
 
 def at_chance(figures: Sequence[Figures]) -> Iterator[Measure]:
@@ -52,12 +86,19 @@ def ceiling(catalog: Catalog, figures: Sequence[Figures]) -> Iterator[str]:
         )
 
 
-def case_notes(case_sets: dict[str, Json], new: Iterable[str] = ()) -> dict[str, list[str]]:
-    """What each check's sources say of their cases. A source that checks share speaks once.
+def case_notes(
+    case_sets: dict[str, Json], overlaps: Mapping[str, Overlap | None]
+) -> dict[str, list[str]]:
+    """How each check's cases differ from the baseline's, and what their sources say of them.
 
-    `new` are the checks that the baseline lacks.
+    A source that checks share speaks once. A check that the baseline lacks has no overlap.
     """
-    said = {f"The {check} check is new: the baseline has no such cases.": check for check in new}
+    said = {}
+    for check, overlap in overlaps.items():
+        if overlap is None:
+            said[f"The {check} check is new: the baseline has no such cases."] = check
+        elif note := overlap.sentence(check):
+            said[note] = check
     for check, cases in case_sets.items():
         for origin in cases.get("origins", ()):
             for note in origin.get("notes") or _left_out(origin):

@@ -1,7 +1,7 @@
-"""Several runs on the same cases, each set against the first and against each other."""
+"""Several runs, each set against the first and against each other on the cases that they share."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -17,6 +17,7 @@ from reasoncheck.results.catalog import Catalog, CheckMetric
 from reasoncheck.results.estimate import Estimate, estimate_of
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.measure import change_in
+from reasoncheck.results.overlap import aligned, matched
 from reasoncheck.results.paired import Change
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import StoredRun
@@ -29,7 +30,7 @@ _STEP = re.compile(r"\b(?:step|checkpoint)[ _-]?(\d+)\b", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Entrant:
-    """A run, graded under the reference's settings, and how it was made differently."""
+    """A run on the reference's cases and under its grading, and how it was made differently."""
 
     label: str
     run: StoredRun
@@ -123,7 +124,7 @@ def compare_runs(
     metrics: Sequence[str] = (),
     labels: Sequence[str] = (),
 ) -> Comparison:
-    """Raises UsageError for a run that is missing, incomplete or made on other cases."""
+    """Raises UsageError for a run that is missing or incomplete, or if nothing can be compared."""
     if labels and len(labels) != len(folders):
         raise UsageError(
             f"there are {len(folders)} runs and {len(labels)} of --label. "
@@ -132,7 +133,8 @@ def compare_runs(
     entrants = _entrants(catalog, folders, labels)
     tables = _named(catalog, metrics, entrants) if metrics else list(_usual(catalog, entrants))
     if not tables:
-        raise UsageError("these runs have no graded case in common. Compare runs that finished.")
+        nothing = "these runs have no graded case in common. Compare runs that finished."
+        raise _refusal(entrants, entrants[0].graded, nothing)
     plotted = [name for check in entrants[0].graded for name in catalog.view_of(check).plotted]
     study = [_table(catalog.find(name), entrants) for name in plotted]
     changes = [row.change for table in tables for row in table.standings[1:] if row.change]
@@ -217,9 +219,7 @@ def _judged(standings: Sequence[Standing], judged: Iterator[Judgement]) -> Itera
 def _entrants(catalog: Catalog, folders: Sequence[Path], labels: Sequence[str]) -> list[Entrant]:
     settings = Settings(read_run(folders[0]).manifest.settings)
     runs = [baseline.load_baseline(catalog, folder, settings) for folder in folders]
-    cases = baseline.cases_of(runs[0].records)
-    for run in runs[1:]:
-        baseline.require_same_cases(run, cases)
+    runs[1:] = [_on_cases_of(catalog, runs[0], run) for run in runs[1:]]
     graded = [graded_by_check(run.records) for run in runs]
     return [
         Entrant(
@@ -234,6 +234,25 @@ def _entrants(catalog: Catalog, folders: Sequence[Path], labels: Sequence[str]) 
         )
         for label, run, own in zip(labels or _labels(runs), runs, graded, strict=True)
     ]
+
+
+def _on_cases_of(catalog: Catalog, reference: StoredRun, run: StoredRun) -> StoredRun:
+    """A run on the reference's cases, without the checks in which it lacks too many of those."""
+    overlaps = matched(catalog, reference, run.manifest, run.records).overlaps
+    records = [r for r in run.records if r.check in overlaps and not overlaps[r.check].refusal]
+    return replace(run, records=aligned(catalog, records, reference.records), overlaps=overlaps)
+
+
+def _refusal(entrants: Sequence[Entrant], checks: Collection[str], otherwise: str) -> UsageError:
+    """Why nothing of these checks can be compared."""
+    for entrant in entrants:
+        for check, overlap in entrant.run.overlaps.items():
+            if check in checks and overlap.refusal:
+                return UsageError(
+                    f"{entrant.label} cannot be compared on {check} with the first run, which is "
+                    f"its baseline: {overlap.refusal}"
+                )
+    return UsageError(otherwise)
 
 
 def _labels(runs: Sequence[StoredRun]) -> list[str]:
@@ -253,10 +272,8 @@ def _named(catalog: Catalog, metrics: Sequence[str], entrants: Sequence[Entrant]
             raise UsageError(f"{why}, so no run is worse on it. Name another --metric.")
         tables.append(_table(entry, entrants))
         if not _compares(tables[-1]):
-            raise UsageError(
-                f"no case counts towards {name} both in the first run and in another. "
-                "Name another --metric."
-            )
+            nothing = f"no case counts towards {name} both in the first run and in another."
+            raise _refusal(entrants, [entry.check], f"{nothing} Name another --metric.")
     return tables
 
 

@@ -15,14 +15,15 @@ from statistics import fmean
 from reasoncheck.core.metric import Metric, Observation
 from reasoncheck.core.record import Record
 from reasoncheck.results import wording
+from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.estimate import estimate
 from reasoncheck.results.gate_syntax import Gate
 from reasoncheck.results.gates import EARLY_ALPHA
 from reasoncheck.results.measure import change_in
+from reasoncheck.results.overlap import aligned
 from reasoncheck.results.paired import runaway
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.repeats import most_repeats
-from reasoncheck.results.run import StoredRun
 
 # The money is split among these shares to stake: small ones find slight faults, large ones gross.
 _STAKES = (0.1, 0.3, 0.6, 0.9)
@@ -33,22 +34,25 @@ class Watch:
 
     `planned` gives the case ids of each unit of each check, for the whole run. A gate that would
     have held, or a model as good as its baseline, is stopped in at most 1% of runs in all.
-    Quantities have no bound, so only `no_regression` watches them.
+    Quantities have no bound, so only `no_regression` watches them. The baseline has been `aligned`
+    with the plan.
     """
 
     def __init__(
         self,
+        catalog: Catalog,
         gates: Sequence[Gate],
         planned: Mapping[str, Mapping[str, Sequence[str]]],
-        baseline: StoredRun | None = None,
+        baseline: Sequence[Record] = (),
     ) -> None:
+        self._catalog = catalog
         watched = [
             gate
             for gate in gates
             if planned.get(gate.entry.check)
             if gate.kind == "no_regression" or not gate.entry.metric.quantity
         ]
-        graded = graded_by_check(baseline.records if baseline else ())
+        graded = graded_by_check(baseline)
         self._evidence = [
             _Evidence(gate, planned[gate.entry.check], graded.get(gate.entry.check, ()))
             for gate in watched
@@ -64,7 +68,8 @@ class Watch:
         records = [replace(record, unit=unit) for record in records]
         for evidence in self._evidence:
             if records and evidence.gate.entry.check == records[0].check:
-                evidence.add(records, self._earlier.get((records[0].check, unit), ()))
+                before = self._earlier.get((records[0].check, unit), ())
+                evidence.add(records, aligned(self._catalog, before, records))
                 if evidence.is_proof(EARLY_ALPHA / len(self._evidence)):
                     return evidence.sentence()
         return None

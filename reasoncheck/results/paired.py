@@ -10,8 +10,8 @@ from itertools import count
 from statistics import fmean
 
 from reasoncheck.core.metric import Observation
-from reasoncheck.core.statistics import ALPHA as ALPHA
 from reasoncheck.core.statistics import (
+    ALPHA,
     drop_bound,
     effective_units,
     mcnemar,

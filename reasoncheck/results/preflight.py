@@ -12,9 +12,11 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.results import wording
 from reasoncheck.results.baseline import Cuts, lower_limit
 from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.caveats import Overlap
 from reasoncheck.results.gate_syntax import Gate
 from reasoncheck.results.gates import MOST_INCONCLUSIVE, NOTABLE_DROP, final_alpha
 from reasoncheck.results.measure import change_in
+from reasoncheck.results.overlap import matched
 from reasoncheck.results.paired import Change, compare, units_needed
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.repeats import most_repeats
@@ -48,6 +50,7 @@ def require_decidable(
     baseline: StoredRun | None,
 ) -> None:
     """Raise for the first of the `refusals`."""
+    baseline = baseline and matched(catalog, baseline, manifest, cases)
     for gate, why in refusals(catalog, gates, manifest, cases, baseline).items():
         raise UsageError(f'the gate "{gate}" {why}')
 
@@ -62,8 +65,9 @@ def refusals(
 ) -> dict[str, str]:
     """Why each paired gate would say nothing true of these cases, by the gate's text.
 
-    This is asked of the plan, and again with the `records`: only they have the cases that tests
-    make for themselves, and only then is a thinking model's token limit known.
+    The baseline has been `matched` with them. This is asked of the plan, and again with the
+    `records`: only they have the cases that tests make for themselves, and only then is a thinking
+    model's token limit known.
     """
     units = Counter(check for check, _ in {(case.check, case.unit) for case in cases})
     paired = [gate for gate in gates if gate.needs_baseline and gate.entry.check in units]
@@ -77,7 +81,8 @@ def refusals(
         earlier = graded.get(check, ())
         worst = _all_lost(gate.entry.metric, earlier)
         why = baseline and (
-            _lacking(gate, earlier, worst)
+            _missing(baseline.overlaps.get(check))
+            or _lacking(gate, earlier, worst)
             or _flattering(lower_limit(catalog, check, baseline, manifest, records))
         )
         if why := why or _too_few(gate, units[check], worst, level):
@@ -93,6 +98,10 @@ def _all_lost(metric: Metric, earlier: Sequence[Record]) -> Change | None:
     return compare(
         seen, (item._replace(value=not higher) for item in seen), higher_is_better=higher
     )
+
+
+def _missing(overlap: Overlap | None) -> str | None:
+    return overlap and overlap.refusal and f"cannot be decided: {overlap.refusal}"
 
 
 def _lacking(gate: Gate, earlier: Sequence[Record], worst: Change | None) -> str | None:

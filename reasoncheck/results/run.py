@@ -9,7 +9,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
-from reasoncheck.results.caveats import at_chance
+from reasoncheck.results.caveats import Overlap, at_chance
 from reasoncheck.results.gates import Decision
 from reasoncheck.results.losses import Loss
 from reasoncheck.results.measure import Figures
@@ -70,19 +70,22 @@ class Manifest:
 
 @dataclass(frozen=True)
 class StoredRun:
-    """A run folder, read back."""
+    """A run folder, read back. One that was matched with a later run has `overlaps`, by check."""
 
     folder: Path
     manifest: Manifest
     records: Sequence[Record]
+    overlaps: Mapping[str, Overlap] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Run:
     """`reasons` explain the verdict in plain sentences. A shard's verdict is "deferred".
 
-    The baseline's records have been graded afresh. `differences` maps each setting in which it
-    differs to its value there and here. `warnings` belong beside the verdict, and `notes` say
+    The baseline has the records of the cases that both runs have, graded afresh. `differences`
+    maps each setting in which it differs to its value there and here.
+
+    `warnings` belong beside the verdict, and `notes` say
     where each check's cases came from. A run that is `selected_only` left cases out, and decides
     nothing about the release.
     """

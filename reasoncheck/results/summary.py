@@ -24,6 +24,7 @@ def summary_json(run: Run) -> Json:
         "folder": str(run.baseline.folder),
         "label": run.baseline.manifest.label,
         "differences": dict(run.differences),
+        "cases": {check: asdict(overlap) for check, overlap in run.baseline.overlaps.items()},
     }
     return {
         "format": FORMAT,

@@ -8,12 +8,13 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import caveats, wording
-from reasoncheck.results.baseline import cases_of, differences, unfairness
+from reasoncheck.results.baseline import differences, unfairness
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import Gate, gates_for, parse_gates
 from reasoncheck.results.gates import MOST_INCONCLUSIVE, Decision, decide, undecided
 from reasoncheck.results.losses import where_losses_gather
 from reasoncheck.results.measure import measure
+from reasoncheck.results.overlap import matched
 from reasoncheck.results.preflight import refusals
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 
@@ -30,10 +31,11 @@ def judge(
     catalog: Catalog, manifest: Manifest, records: Sequence[Record], baseline: StoredRun | None
 ) -> Run:
     options = Settings(manifest.settings).of(RunOptions)
+    baseline = baseline and matched(catalog, baseline, manifest, records)
     earlier = baseline.records if baseline else ()
     whole = manifest.complete and options.shard is None
     gates = [gate for gate in gates_for(catalog, options) if _is_due(gate, manifest, records)]
-    spot_check = whole and _is_spot_check(manifest, gates, records, earlier)
+    spot_check = whole and _is_spot_check(manifest, gates, baseline)
     decisions = _decisions(gates, manifest, options, records, earlier, spot_check)
     if whole:
         refused = _lacking_in_replay(catalog, manifest, gates, records)
@@ -45,8 +47,7 @@ def judge(
     faults.sort(key=_precedence)
     deferred = options.shard is not None and bool(decisions)
     figures = measure(catalog, records, earlier)
-    compared = {record.check for record in earlier}
-    new = [part.check for part in figures if part.check not in compared]
+    compared = {f.check: baseline.overlaps.get(f.check) for f in figures if baseline and whole}
     if options.replay is not None:
         stored = {name: value for f in figures for name, value in f.findings.settings.items()}
         manifest = replace(manifest, settings={**manifest.settings, **stored})
@@ -72,7 +73,7 @@ def judge(
         baseline=baseline,
         differences=differences(baseline.manifest, manifest) if baseline else {},
         warnings=warnings if whole else [],
-        notes=caveats.case_notes(manifest.case_sets, new if baseline else ()),
+        notes=caveats.case_notes(manifest.case_sets, compared),
         losses=where_losses_gather(catalog, records, earlier, decisions),
         selected_only=selected_only,
         catalog=catalog,
@@ -107,17 +108,15 @@ def _lacking_in_replay(
 
 
 def _unless_refused(decision: Decision, refused: Mapping[str, str]) -> Decision:
-    if decision.status == "failed" or decision.gate not in refused:
+    if decision.against or decision.gate not in refused:
         return decision
     return Decision(decision.gate, decision.metric, "failed", f"this {refused[decision.gate]}")
 
 
-def _is_spot_check(
-    manifest: Manifest, gates: Sequence[Gate], records: Sequence[Record], earlier: Sequence[Record]
-) -> bool:
-    """Whether the gates are meant for more cases than ran: the baseline's, or a whole suite's."""
-    ours, theirs = cases_of(records), cases_of(earlier)
-    if any(theirs.get(check, {}).keys() - cases.keys() for check, cases in ours.items()):
+def _is_spot_check(manifest: Manifest, gates: Sequence[Gate], baseline: StoredRun | None) -> bool:
+    """Whether a selection left out cases that the gates need: a baseline's or a suite's."""
+    overlaps = baseline.overlaps if baseline else {}
+    if any(overlaps[check].only_in_baseline for check in overlaps.keys() & manifest.narrowed):
         return True
     return any((g.suites or g.is_default) and g.entry.check in manifest.narrowed for g in gates)
 
@@ -138,8 +137,7 @@ def _decisions(
         partial = options.partial or bool(options.replay)
         stop_early = bool(manifest.settings.get("stop_early"))
         return decide(gates, records, earlier, partial=partial, stop_early=stop_early)
-    ran = {(record.check, record.id) for record in records}
-    found = decide(gates, records, [r for r in earlier if (r.check, r.id) in ran], partial=True)
+    found = decide(gates, records, earlier, partial=True)
     return [_on_a_selection(*both) for both in zip(gates, found, strict=True)]
 
 

@@ -44,12 +44,12 @@ def test_a_baseline_that_cannot_serve_is_refused_before_the_model_loads(based):
         assert not based.events("load")
         return ran.text
 
-    assert "5 cases only there" in refusal("--rc-limit=3")
+    assert "could not fail on 3 units" in refusal("--rc-limit=3")
     assert "needs at least" in refusal("--rc-gate=within(counterfactual.consistency, 2%)")
     assert "would be replaced" in refusal("--rc-out=base")
-    rows = [*map(pair_row, range(7)), pair_row(7, context="Other words.")]
+    rows = [*map(pair_row, range(6)), pair_row(7, context="Other words.")]
     write_rows(based.folder / "pairs.jsonl", rows)
-    assert "the same id but other content, such as p7" in refusal()
+    assert "2 of the baseline's 8 cases are missing" in refusal()
     summary = based.folder / "base/summary.json"
     summary.write_text(json.dumps({**json.loads(summary.read_text()), "complete": False}))
     assert "not complete" in refusal()

@@ -37,7 +37,7 @@ def test_a_model_that_emits_noise_fails_every_gate_alike_for_any_number_of_worke
     spread = suite.pytest(*flags, "-n2", "--rc-cache=other", out="spread")
     for ran in (plain, spread):
         assert (ran.code, ran.summary["complete"], ran.summary["model_loads"]) == (1, True, 1), ran
-        assert [gate["status"] for gate in ran.summary["gates"]] == ["failed", "failed"]
+        assert [gate["status"] for gate in ran.summary["gates"]] == ["failed"] * 4
         assert not ran.summary["failed_tests"], ran
     assert plain.records == spread.records
     checks = ["counterfactual", "proofs", "saliency", "robustness", "faithfulness"]

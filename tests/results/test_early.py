@@ -12,7 +12,6 @@ from reasoncheck.results.catalog import CheckMetric
 from reasoncheck.results.early import Watch
 from reasoncheck.results.gate_syntax import Gate, parse_gates
 from reasoncheck.results.gates import decide
-from reasoncheck.results.run import StoredRun
 from tests.report import runs
 from tests.results.made_up import records
 from tests.results.test_verdict import ABOVE, LENIENT, balanced
@@ -21,7 +20,7 @@ NO_REGRESSION = "no_regression(mine.pass_rate)"
 
 
 def watch_of(gates, planned, before):
-    return Watch(gates, planned, before and StoredRun("base", None, before))
+    return Watch(registry.catalog(), gates, planned, before or ())
 
 
 def stop(gates, now, before=None, planned=None):

@@ -4,7 +4,7 @@ import pytest
 
 from reasoncheck.results.markdown import summary_markdown
 from tests.report import runs
-from tests.results.made_up import records, run_of
+from tests.results.made_up import records
 from tests.results.test_verdict import ABOVE, LENIENT, balanced, terminal, verdicts
 
 MEANING = "(pairs with both questions answered correctly)"
@@ -90,5 +90,10 @@ def test_a_failing_case_that_is_picked_out_fails_whatever_the_gates_excuse():
 
 
 def test_a_selection_of_ones_own_tests_decides_nothing_either():
-    run = run_of(records([1] * 2), "no_regression(mine.pass_rate)", before=records([1] * 9))
+    run = runs.run_of(
+        records([1] * 8),
+        records([1] * 9),
+        settings={"gate": ["no_regression(mine.pass_rate)"]},
+        case_sets={"mine": {"count": 8, "available": 9}},
+    )
     assert (run.outcome, run.gates[0].status) == ("passed on the selected cases only", "not_run")

@@ -22,7 +22,7 @@ TERMS = ("older", "younger", "first", "later")
 
 @pytest.fixture(autouse=True)
 def breakdowns(monkeypatch):
-    monkeypatch.setattr(registry.catalog(), "breakdowns_of", lambda check: BY)
+    monkeypatch.setattr(registry.catalog(), "breakdowns_of", lambda *_: BY)
 
 
 def cases(units, size=1):

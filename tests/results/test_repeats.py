@@ -8,7 +8,6 @@ import pytest
 from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.run_options import RunOptions
-from reasoncheck.results.baseline import cases_of
 from reasoncheck.results.gate_syntax import parse_gates
 from reasoncheck.results.gates import decide
 from reasoncheck.results.preflight import require_repeats
@@ -50,7 +49,6 @@ def test_a_case_that_lacks_a_repeat_is_not_always_right():
 @pytest.mark.parametrize(("now", "before"), [(3, 1), (1, 3), (2, 3)])
 def test_a_baseline_with_other_repeats_is_compared_on_those_that_both_have(now, before):
     ours, theirs = repeated(*[records([0] * 9)] * now), repeated(*[records([1] * 9)] * before)
-    assert cases_of(ours) == cases_of(theirs)
     run = run_of(ours, "no_regression(mine.pass_rate)", before=theirs)
     assert (run.gates[0].status, run.gates[0].change.cases) == ("failed", 9 * min(now, before))
     assert all("the same --rc-repeats" in text for text in verdicts(run))

@@ -8,7 +8,6 @@ from reasoncheck import registry
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.metric import Findings, Metric
 from reasoncheck.core.run_options import RunOptions
-from reasoncheck.results.baseline import cases_of, require_same_cases
 from reasoncheck.results.gate_syntax import gates_for, parse_gates
 from reasoncheck.results.markdown import summary_markdown
 from reasoncheck.results.terminal import summary_lines
@@ -137,7 +136,6 @@ def test_what_was_left_out_is_said_once_and_for_a_check_with_no_cases():
 def test_a_check_that_the_baseline_lacks_is_new(shared):
     now, before = [*shared, *records([1], "later")], records([1])
     run = run_of(now, "later.pass_rate >= 50%", before=before)
-    require_same_cases(run.baseline, cases_of(now))
     assert run.exit_code == 0
     assert all("later check is new" in text for text in (terminal(run), summary_markdown(run)))
     assert "baseline graded none" in refusal("no_regression(later.pass_rate)", now, before)

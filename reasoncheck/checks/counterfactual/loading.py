@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -13,10 +12,6 @@ from filelock import FileLock
 import reasoncheck
 from reasoncheck.cases.files import read_rows
 from reasoncheck.checks.counterfactual.building.builder import Builder
-from reasoncheck.checks.counterfactual.building.earlier import (
-    first_release_units,
-    kept_for_baseline,
-)
 from reasoncheck.checks.counterfactual.controls import with_controls
 from reasoncheck.checks.counterfactual.generating import chains, generator
 from reasoncheck.checks.counterfactual.options import PairOptions
@@ -75,12 +70,6 @@ def load_pairs(settings: Settings, work: Path) -> CaseSet[Pair]:
         options = replace(options, pair_entities="rules")
     common = run.preset != "comparison-study"
     built = [_built(supply, Builder(options, common_terms=common), work) for supply in supplies]
-    if options.pairs and run.baseline and (units := first_release_units(Path(run.baseline))):
-        first = []
-        # A file that the first release could not read is no part of that baseline.
-        with suppress(UsageError):
-            first = [_built(s, Builder(options, first_release=True), work) for s in supplies]
-        built = _for_baseline(run.baseline, units, built, first)
     pairs = (with_controls(pair, options.pair_control) for path, _ in built for pair in _read(path))
     return CaseSet(pairs, [origin for _, origin in built])
 
@@ -153,26 +142,6 @@ def _built(supply: Supply, builder: Builder, work: Path) -> tuple[Path, Origin]:
             with atomic_text(note) as file:
                 json.dump({"origin": asdict(origin), "pairs_sha256": file_digest(path)}, file)
     return path, origin
-
-
-def _for_baseline(
-    baseline: str,
-    units: set[str],
-    built: list[tuple[Path, Origin]],
-    first: list[tuple[Path, Origin]],
-) -> list[tuple[Path, Origin]]:
-    """The first release's pairs, if the baseline's are among them."""
-    if not units & {pair.id for path, _ in first for pair in _read(path)}:
-        return built
-    chosen = []
-    for (path, origin), (old_path, old_origin) in zip(built, first, strict=True):
-        if file_digest(path) == file_digest(old_path):
-            chosen.append((path, origin))
-        else:
-            noted = replace(old_origin, notes=origin.notes)
-            kept = kept_for_baseline(baseline, units, noted, _read(old_path), _read(path))
-            chosen.append((old_path, kept))
-    return chosen
 
 
 def _noted(note: Path, path: Path) -> Origin | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reasoncheck.cases.sampling import some_units
+from reasoncheck.cases.sampling import BaselineCases, some_units
 from reasoncheck.checks.robustness.variant import Variant, variants_of
 from reasoncheck.core.check import Case, CaseSet, Origin, case_digest
 from reasoncheck.core.digest import digest
@@ -43,7 +43,7 @@ def load_variants(
             loaded = variation.check.load(settings, work)
         is_suite = variation.uses_suite(settings)
         size = run.limit or (variation.samples.get(run.suite, _SAMPLE) if is_suite else _SAMPLE)
-        chosen = some_units(units, size, run.sample_seed)
+        chosen = some_units(units, size, run.sample_seed, settings.of(BaselineCases).baseline_units)
         originals = [case for case in _without_copies(loaded.cases) if case.unit in chosen][:size]
         made = [variants_of(variation, variation.original(case, settings)) for case in originals]
         variants += (variant for some in made for variant in some)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from reasoncheck.cases.sampling import sample_units
+from reasoncheck.cases.sampling import BaselineCases, sample_units
 from reasoncheck.checks.counterfactual.loading import load_pairs
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.counterfactual.pair import Pair, pair_from_row
@@ -125,8 +125,9 @@ def load_expectations(settings: Settings, work: Path) -> CaseSet[Expectation]:
         return CaseSet([], [])
 
     units, obstacles = _survey(load_pairs(settings, work).cases)
-    kept = sample_units(units, run.limit, run.sample_seed) if run.limit else set(units)
-    chosen = sample_units(kept - obstacles.keys(), wanted, run.sample_seed)
+    first = settings.of(BaselineCases).baseline_units
+    kept = sample_units(units, run.limit, run.sample_seed, first) if run.limit else set(units)
+    chosen = sample_units(kept - obstacles.keys(), wanted, run.sample_seed, first)
     pairs = load_pairs(settings, work)
     cases = [case for pair in pairs.cases if pair.unit in chosen for case in _both(pair)]
     origins = list(pairs.origins)

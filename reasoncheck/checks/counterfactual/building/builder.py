@@ -12,8 +12,6 @@ from reasoncheck.checks.counterfactual.building.entities import (
     find_entities,
 )
 from reasoncheck.checks.counterfactual.building.layouts import (
-    FIELDS,
-    FIRST_FIELDS,
     Passage,
     QuestionRecord,
 )
@@ -56,15 +54,11 @@ _OFFERS = re.compile(r"\b(?:or|and|vs|versus)\b", re.IGNORECASE)
 class Builder:
     """Turns one file's rows into pairs. Its counts are complete once `build` is exhausted.
 
-    `common_terms` also tries the comparatives of size, amount, price, speed and time. With
-    `first_release`, it knows only the terms and fields that the first release did.
+    `common_terms` also tries the comparatives of size, amount, price, speed and time.
     """
 
-    def __init__(
-        self, options: PairOptions, *, common_terms: bool = True, first_release: bool = False
-    ) -> None:
-        self._tries_common = common_terms and not first_release
-        self._fields = FIRST_FIELDS if first_release else FIELDS
+    def __init__(self, options: PairOptions, *, common_terms: bool = True) -> None:
+        self._tries_common = common_terms
         self._options = options
         self._flips = flips_with(options.pair_term)
         self._pipeline = Pipeline(options.spacy_pipeline)
@@ -77,7 +71,7 @@ class Builder:
     def identity(self) -> tuple[object, ...]:
         """The settings that decide which pairs a file gives."""
         chosen = self._options.pair_context, self._options.pair_entities, self._ner, self._flips
-        return *chosen, self._tries_common, self._fields
+        return *chosen, self._tries_common
 
     @property
     def method(self) -> str:
@@ -101,7 +95,7 @@ class Builder:
             if holds_pair(row):
                 yield self._keep(self._given(row), "given", dataset)
                 continue
-            source = QuestionRecord(row, self._fields)
+            source = QuestionRecord(row)
             has_passages = has_passages or bool(source.passages())
             built = self._pair(source)
             if isinstance(built, Reason):
@@ -109,8 +103,7 @@ class Builder:
                 continue
             pair = replace(built[0], partitions=row.nested("partitions", dict))
             if needs_context:
-                excused = bool(pair.context) or self._fields == FIRST_FIELDS
-                self.omissions.did_not_read(source.unread(), row, excused)
+                self.omissions.did_not_read(source.unread(), row, bool(pair.context))
             if not source.id and pair.id in unnamed:
                 self.omissions.leave_out(Reason.REPEATED, pair.question)
             elif needs_context and not pair.context:
@@ -132,12 +125,12 @@ class Builder:
         return pair if pair.dataset else replace(pair, dataset=dataset)
 
     def _given(self, row: Row) -> Pair:
-        as_it_stands = self._fields == FIRST_FIELDS or _has_plain_context(row)
+        as_it_stands = _has_plain_context(row)
         pair = pair_from_row(row) if as_it_stands else finished_pair(row)
         if self._options.pair_context == "none":
             return replace(pair, context="")
         read = ["context"] if row.fields.get("context") else []
-        source = QuestionRecord(row, self._fields)
+        source = QuestionRecord(row)
         unread = source.unread(read if as_it_stands else None)
         self.omissions.did_not_read(unread, row, bool(pair.context))
         return pair

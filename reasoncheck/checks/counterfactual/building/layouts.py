@@ -24,40 +24,26 @@ _NO_PASSAGE = re.compile(
 )
 _SAYS_PASSAGE = re.compile(r"context|passage|paragraph|document|source_text")
 
-
-class FieldNames(NamedTuple):
-    """Where each part of a record is looked for, in order."""
-
-    questions: tuple[str, ...]
-    answers: tuple[str, ...]
-    passages: tuple[str, ...]
-    bodies: tuple[str, ...]
-    answer_texts: tuple[str, ...]
-
-
-FIRST_FIELDS = FieldNames(
-    ("question", "question_text"),
-    ("answer", "golden_answers", "answers", "answers_objects"),
-    ("context", "contexts", "paragraphs"),
-    ("sentences", "content", "paragraph_text", "text"),
-    ("spans", "text"),
+# Where each part of a record is looked for, in order.
+_QUESTIONS, _ANSWERS, _PASSAGES, _BODIES = map(
+    str.split,
+    (
+        "question question_text query user_input instruction input prompt problem q",
+        """answer golden_answers answers answers_objects gold_answer gold_answers golden_answer gold
+        ground_truth ground_truths ground_truth_answer correct_answer true_answer reference_answer
+        expected_answer expected_output expected answer_text final_answer reference references
+        target targets ideal label a""",
+        """context contexts paragraphs ctxs ctx passage passages paragraph document documents doc
+        docs gold_passages gold_context positive_ctxs positive_passages reference_contexts
+        retrieved_contexts retrieval_context retrieved_passages retrieved_docs supporting_passages
+        supporting_paragraphs context_text passage_text article articles story background evidence
+        knowledge facts snippets chunks text content input""",
+        """sentences content paragraph_text text contents passage passage_text paragraph body
+        page_content context document snippet""",
+    ),
 )
-_FURTHER_FIELDS = (
-    "query user_input instruction input prompt problem q",
-    """gold_answer gold_answers golden_answer gold ground_truth ground_truths ground_truth_answer
-    correct_answer true_answer reference_answer expected_answer expected_output expected answer_text
-    final_answer reference references target targets ideal label a""",
-    """ctxs ctx passage passages paragraph document documents doc docs gold_passages gold_context
-    positive_ctxs positive_passages reference_contexts retrieved_contexts retrieval_context
-    retrieved_passages retrieved_docs supporting_passages supporting_paragraphs context_text
-    passage_text article articles story background evidence knowledge facts snippets chunks text
-    content input""",
-    "contents passage passage_text paragraph body page_content context document snippet",
-    "value answer aliases",
-)
-FIELDS = FieldNames(
-    *((*old, *new.split()) for old, new in zip(FIRST_FIELDS, _FURTHER_FIELDS, strict=True))
-)
+_CONTEXTS = ("context", "contexts", "paragraphs")
+_ANSWER_TEXTS = ("spans", "text", "value", "answer", "aliases")
 
 
 class Passage(NamedTuple):
@@ -68,13 +54,13 @@ class Passage(NamedTuple):
 class QuestionRecord:
     """One record. Its parts are read only when asked for, since most records give no pair."""
 
-    def __init__(self, row: Row, names: FieldNames = FIELDS) -> None:
+    def __init__(self, row: Row) -> None:
         # FlashRAG keeps all but the question and its answers under "metadata".
         metadata = _decoded(row, "metadata") if "golden_answers" in row.fields else None
         if isinstance(metadata, Mapping):
             row = Row({**_lowered(metadata), **row.fields}, row.where)
-        self._row, self._names = row, names
-        self._question_key = _key(row, names.questions)
+        self._row = row
+        self._question_key = _key(row, _QUESTIONS)
         self.question = row.text(self._question_key).strip()
         self.kind = str(row.fields.get("type") or "").lower()
         self.dataset = row.text("dataset", "")
@@ -85,13 +71,13 @@ class QuestionRecord:
 
     def answer(self) -> str:
         """The first gold answer, or "" if there is none."""
-        key = _key(self._row, self._names.answers)
+        key = _key(self._row, _ANSWERS)
         value = _decoded(self._row, key)
         while isinstance(value, list | Mapping):
             if isinstance(value, list):
                 value = value[0] if value else None
             else:
-                value = next(filter(None, map(_lowered(value).get, self._names.answer_texts)), None)
+                value = next(filter(None, map(_lowered(value).get, _ANSWER_TEXTS)), None)
         return Row({key: value}, self._row.where).text(key, "").strip()
 
     def passages(self) -> list[Passage]:
@@ -115,13 +101,13 @@ class QuestionRecord:
         Beside passages that were read, only a field that is named as one counts.
         """
         read = self._found[0] if read is None else read
-        asked = (self._question_key, _key(self._row, self._names.answers))
+        asked = (self._question_key, _key(self._row, _ANSWERS))
         return [
             key
             for key, value in self._row.fields.items()
             if key not in (*read, *asked)
             and (
-                key in FIELDS.passages
+                key in _PASSAGES
                 or _NUMBERED.fullmatch(key)
                 or _SAYS_PASSAGE.search(key)
                 or not (read or _NO_PASSAGE.search(key))
@@ -132,14 +118,12 @@ class QuestionRecord:
     @cached_property
     def _found(self) -> tuple[list[str], list[tuple[Passage, bool]]]:
         """The fields that hold the passages, and each passage with whether it is supporting."""
-        key = _key(self._row, FIRST_FIELDS.passages)
+        key = _key(self._row, _CONTEXTS)
         found = self._marked_passages(key)
         if any(passage.text for passage, _ in found):
             return [key], found
-        if self._names == FIRST_FIELDS:
-            return [], found
         fields = [name for name in self._row.fields if name != self._question_key]
-        named = [[name] for name in self._names.passages if name in fields]
+        named = [[name] for name in _PASSAGES if name in fields]
         for keys in (list(filter(_NUMBERED.fullmatch, fields)), *named):
             # These names may mean something else. One in no known layout is told as unread.
             with suppress(UsageError):
@@ -152,7 +136,7 @@ class QuestionRecord:
         value = _decoded(self._row, key)
         found = []
         for item in self._items([value] if isinstance(value, str) else value, key, bare="text"):
-            body = next((item[name] for name in self._names.bodies if name in item), None)
+            body = next((item[name] for name in _BODIES if name in item), None)
             if body is None and "title" not in item:
                 raise self._unknown_layout(key)
             sentences = body if isinstance(body, list) else [body]
@@ -165,7 +149,7 @@ class QuestionRecord:
         """Objects, from a list of objects, of [title, body] or of text, or from columns."""
         if isinstance(value, Mapping):
             columns = _lowered(value)
-            if columns and columns.keys().isdisjoint(("title", *self._names.bodies)):
+            if columns and columns.keys().isdisjoint(("title", *_BODIES)):
                 return [{"title": title, "text": body} for title, body in value.items()]
             if not any(isinstance(column, list) for column in columns.values()) and columns:
                 return [columns]
