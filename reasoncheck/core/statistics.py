@@ -94,23 +94,6 @@ def mean_test(drops: Iterable[float], reach: float) -> float:
     return math.erfc((root + math.log(wald / root) / root) / math.sqrt(2)) / 2
 
 
-def log_fisher(hits: int, drawn: int, marked: int, total: int) -> float:
-    """The chance of `hits` or more among `drawn` things, of a `total` of which some are `marked`.
-
-    It is a logarithm, since strong results must be told apart and would all round to zero.
-    """
-
-    def log_ways(n: int, k: int) -> float:
-        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-    ways = [
-        log_ways(marked, k) + log_ways(total - marked, drawn - k)
-        for k in range(hits, min(drawn, marked) + 1)
-    ]
-    most = max(ways)
-    return most + math.log(math.fsum(math.exp(w - most) for w in ways)) - log_ways(total, drawn)
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjusted p-values, in the order given."""
     adjusted = [1.0] * len(p_values)

@@ -1,16 +1,13 @@
 """Losses are blamed on a group when they gather there, and seldom otherwise."""
 
-import math
 import random
 from dataclasses import replace
 
 import pytest
-from scipy.stats import hypergeom
 
 from reasoncheck import registry
 from reasoncheck.core.metric import Breakdown
 from reasoncheck.core.record import Record
-from reasoncheck.core.statistics import log_fisher
 from reasoncheck.results.losses import where_losses_gather
 from reasoncheck.results.markdown import summary_markdown
 from tests.results.made_up import run_of
@@ -37,10 +34,6 @@ def cases(units, size=1):
 
 def missing(records, wrong):
     return [replace(r, status="missed") if wrong(r) else r for r in records]
-
-
-def test_the_test_is_fishers():
-    assert math.exp(log_fisher(7, 20, 12, 100)) == pytest.approx(hypergeom.sf(6, 100, 12, 20))
 
 
 @pytest.mark.parametrize(
