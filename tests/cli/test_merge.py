@@ -60,8 +60,9 @@ def test_the_merged_run_equals_the_unsharded_one(project, merge, tmp_path):
 
 def test_gates_are_decided_on_the_whole(project, merge):
     assert merge("s1", "s2", "s3", flags=["--gate", "counterfactual.consistency >= 76%"])[0] == 1
-    flags = ["--gate=no_regression(echo.pass_rate)", f"--baseline={project.folder / 'whole'}"]
-    assert merge("s1", "s2", "s3", flags=flags)[0] == 0
+    for metric, code in (("counterfactual.consistency", 0), ("echo.pass_rate", 4)):
+        flags = [f"--gate=no_regression({metric})", f"--baseline={project.folder / 'whole'}"]
+        assert merge("s1", "s2", "s3", flags=flags)[0] == code
 
 
 @pytest.mark.parametrize(
