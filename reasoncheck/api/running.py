@@ -6,7 +6,7 @@ import os
 import random
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 
 from reasoncheck import registry
 from reasoncheck.api.evaluation import Evaluation
+from reasoncheck.cases.in_memory import RowsInMemory
 from reasoncheck.cases.sampling import shard_of
 from reasoncheck.cases.store import CaseStore, Entry
 from reasoncheck.core.check import Check
@@ -62,6 +63,7 @@ def evaluate(
         progress: Whether to draw a bar on a terminal or in a notebook. Messages go to the logger
             `reasoncheck` either way.
         **options: Any `--rc-name` flag, as in `suite="release"` or `gate=["a.b >= 60%"]`.
+            `questions` also takes rows: a list of dicts, a `datasets.Dataset` or a `DataFrame`.
 
     Returns:
         The run. One that fails is returned too: see its `passed`.
@@ -100,9 +102,7 @@ def configured(checks: Checks, keywords: Json) -> tuple[Catalog, list[str], Sett
     table = OptionTable(catalog.checks.values())
     named = {name: table.named(name) for name in keywords}
     given = {
-        name: parsed(named[name], _as_typed(named[name], value))
-        for name, value in keywords.items()
-        if value is not None
+        name: _value(named[name], value) for name, value in keywords.items() if value is not None
     }
     if given.get("replay"):
         table.refuse_beside_replay(given)
@@ -175,6 +175,17 @@ def _grade(runner: Runner, store: CaseStore) -> None:
             made = attempts(check, case, runner.settings, runner.ask)
         missed = worst(made).record.status == "missed"
         runner.add([attempt.record for attempt in made], planned if missed else None)
+
+
+def _value(option: Option, given: Any) -> Any:
+    files = given if isinstance(given, list | tuple) and given else [given]
+    if option.takes_rows and isinstance(given, Iterable) and not all(map(_is_file, files)):
+        return (RowsInMemory.of(given),)
+    return parsed(option, _as_typed(option, given))
+
+
+def _is_file(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
 
 
 def _as_typed(option: Option, value: Any) -> Any:

@@ -16,7 +16,9 @@ class Option:
 
     A default of False makes a switch, and a tuple makes the option repeatable. `parse` gives a
     JSON value or raises ValueError. A `path` in an ini file is relative to that file: "always",
-    or "if_exists" where the value may also be a name on the hub.
+    or "if_exists" where the value may also be a name on the hub. From Python, one that
+    `takes_rows` may be given rows in memory. Typing one that is `only_for` a check, and no other
+    file of cases, leaves the other checks out of the run.
     """
 
     name: str
@@ -26,6 +28,8 @@ class Option:
     parse: Callable[[str], Any] = str
     choices: tuple[str, ...] = ()
     path: Literal["always", "if_exists"] | None = None
+    takes_rows: bool = False
+    only_for: str | None = None
 
     @property
     def flag(self) -> str:

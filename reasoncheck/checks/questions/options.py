@@ -27,7 +27,12 @@ def parse_template(text: str) -> str:
 @dataclass(frozen=True)
 class QuestionOptions:
     questions: tuple[str, ...] = option(
-        (), "a file of your own questions, with their answers", metavar="FILE", path="always"
+        (),
+        "a file of your own questions, with their answers",
+        metavar="FILE",
+        path="always",
+        takes_rows=True,
+        only_for="questions",
     )
     question_fields: str = option(
         "",

@@ -30,7 +30,7 @@ def request_for(case: Question, template: str, max_tokens: int) -> Generate:
     raw = "\n\n".join(f"Problem: {asked}\nSolution: {reply}".rstrip() for asked, reply in turns)
     prompt = Prompt(raw, message, case.shots, system=case.system)
     # A base model would go on to make up another problem, and answer that.
-    return Generate(prompt, max_tokens, stop=("\n\nProblem:",))
+    return Generate(prompt, max_tokens, stop=("\nProblem:",), chat_stop=())
 
 
 def _filled(template: str, case: Question) -> str:

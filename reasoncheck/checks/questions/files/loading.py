@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reasoncheck.cases.files import read_rows
+from reasoncheck.cases.in_memory import RowsInMemory
 from reasoncheck.cases.text import excerpt
 from reasoncheck.checks.questions.files.layout import Layout
 from reasoncheck.checks.questions.files.rows import questions_in
@@ -20,8 +21,12 @@ def load_questions(options: QuestionOptions) -> CaseSet[Question]:
     layout = Layout(options.renamed)
     kept: dict[str, tuple[Question, Row]] = {}
     origins = []
-    for path in map(Path, options.questions):
-        found = questions_in(read_rows(path, layout.names), layout)
+    for source in options.questions:
+        path = Path(source)
+        if isinstance(source, RowsInMemory):
+            found, sha256 = questions_in(source.rows(layout.names), layout), source.sha256
+        else:
+            found, sha256 = questions_in(read_rows(path, layout.names), layout), file_digest(path)
         require_one_key([*kept.values(), *found])
         before = len(kept)
         for case, row in found:
@@ -35,7 +40,7 @@ def load_questions(options: QuestionOptions) -> CaseSet[Question]:
                 )
         copies = len(found) - (len(kept) - before)
         left_out = {"a copy of another question": copies} if copies else {}
-        origins.append(Origin(path.name, file_digest(path), left_out=left_out))
+        origins.append(Origin(path.name, sha256, left_out=left_out))
     return CaseSet([case for case, _ in kept.values()], origins)
 
 

@@ -1,0 +1,87 @@
+"""Whole runs on questions."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import reasoncheck
+from reasoncheck.cases.in_memory import RowsInMemory
+from reasoncheck.cli import main
+from reasoncheck.core.errors import UsageError
+from tests.questions.helpers import adder, sums, write
+
+
+def evaluate(model, rows, **options):
+    return reasoncheck.evaluate(model, checks="questions", questions=rows, **options)
+
+
+def test_rows_in_memory_are_a_files_cases_and_stay_out_of_the_settings(tmp_path, capsys):
+    rows = [{**row, "answer": np.int64(row["answer"]), "Subject": "sums"} for row in sums(3)]
+    run = evaluate(adder, rows, out=tmp_path / "run")
+    assert run.cases == evaluate(adder, write(tmp_path / "a.jsonl", sums(3, subject="sums"))).cases
+    assert "What is" not in json.dumps(run.summary["settings"])
+    assert b"What is" not in pickle.dumps(RowsInMemory.of(rows))
+    assert "Accuracy by subject" in (tmp_path / "run/report.html").read_text()
+    assert main(["show", str(tmp_path / "run"), run.cases[0]["id"]]) == 0
+    assert "What is 0 + 7?" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([], "holds no rows"),
+        ({"train": sums(1)}, "one split"),
+        ([*sums(1), {"question": "Why?", "answer": float("nan")}], "record 2: the row has no ans"),
+    ],
+)
+def test_bad_rows_are_refused(rows, message):
+    with pytest.raises(UsageError, match=message):
+        evaluate(adder, rows)
+
+
+def sent(row, **options):
+    asked = []
+    evaluate(lambda messages: asked.append(messages) or "", [row], max_tokens=9, **options)
+    return [(turn["role"], turn["content"]) for turn in asked[-1]]
+
+
+def test_a_chat_is_sent_as_its_turns_without_the_last_reply():
+    said = [("system", "Be brief."), ("user", "1+1?"), ("assistant", "2"), ("user", "2+2?")]
+    turns = [{"role": role, "content": text} for role, text in (*said, ("assistant", "4"))]
+    assert sent({"messages": turns}, question_template="{question}") == said
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        (
+            r"{question}\nUse \boxed{}, x \neq y",
+            "C\n\n{context}?\n\nA. a\nB. b\nUse \\boxed{}, x \\neq y",
+        ),
+        ("{choices}|{question}|{context}", "A. a\nB. b|{context}?|C"),
+    ],
+)
+def test_a_template_loses_no_part_of_a_question(template, expected):
+    row = {"context": "C", "question": "{context}?", "choices": ["a", "b"], "answer": "A"}
+    assert sent(row, question_template=template) == [("user", expected)]
+
+
+def test_a_model_that_always_gives_the_commonest_answer_is_at_chance():
+    """It scores far above a guess, on each of two kinds of question."""
+    rows = [
+        *(
+            {"question": f"Pick {n}", "choices": [*"wxyz"], "answer": "BBBC"[n % 4]}
+            for n in range(40)
+        ),
+        *({"question": f"Count {n}", "answer": (5, 5.0, n + 9)[n % 3]} for n in range(60)),
+    ]
+
+    def lazy(messages):
+        return "Answer: B" if "Pick" in messages[-1]["content"] else "Answer: 5"
+
+    run = evaluate(lazy, rows, gate="above_chance(questions.accuracy)")
+    measured = run.summary["metrics"]["questions.accuracy"]
+    assert (measured["value"], measured["chance"]) == (0.7, {"guess": 0.1, "commonest": 0.7})
+    assert not run.passed
