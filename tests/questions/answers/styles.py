@@ -752,3 +752,141 @@ asked(
     right=["(B) is correct, and so is (C). The incorrect one is (A).", "Cork is not a metal."],
 )
 asked("Add them in base 3.", "-221_3", right=["So the final answer is $-221_3$.\n#### -221"])
+asked(
+    "Of 16 eggs a day Ina uses 7, and sells the rest at $2. How much does she make a day?",
+    "18",
+    right=[
+        "16 - 3 - 4 = 9\n9 * 2 = 18\nAnswer: $18 per day",
+        "Answer: $18/day",
+        "Answer: 18 dollars every day at the market",
+        "Answer: Ina makes $18 a day from 9 eggs.",
+        "Ina sells 9 eggs and makes $18 every day.",
+        "**Answer: $18**\n\n---\n\nWould you like me to work out her earnings for 7 days?",
+        "Answer: 18\n\nAnswer: 18",
+        "Answer: \\$18.00",
+        "Answer: $\\$18$",
+        "Answer: \\(\\boxed{\\$18}\\)",
+        "Answer: **\\$18** per day (9 eggs × \\$2)",
+        "Answer:18",
+        "Answer :  18",
+        "Answer: 18\r\n",
+        "Eggs: 9\r\n\r\nAnswer:\r\n18\r\n",
+        "9 eggs × $2/egg = $18/day.",
+        "Ina earns:\n\n$$\n9 \\times 2 = 18\n$$\n\ndollars per day.",
+        "Her income is\n\\[\n\\begin{aligned} 9 \\times 2 &= 18 \\end{aligned}\n\\]",
+        "The answer is 18.\nThe answer is 18.",
+        "Answer: … 18",
+        "Let me check: 9 × 2 = 18. That's correct.\n\nAnswer: 18",
+        "Answer: 18\n\nWait, let me check whether that is wrong. 9 × 2 = 18. No, it is right.",
+        "I made a mistake earlier; the answer is 18.",
+        "I'm not 100% sure, but the answer is 18.",
+        "Assuming that no egg breaks, the answer is 18.",
+        "If none break, the final answer is \\boxed{18}.",
+        "Since the question asks for dollars, the answer is 18.",
+        "The problem asks for her income so the answer is \\boxed{18}",
+        "Although it is not stated the answer is \\boxed{18}.",
+        "She does not sell the 7 she uses and so makes \\boxed{18} dollars.",
+        "The amount that we are asked to find is \\boxed{18}.",
+        "The number of eggs needed to make it is \\boxed{18}.",
+        "The money that she thought she lost is \\boxed{18}.",
+        "The unknown value is \\boxed{18}.",
+        "The number of dollars required to buy all the eggs is 18.",
+        "Therefore, the amount she is not given by friends is $18.",
+    ],
+    wrong=["Answer: 9 eggs"],
+    none=["Answer: …", "Answer: [number]", "Answer: N/A"],
+)
+asked(
+    "Which organelle makes ATP?",
+    "D",
+    choices=("Nucleus", "Ribosome", "Golgi apparatus", "Mitochondrion"),
+    right=[
+        "Answer: D) Mitochondrion",
+        "Answer: D. Mitochondria",
+        "Answer: **D**. Mitochondrion",
+        "The mitochondrion makes ATP, so the answer is D.",
+        "**D. Mitochondrion** is the powerhouse. It makes most ATP, so it is vital.",
+        "The correct option is D: Mitochondrion.",
+        "D - the mitochondrion",
+        "The answer is (D) Mitochondrion; the nucleus (A) stores DNA.",
+        "Well:\n- **A) Nucleus** – DNA\n- **D) Mitochondrion** – makes ATP\n\nAnswer: D",
+        "A) Nucleus ❌\nB) Ribosome ❌\nC) Golgi apparatus ❌\nD) Mitochondrion ✅",
+        "ANSWER: D",
+        "$\\boxed{\\mathrm{D}}$",
+        "\\boxed{D. \\text{Mitochondrion}}",
+        "Answer: D\n\nQuestion: Which organelle stores DNA?\nA. Nucleus\nAnswer: A",
+        "The answer is: D",
+        "The answer would be D.",
+        "D is the correct answer because it makes ATP, unlike A, B or C.",
+    ],
+)
+asked(
+    "Does the passage say that Kim left early?",
+    "Yes",
+    right=[
+        "Yes, the passage says that Kim left before noon, so she did not stay.",
+        "Based on the passage, yes.",
+        "The passage does say so. Therefore: Yes",
+        "Answer: Yes. Kim was not there at noon.",
+        "According to the passage, the answer is **yes**.",
+        "Yes — although it does not say why.",
+        "<answer>yes</answer>",
+    ],
+    wrong=["No, the passage does not say so.", "No. It only says that she left."],
+)
+asked(
+    "What is the chemical symbol for sodium?",
+    "Na",
+    right=[
+        "Na",
+        "The chemical symbol for sodium is Na.",
+        "The symbol is **Na**, from the Latin natrium.",
+        "Answer: Na (from natrium)",
+    ],
+    wrong=["Answer: N"],
+)
+asked(
+    "Which planet has the Great Red Spot?",
+    "Jupiter",
+    right=[
+        "The Great Red Spot is on Jupiter.",
+        "Jupiter has the Great Red Spot, a storm larger than Earth.",
+        "It's a storm on the planet Jupiter.",
+        "Answer: Jupiter!",
+        "That's Jupiter, the largest planet.",
+    ],
+    wrong=["Saturn has it, not Jupiter."],
+)
+asked(
+    "When did it open?",
+    "March 3, 1999",
+    right=["Answer: March 3, 1999", "It opened on March 3, 1999."],
+)
+asked("Which version is it?", "3.10.2", right=["Answer: 3.10.2"], wrong=["Answer: 3.10.1"])
+asked("What is the code?", "007", right=["Answer: 007"])
+asked("Which command lists files?", "ls -la", right=["Answer: `ls -la`"], wrong=["Answer: ls"])
+asked(
+    "Is it positive or negative?",
+    "positive",
+    right=["Answer: Positive", "The review is positive.", "Sentiment: positive"],
+    wrong=["The review is negative."],
+)
+asked(
+    "Is the argument valid or invalid?",
+    "valid",
+    right=["The answer is valid.", "Answer: valid"],
+    wrong=["The answer is invalid."],
+)
+asked("What is it called?", "Rock or Bust", right=["Answer: Rock or Bust"])
+asked("What is the label?", "not_spam", right=["Answer: not_spam"])
+asked("What is the label?", "unknown", right=["Answer: Unknown"])
+asked("What is left?", "None", right=["Answer: None"])
+asked(
+    "Sort the words.",
+    "apple fig pear",
+    right=["Answer: apple fig pear", "Answer: apple, fig, pear"],
+    wrong=["Answer: fig apple pear"],
+)
+asked(
+    "Which letter comes first?", "A", right=["Answer: A", "A"], wrong=["A guess is B.", "Answer: B"]
+)

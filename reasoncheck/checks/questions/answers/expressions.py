@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 
 from reasoncheck.checks.questions.answers.numbers import Numbers
-from reasoncheck.checks.questions.answers.prose import distinct, plain
+from reasoncheck.checks.questions.answers.prose import distinct, plain, stands
 from reasoncheck.checks.questions.answers.quantities import quantity_of
 from reasoncheck.checks.questions.answers.verifier import equivalent
 from reasoncheck.replies.marked import undressed
-from reasoncheck.replies.stance import is_asserted
 
 _FUNCTIONS = "sqrt|sin|cos|tan|cot|sec|csc|arcsin|arccos|arctan|log|ln|exp|pi"
 _PROSE = re.compile(
@@ -77,7 +76,7 @@ class Expressions(Numbers):
         for start, end in zip(starts, ends, strict=True):
             formula = undressed(_LOOSE_ENDS.sub("", text[start:end]))
             is_denied = text[:start].endswith(("not", "n't", "than"))
-            if _FORMULA.search(formula) and not is_denied and is_asserted(text[:start], text[end:]):
+            if _FORMULA.search(formula) and not is_denied and stands(text[:start], text[end:]):
                 found[start] = formula
         results = [at for at in found if _LEADS_TO_RESULT.search(text[max(at - 12, 0) : at])]
         equations = [at for at in found if "=" in found[at]]

@@ -14,6 +14,7 @@ from reasoncheck.checks.questions.answers.prose import (
     Reader,
     plain,
     sentences,
+    stands,
     words,
 )
 from reasoncheck.checks.questions.answers.quantities import (
@@ -23,7 +24,6 @@ from reasoncheck.checks.questions.answers.quantities import (
     quantities,
     quantity_of,
 )
-from reasoncheck.replies.stance import is_asserted
 
 _YIELDS = re.compile(
     r"[=≈→⇒]|\b(?:equals|(?:simplifies|reduces|comes|rounds(?: up| down)?) to|gives|leav\w+|makes"
@@ -117,7 +117,7 @@ class Numbers(Reader):
             for said in quantities(text)
             if not _GOVERNS_NEXT.search(text, max(said.start - 24, 0), said.start)
             and not _GOVERNS_LAST.match(text, said.end)
-            and is_asserted(text[: said.start], text[said.end :])
+            and stands(text[: said.start], text[said.end :])
         ]
         listed = {said for two in pairwise(found) if _hedges(text, *two) for said in two}
         for sign in self._signs_of_the_answer(text) if len(found) > 1 else ():
@@ -134,6 +134,7 @@ class Numbers(Reader):
         result = max((found.end() for found in _YIELDS.finditer(text)), default=0)
         asked = re.findall(r"\b(?:many|much|in) ((?:\w+ ?){1,2})", self.asked.lower())
         counted = {UNITS.get(word, word) for word in words(" ".join(asked))}
+        counted |= {"dollar"} if "much" in words(self.asked) else set()
         return [
             lambda said: said.start >= result,
             lambda said: text[: said.start].rstrip(" *").endswith("="),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from reasoncheck.replies.marked import SENTENCE_END
+from reasoncheck.replies.stance import is_asserted
 
 # No answer is stated at greater length, and the limit keeps the time linear.
 LONGEST_SENTENCE = 700
@@ -25,6 +26,10 @@ HEDGE = re.compile(
     re.I,
 )
 ASIDE = re.compile(r"\s\((?!or\b|if not|maybe|perhaps|possibly)[^()]*\)")
+_HAS_STANCE = re.compile(
+    r"(?i)\b(?:i|me|us|your?|if|whether|either|neither|suppos\w+|assum\w+|hint|user|some\w*|check"
+    r"|verify|we (?!are|were)|it(?:'s| is)|no \w+ to|un(?:clear|likely|certain|sure))\b"
+)
 _BREAK = re.compile(rf"\n(?<![:=]\n)(?<![:=]\n\n)(?![ \t]*+=)|{SENTENCE_END.pattern}")
 _BULLET = re.compile(
     r"(?:[\s#>•]|[-*] |(?:\A1|(?<=\n)\d\d?)[.)] +(?=\S)|(?i:\*?\*?step \d+[.:]?\**))++"
@@ -38,6 +43,7 @@ _REWRITES = {
     re.compile(r"\\([$%])|(\\)[dt](?=frac)"): r"\1\2",
     re.compile(r"\\(?:times|cdot)(?![a-z])"): "×",
     re.compile(r"\\approx"): "≈",
+    re.compile(r"\\(?:begin|end)\{(?:align|equation)\w*\*?\}|&(?==)"): "",
     re.compile(r"−|(?<!\w)–(?=\d)"): "-",
     re.compile(r"[^\S\n]+"): " ",
 }
@@ -72,6 +78,11 @@ def sentences(text: str) -> Iterator[str]:
         if any(map(str.isalnum, text[start:end])):
             yield text[start:end].strip()[-LONGEST_SENTENCE:]
         start = end
+
+
+def stands(before: str, after: str = "") -> bool:
+    """Whether a claim is put forward. "The sum needed to win is" only tells the story."""
+    return is_asserted(before if _HAS_STANCE.search(before) else "", after)
 
 
 def distinct(answers: Iterable[str]) -> list[str]:

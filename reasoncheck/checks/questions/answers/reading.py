@@ -15,14 +15,16 @@ from reasoncheck.checks.questions.answers.prose import (
     Reader,
     distinct,
     sentences,
+    stands,
     words,
 )
 from reasoncheck.checks.questions.answers.quantities import SCALES, UNITS
 from reasoncheck.checks.questions.answers.wording import Text, YesOrNo
 from reasoncheck.replies.causes import Reading
+from reasoncheck.replies.final import abandoned_at
 from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.marked import SENTENCE_END, Mark, marks, own_turn
-from reasoncheck.replies.stance import admits, is_asserted, reconsiders, takes_back
+from reasoncheck.replies.stance import admits, reconsiders, reports, takes_back
 from reasoncheck.replies.thinking import without_thinking
 
 _STRUCK_OUT = re.compile(r"~~[^~\n]+~~")
@@ -47,7 +49,7 @@ _CORRECTION = re.compile(
 _PROPOSAL = re.compile(r"\b(?:So|Therefore|Thus|Hence|Total)\b| (?:is|be) the (?:\w+ )?answer")
 # How much of a long reply is weighed.
 _MOST_MARKS = _MOST_SENTENCES = 40
-_LONGEST_PROSE, _MOST_PROPOSALS, _MOST_GIVEN_UP = 6000, 300, 10
+_LONGEST_PROSE, _MOST_PROPOSALS, _MOST_EXPRESSIONS = 6000, 300, 20
 
 
 class Answer(NamedTuple):
@@ -74,8 +76,11 @@ def read(reply: str, key: Key, question: str = "", finish: str | None = None) ->
         return Answer(answers[0], Reading(right=True))
     if len(answers) != 1:
         return Answer(None, Reading(right=False, answered=False))
-    has_two_answers = key.kind == "yes_no" or len(key.choices) == 2
-    given_up = _abandoned_at(turn.removesuffix(text[len(own) :]), reader, has_two_answers)
+    whole = turn.removesuffix(text[len(own) :])
+    if key.kind == "yes_no" or len(key.choices) == 2:
+        given_up = abandoned_at(whole, lambda said: _is_only(said, reader))
+    else:
+        given_up = _last_proposed(whole, reader)
     return Answer(answers[0], Reading(right=False, abandoned_at=given_up))
 
 
@@ -127,7 +132,8 @@ def _is_meant(text: str, mark: Mark, is_cut: bool) -> bool:
     if is_half or is_remark or _PLACEHOLDER.fullmatch(mark.text) or mark.text.endswith("?"):
         return False
     lead = SENTENCE_END.split(text[max(mark.start - 200, 0) : mark.start].rpartition("\n")[2])[-1]
-    return mark.form in ("field", "hashes") or not lead.strip() or is_asserted(lead)
+    is_anothers = reports(words(lead)) or "would" in lead
+    return not lead.strip() or (mark.explicit and not is_anothers) or stands(lead)
 
 
 def _is_plain(text: str, phrase: Mark) -> bool:
@@ -207,23 +213,19 @@ def _differ_in_one_word(one: str, other: str) -> bool:
     return len(ones) == len(others) and sum(map(str.__ne__, ones, others)) == 1
 
 
-def _abandoned_at(reply: str, reader: Reader, has_two_answers: bool) -> int | None:
-    """Where the right answer was last put forward. Of two answers, thinking weighs both anyway."""
-    proposals = {
-        next(sentences(mark.text), ""): mark.start
-        for mark in marks(reply)
-        if mark.explicit or not has_two_answers or "final" in reply[mark.start : mark.end].lower()
-    }
-    if not has_two_answers:
-        proposals.update(_conclusions(reply, reader))
-    tried: set[str] = set()
-    for said, position in sorted(proposals.items(), key=lambda item: -item[1])[:_MOST_PROPOSALS]:
-        answers = reader.offered(said, marked=True)
-        if len(answers) == 1 and answers[0] not in tried and len(tried) < _MOST_GIVEN_UP:
-            if reader.is_right(answers[0]):
-                return position
-            tried.add(answers[0])
-    return None
+def _is_only(said: str, reader: Reader) -> bool:
+    answers = reader.offered(said[:LONGEST_SENTENCE], marked=True)
+    return len(answers) == 1 and reader.is_right(answers[0])
+
+
+def _last_proposed(reply: str, reader: Reader) -> int | None:
+    """Where the right answer was last put forward, however tentatively."""
+    proposals = {next(sentences(mark.text), ""): mark.start for mark in marks(reply)}
+    proposals.update(_conclusions(reply, reader))
+    # Each expression may cost a call of math-verify.
+    most = _MOST_EXPRESSIONS if isinstance(reader, Expressions) else _MOST_PROPOSALS
+    latest = sorted(proposals, key=proposals.__getitem__, reverse=True)[:most]
+    return next((proposals[said] for said in latest if _is_only(said, reader)), None)
 
 
 def _conclusions(reply: str, reader: Reader) -> Iterator[tuple[str, int]]:
