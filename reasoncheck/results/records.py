@@ -26,11 +26,11 @@ def graded_record(check: str, case: Case, outputs: Sequence[Output], result: Res
     record = Record(
         check, case.id, result.status, result.explanation, case.unit, case_digest(case), True, data
     )
-    return with_replies(record, outputs, getattr(result, "readings", None))
+    return with_replies(record, outputs, getattr(result, "readings", ()))
 
 
 def with_replies(
-    record: Record, outputs: Sequence[Output], readings: Sequence[Reading] | None = None
+    record: Record, outputs: Sequence[Output], readings: Sequence[Reading | None] = ()
 ) -> Record:
     """A graded record with its `replies`, their token counts, and the `cause` if it is a miss.
 
@@ -50,7 +50,7 @@ def with_replies(
         replies.append(Reply(output.text, _take(places, output.text), output.finish, loop, *read))
         if record.status == "missed" and not (reading and reading.right):
             causes.append(cause_of(output.text, _known_finish(output), reading, looped=bool(loop)))
-    if not readings:
+    if not any(readings):
         # Which of the replies was wrong is not known, but one that broke down surely was.
         causes.sort(key=lambda cause: cause == "wrong")
     cause = [*causes, "wrong"][0] if record.status == "missed" and said else None

@@ -147,6 +147,14 @@ def test_a_users_test_of_an_earlier_release_gets_its_cause():
     assert regraded(registry.catalog(), stored, Settings(), "a run").cause == "looped"
 
 
+def test_saliency_counts_an_unclear_reply_even_where_its_question_passes():
+    made = [runs.saliency("a", "Who knows?"), runs.saliency("b"), runs.saliency("c", term=0.1)]
+    (figures,) = runs.run_of(made).figures
+    assert [record.status for record in made] == ["passed", "passed", "missed"]
+    assert figures.measures["saliency.unclear"].estimate.count == 1
+    assert figures.causes.sentences == []
+
+
 def test_a_reply_is_stored_once():
     row = runs.pair("p", "The first reply.", "The second reply.").to_json()
     assert [reply["at"] for reply in row["replies"]] == [["output"], ["flipped_output"]]

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from reasoncheck.checks.saliency.options import OCCLUSION
 from reasoncheck.core.metric import Breakdown, Metric, Observation, Observe, each
-from reasoncheck.core.record import Record
+from reasoncheck.core.record import Record, Reply
 
 PREFIXES = ("saliency", "occlusion")
 # The questions of a pair that each overlap takes, by whether they are flipped.
@@ -117,7 +117,21 @@ def _metrics(prefix: str) -> Iterable[Metric]:
     )
 
 
-METRICS = tuple(metric for prefix in PREFIXES for metric in _metrics(prefix))
+def _of_replies(name: str, meaning: str, holds: Callable[[Reply], bool]) -> Metric:
+    """A question passes whatever its reply is, so the causes of misses would count too few."""
+    observe = each(lambda record: any(map(holds, record.replies)), lambda r: bool(r.replies))
+    return Metric(f"saliency.{name}", f"questions whose reply {meaning}", observe, better="lower")
+
+
+METRICS = (
+    *(metric for prefix in PREFIXES for metric in _metrics(prefix)),
+    _of_replies(
+        "unclear",
+        "finished with no answer to read",
+        lambda reply: not reply.answered and not reply.loop and reply.finish != "length",
+    ),
+    _of_replies("abandoned", "gave up the right answer", lambda r: r.abandoned_at is not None),
+)
 BREAKDOWNS = (
     Breakdown(
         "term",
