@@ -16,11 +16,13 @@ from reasoncheck.core.folders import keep_from_others
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Output, request_to_json
 from reasoncheck.models.backend import ModelInfo, Prepared
+from reasoncheck.replies.thinking import FIRST_KNOWN, split_reply
 
 T = TypeVar("T")
 
 # Part of every key. Raise it when a fix changes what a back end gives for the same request.
 _VERSION = 1
+_READ_AS_THINKING = "read as thinking"
 _SCHEMA = "CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, output TEXT, checksum TEXT)"
 _SELECT = "SELECT CAST(output AS BLOB), CAST(checksum AS BLOB) FROM outputs WHERE key = ?"
 _INSERT = "INSERT OR REPLACE INTO outputs VALUES (?,?,?)"
@@ -65,7 +67,7 @@ class OutputCache:
     def put(self, outputs: Mapping[str, Output]) -> None:
         """A commit is slow, so rows are left to a thread that is already waiting to make one."""
         texts = {key: json.dumps(output.to_json()) for key, output in outputs.items()}
-        rows = [(key, text, digest(key, text)) for key, text in texts.items()]
+        rows = [(key, text, _checksum(key, text, outputs[key])) for key, text in texts.items()]
         with self._queueing:
             is_first = not self._unwritten
             self._unwritten += rows
@@ -117,4 +119,18 @@ class OutputCache:
 def _checked(key: str, row: tuple[bytes | None, bytes | None] | None) -> Output | None:
     """SQLite does not notice damage inside a value. The checksum does, and it counts as absent."""
     text, checksum = ((part or b"").decode(errors="replace") for part in row or (None, None))
-    return Output(**json.loads(text)) if checksum == digest(key, text) else None
+    if checksum not in (digest(key, text), digest(key, text, _READ_AS_THINKING)):
+        return None
+    output = Output(**json.loads(text))
+    return output if checksum == _checksum(key, text, output) else None
+
+
+def _checksum(key: str, text: str, output: Output) -> str:
+    """Earlier releases let stop strings fire in most families' thinking. Such a row lacks the mark
+    that a reply gets here if the model itself ended in that thinking, so it counts as absent.
+    """
+    parts = split_reply(output.text, "length")
+    ends_inside = output.finish == "stop" and parts.still_thinking
+    if ends_inside and parts.thoughts[-1].markers not in FIRST_KNOWN:
+        return digest(key, text, _READ_AS_THINKING)
+    return digest(key, text)

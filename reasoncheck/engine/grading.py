@@ -11,6 +11,7 @@ from reasoncheck.core.record import Record, Status
 from reasoncheck.core.request import Generate, Output, Request
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
+from reasoncheck.engine import opened_thinking
 from reasoncheck.models.backend import Outcome
 from reasoncheck.results.records import (
     REPEAT,
@@ -69,7 +70,8 @@ def replayed(
         kind = UnsupportedError if row.fields.get("status") == "skipped" else RequestError
         outcomes = [kind(row.text("explanation", ""))]
     else:
-        outcomes = stored_outputs(check, row)
+        opened = opened_thinking.in_replay(store, check)
+        outcomes = [opened_thinking.reopened(out, opened) for out in stored_outputs(check, row)]
     record, result = _graded(check, case, outcomes, settings)
     repeat = row.fields.get(REPEAT) if "graded" in row.fields else None
     return Attempt(placed(record, entry.id, entry.unit, repeat), result)

@@ -40,7 +40,7 @@ def free_to_think(requests: Iterable[Request]) -> list[Generate]:
 def thinks(outcome: Outcome | None) -> bool:
     if not isinstance(outcome, Output):
         return False
-    answer, unfinished = without_thinking(outcome.text)
+    answer, unfinished = without_thinking(outcome.text, outcome.finish)
     # A service that hides the thinking still counts it, and a token is at least one byte.
     hidden = (outcome.reply_tokens or 0) > len(outcome.text.encode(errors="replace")) + 16
     shown = len(outcome.text.split()) - len(answer.split()) >= _FEWEST_WORDS
@@ -94,4 +94,6 @@ def require_finished_thinking(requests: Sequence[Generate], reply: Lookup) -> No
 def _cut_off(outcome: Outcome | None) -> bool:
     if not isinstance(outcome, Output) or outcome.finish == "stop":
         return False
-    return without_thinking(outcome.text).still_thinking and not find_loop(outcome.text)
+    return without_thinking(outcome.text, outcome.finish).still_thinking and not find_loop(
+        outcome.text
+    )

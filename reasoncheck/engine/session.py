@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
 from reasoncheck.cases.store import CaseStore
@@ -16,7 +17,7 @@ from reasoncheck.core.request import Generate, Output, Request
 from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine import limit
+from reasoncheck.engine import limit, opened_thinking
 from reasoncheck.engine.cache import OutputCache
 from reasoncheck.engine.cost import cost_lines
 from reasoncheck.engine.grading import attempts, requests_for
@@ -28,6 +29,7 @@ from reasoncheck.engine.scheduler import Scheduler
 from reasoncheck.models.backend import Backend, Outcome
 from reasoncheck.models.secrets import public_spec
 from reasoncheck.models.spec import on_hub, open_backend
+from reasoncheck.replies.thinking import Markers
 from reasoncheck.results.catalog import Catalog
 
 Opener = Callable[[ModelOptions], Sequence[Backend]]
@@ -58,6 +60,7 @@ class Session:
         progress.tell(model=asdict(runners[0].info), doing=None)
         run = settings.of(RunOptions)
         self._is_function = runners[0].info.backend == "function"
+        self._has_unseen_template = runners[0].info.chat_template == "server"
         if run.repeats > 1 and not (options.is_sampled or self._is_function):
             for runner in runners:
                 runner.close()
@@ -146,7 +149,19 @@ class Session:
         """Each request is run once a run, or `again` if it was an error."""
         if again:
             self._scheduler.forget_errors(requests)
-        return self._scheduler.outcomes(requests)
+        return list(map(self._reopened, requests, self._scheduler.outcomes(requests)))
+
+    def _reopened(self, request: Request, outcome: Outcome) -> Outcome:
+        """A server is probed only once a reply has been cut off with no thinking to be seen."""
+        is_cut = isinstance(outcome, Output) and outcome.finish == "length"
+        is_free = self._has_unseen_template and not request.prompt.begun
+        if is_cut and is_free and opened_thinking.may_be_cut_thinking(outcome):
+            return opened_thinking.reopened(outcome, self._opened_by_template)
+        return outcome
+
+    @cached_property
+    def _opened_by_template(self) -> Markers | None:
+        return opened_thinking.on_server(lambda probe: self._scheduler.outcomes([probe])[0])
 
     def grade(self, check: Check[Any], cases: Sequence[Case]) -> list[Record]:
         """Run cases that are in no plan, batched together. Each has a record for each repeat."""

@@ -17,12 +17,10 @@ from reasoncheck.models.prompting import (
     raw_text,
 )
 from reasoncheck.models.runner import first_line
-from reasoncheck.replies.thinking import FAMILIES, Markers, left_open
+from reasoncheck.replies.thinking import FAMILIES, FIRST_KNOWN, Markers, left_open
 
 # Some templates print today's date, which would change every prompt overnight.
 TEMPLATE_DATE = datetime(2024, 7, 26)
-# The cache's keys have always stood for replies in which these were read as thinking.
-_FIRST_MARKERS = ("<think>", "<thinking>", "[THINK]")
 _REPLY = "An example reply"
 _SAMPLE = Prompt("Question", "Question", (("Example", _REPLY),))
 
@@ -57,14 +55,11 @@ class PromptRenderer(ABC):
     @property
     def own_markers(self) -> list[str]:
         """The markers of the template and the special tokens, on which a cached reply depends."""
-        openings = (family.opening.strip() for family in FAMILIES)
+        openings = (family.opening.strip() for family in FAMILIES if family not in FIRST_KNOWN)
         return [
             opening
             for opening in openings
-            if opening not in _FIRST_MARKERS
-            and (
-                opening in self._template or any(map(self._is_special, self.tokenize(opening)[:2]))
-            )
+            if opening in self._template or any(map(self._is_special, self.tokenize(opening)[:2]))
         ]
 
     @abstractmethod

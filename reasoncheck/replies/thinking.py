@@ -35,13 +35,17 @@ _GPT_OSS = Markers(
     "<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"
 )
 _GRANITE = Markers("Here is my thought process:\n", "\n\nHere is my response:\n", kind="phrase")
-FAMILIES = (
+# Every release has read these, so a cached reply that holds no others can be trusted.
+FIRST_KNOWN = (
     THINK,
+    Markers("<thinking>\n", "\n</thinking>\n\n"),
+    Markers("[THINK]", "[/THINK]"),  # Mistral
+)
+FAMILIES = (
+    *FIRST_KNOWN,
     _GPT_OSS,
     _GRANITE,
-    Markers("<thinking>\n", "\n</thinking>\n\n"),
     Markers("<thought>\n", "\n</thought>\n\n"),  # EXAONE Deep
-    Markers("[THINK]", "[/THINK]"),  # Mistral
     Markers("<|channel>thought\n", "<channel|>"),  # Gemma 4
     Markers("<seed:think>", "</seed:think>"),  # Seed-OSS
     Markers("<mm:think>", "</mm:think>"),  # MiniMax M3

@@ -1,11 +1,15 @@
 import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from reasoncheck import UsageError
+from reasoncheck.core.digest import digest
 from tests.support.openai_stand_in import OpenAIStandIn, Reply
 from tests.support.project import HOLDS, SCRIPTED
-from tests.support.thinker import THINKER
+from tests.support.thinker import THINKER, musing
 
 CONSISTENCY = "counterfactual.consistency"
 
@@ -14,7 +18,7 @@ def test_a_thinking_model_gets_room_with_no_flag_and_is_probed_once(project, run
     project.script(thinks=400)
     first = run()
     assert (first.metrics[CONSISTENCY].count, first.summary["settings"]["max_tokens"]) == (6, 4096)
-    assert sum("youngest" in prompt for prompt in project.prompts()) == 1
+    assert len(project.events("probe")) == 2
     assert first.metrics["counterfactual.reply_tokens"].value == 404
     assert first.summary["tokens"]["reply"] == 16 * 404
 
@@ -126,3 +130,63 @@ def test_a_server_that_does_not_think_is_probed_once_and_keeps_its_limits(projec
             run(server.spec, revision="v1", limit=limit)
         assert sum("youngest" in call.message for call in server.calls) == 1
         assert (len(server.calls), {call.body["max_tokens"] for call in server.calls}) == (9, {64})
+
+
+def thinking_server(opening, ending):
+    """It has no reasoning parser, and passes on what the model wrote after the prompt."""
+
+    def reply(call):
+        thought = opening + "Ann is the answer. Wait, " + " ".join(musing(300))
+        if call.body["max_tokens"] < 400:
+            return Reply(thought[:100], None, "length")
+        return Reply(thought + ending + "Bob")
+
+    return OpenAIStandIn(reply)
+
+
+@pytest.mark.parametrize(
+    ("opening", "ending"),
+    [
+        ("", "</seed:think>"),
+        ("analysis", "assistantfinal"),
+        ("Here is my thought process: ", " Here is my response: "),
+    ],
+)
+def test_a_server_that_leaves_its_thinking_in_the_reply_gets_room(project, run, opening, ending):
+    with thinking_server(opening, ending) as server:
+        ran = run(server.spec, limit=4)
+        assert ran.summary["settings"]["max_tokens"] == 4096
+        assert ran.metrics["counterfactual.accuracy_original"].value == 0
+        with pytest.raises(UsageError, match="still thinking"):
+            run(server.spec, limit=4, max_tokens=50)
+
+
+def test_a_cut_off_thought_that_the_template_opened_is_no_answer_from_the_cache_too(project, run):
+    with thinking_server("", "</think>") as server:
+        for _ in range(2):
+            ran = run(server.spec, limit=1, max_tokens=50, revision="v1")
+            assert [case["cause"] for case in ran.cases] == ["truncated"]
+            assert ran.metrics["counterfactual.accuracy_original"].value == 0
+        assert ran.summary["requests"]["computed"] == 0
+
+
+@pytest.mark.parametrize(("whole", "right"), [("Bob?</think>Ann", 7), ("Ann", 8)])
+def test_a_replay_tells_a_cut_off_thought_by_its_other_replies(project, run, whole, right):
+    rows = [json.loads(line) for line in Path("pairs.jsonl").read_text().splitlines()]
+    rows = [row | {"output": whole, "flipped_output": whole} for row in rows]
+    rows[0]["output"] = "The answer is Ann."
+    project.write("log.jsonl", "\n".join(map(json.dumps, rows)))
+    ran = run(None, pairs=None, replay="log.jsonl")
+    assert ran.metrics["counterfactual.accuracy_original"].count == right
+
+
+def test_a_thought_that_an_earlier_release_cut_at_a_stop_string_is_asked_again(project, run):
+    with OpenAIStandIn(lambda call: "<seed:think>So") as server:
+        summaries = []
+        for as_earlier in (False, True, False):
+            summaries.append(run(server.spec, limit=1, max_tokens=50, revision="v1").summary)
+            with closing(sqlite3.connect("cache/outputs.sqlite")) as database, database:
+                database.create_function("digest", 2, digest)
+                if as_earlier:
+                    database.execute("UPDATE outputs SET checksum = digest(key, output)")
+    assert [summary["requests"]["computed"] for summary in summaries] == [2, 0, 2]

@@ -4,12 +4,21 @@ Beside the keys of `ScriptedBackend`, its script has `thinks`, the number of wor
 `slips`, the share of samples that are wrong.
 """
 
+import random
+import string
+
 from reasoncheck.core.dice import Dice
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.request import Output
 from tests.support.scripted_backend import ScriptedBackend, is_probe
 
 THINKER = "python:tests.support.thinker:Thinker"
+
+
+def musing(words):
+    """Words in which there is no loop."""
+    draw = random.Random(0)
+    return ["".join(draw.choices(string.ascii_lowercase, k=5)) for _ in range(words)]
 
 
 class Thinker(ScriptedBackend):
@@ -27,7 +36,7 @@ class Thinker(ScriptedBackend):
         answer = self.reply(item.text).removeprefix("<think>hm</think>")
         if Dice(item.text, item.request.sample).fraction() < self.script.get("slips", 0):
             answer = "Nobody"
-        words = ["<think>", *["so"] * thinks, "</think>"] * bool(thinks) + answer.split()
+        words = ["<think>", *musing(thinks), "</think>"] * bool(thinks) + answer.split()
         finish = "length" if len(words) > limit else "stop"
         counts = {"prompt_tokens": len(item.text.split()), "reply_tokens": len(words[:limit])}
         return Output(" ".join(words[:limit]), finish, item.text, **counts)
