@@ -16,6 +16,7 @@ from reasoncheck.models.rendering import PromptRenderer
 from reasoncheck.models.runner import OnReply, run_or_halve
 from reasoncheck.replies.thinking import Markers, split_reply
 
+TOO_LONG = "do not fit the model's context"
 _WORTH_A_THOUGHT = "Is 91 a prime number?"
 _TOKENS_FOR_A_MARKER = 32
 
@@ -149,7 +150,7 @@ def _require_fit(request: Request, prompt_tokens: int, context: int | None) -> N
         raise RequestError(f"the token limit is {reply}. Allow at least one token.")
     if context is not None and prompt_tokens + reply > context:
         raise RequestError(
-            f"the prompt ({prompt_tokens:,} tokens) and the reply (up to {reply:,}) do not fit "
-            f"the model's context of {context:,} tokens. Shorten the prompt, lower "
+            f"the prompt ({prompt_tokens:,} tokens) and the reply (up to {reply:,}) {TOO_LONG} "
+            f"of {context:,} tokens. Shorten the prompt, lower "
             "--rc-max-tokens, or use a model with a longer context."
         )

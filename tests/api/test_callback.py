@@ -6,9 +6,10 @@ import sys
 
 import pytest
 import torch
-from transformers import TrainerCallback
+from transformers import EarlyStoppingCallback, TrainerCallback
 
 from reasoncheck import ModelError, ReasoningCallback, UsageError, evaluate, load
+from reasoncheck.models.hf.routing import Router
 from tests.api.training import QUICK, trainer_of
 from tests.support.needs import ROOT
 from tests.support.tiny_models import save_llama
@@ -75,6 +76,75 @@ def test_slips_are_refused_before_any_training(llama, tmp_path):
     with pytest.raises(ModelError, match="sharded"):
         trainer.train()
     assert trainer.state.global_step == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "metric", "said"),
+    [
+        ({"pairs": "gone.jsonl"}, None, "gone.jsonl"),
+        ({}, "counterfactual.consistancy", "Did you mean counterfactual.consistency"),
+        ({}, "eval_counterfactual_consistency", "Did you mean counterfactual.consistency"),
+        ({}, "consistency", "Did you mean counterfactual.consistency"),
+        ({}, "proofs.accuracy", "Add proofs"),
+        ({}, "gates_passed", "Give the callback a gate"),
+    ],
+)
+def test_what_would_end_training_later_is_refused_at_once(llama, tmp_path, options, metric, said):
+    callback = ReasoningCallback(**QUICK, **options)
+    trainer = trainer_of(llama, tmp_path, [callback], metric_for_best_model=metric)
+    with pytest.raises(UsageError, match=said):
+        trainer.train()
+    assert trainer.state.global_step == 0
+
+
+def test_early_stopping_must_come_after_it_only_to_read_its_metrics(llama, tmp_path):
+    def train(metric):
+        callbacks = [EarlyStoppingCallback(), ReasoningCallback(**QUICK)]
+        trainer = trainer_of(llama, tmp_path, callbacks, metric_for_best_model=metric, max_steps=1)
+        return trainer.train().global_step
+
+    assert train("loss") == 1
+    with pytest.raises(UsageError, match="List it after ReasoningCallback"):
+        train(METRIC)
+
+
+@pytest.mark.parametrize("fault", ["memory", "memory for one prompt", "folder"])
+def test_a_step_that_cannot_be_evaluated_is_passed_over(llama, tmp_path, monkeypatch, fault):
+    callbacks = [ReasoningCallback(out=tmp_path / "runs", **QUICK), EarlyStoppingCallback(1)]
+    best = {"metric_for_best_model": METRIC, "save_strategy": "steps", "save_steps": 1}
+    trainer = trainer_of(llama, tmp_path, callbacks, **best, eval_steps=1, max_steps=3)
+    generate, failing = Router.generate, []
+
+    def short_of_memory(router, replies):
+        failing.extend(replies if fault == "memory" else replies[:1] * (not failing))
+        prompts = [reply.prompt for reply in failing]
+        if any(reply.prompt in prompts for reply in replies):
+            raise torch.OutOfMemoryError
+        generate(router, replies)
+
+    def generate_at_step(router, replies):
+        is_short = trainer.state.global_step < 3 and len(replies[0].prompt) > 150
+        (short_of_memory if is_short else generate)(router, replies)
+
+    if fault == "folder":
+        (tmp_path / "runs").mkdir()
+        for step in (1, 2):
+            (tmp_path / f"runs/step-{step}").touch()
+    else:
+        monkeypatch.setattr(Router, "generate", generate_at_step)
+        monkeypatch.setattr("gc.collect", lambda: 0)  # which takes most of each halving's time
+    assert trainer.train().global_step == 3
+    assert trainer.state.best_model_checkpoint == str(tmp_path / "checkpoint-3")
+    assert [line["step"] for line in trainer.state.log_history if METRIC in line] == [3]
+
+
+def test_the_lowest_value_is_the_best_where_lower_is_better(llama, tmp_path, monkeypatch):
+    name, values = "eval_counterfactual.same_answer", iter([0.5, 0.1, 0.9])
+    monkeypatch.setattr(ReasoningCallback, "_evaluate", lambda *_: {name: next(values)})
+    steps = {"metric_for_best_model": name, "eval_steps": 1, "max_steps": 3}
+    trainer = trainer_of(llama, tmp_path, [ReasoningCallback(**QUICK)], **steps)
+    trainer.train()
+    assert trainer.state.best_metric == 0.1
 
 
 def test_of_two_processes_one_evaluates_and_both_get_the_metrics(llama, tmp_path):
