@@ -6,12 +6,13 @@ gets a new folder beside them.
 
 import json
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 from reasoncheck import registry
 from reasoncheck.core.settings import Settings
-from reasoncheck.results.baseline import cases_of, load_baseline
+from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.stored import read_run
 from tests.support.project import Project
 
@@ -21,8 +22,8 @@ STORED = Path(__file__).parent / "format-1"
 def test_a_run_folder_serves_as_a_baseline_for_the_same_cases():
     stored = read_run(STORED / "run")
     fresh = load_baseline(registry.catalog(), STORED / "run", Settings())
-    assert cases_of(fresh.records) == cases_of(stored.records)
-    assert {check: len(ids) for check, ids in cases_of(fresh.records).items()} == {
+    assert [(r.id, r.digest) for r in fresh.records] == [(r.id, r.digest) for r in stored.records]
+    assert Counter(record.check for record in fresh.records) == {
         "counterfactual": 2,
         "proofs": 2,
         "saliency": 2,

@@ -18,9 +18,11 @@ def changes(now, before, *gates):
 def test_regressed_cases_come_first_with_old_beside_new(reader):
     before = [*runs.pairs({1, 2}, 4), runs.proof("a"), runs.saliency("s")]
     now = [*runs.pairs({2, 3}, 4), runs.proof("a", runs.SKIPS), runs.saliency("s", term=0.1)]
-    page = reader.open(runs.run_of(now, before, settings={"gate": [f"no_regression({STRICT})"]}))
-    assert reader.listed() == ["p1", "a", "s-original", "p0", "p2", "p3"]
-    summary = "3 regressed, 1 improved, 0 changed otherwise, 2 stayed the same."
+    same = [runs.proof(f"t{n}") for n in range(4)]
+    settings = {"gate": [f"no_regression({STRICT})"]}
+    page = reader.open(runs.run_of(now + same, before + same, settings=settings))
+    assert reader.listed()[:6] == ["p1", "a", "s-original", "p0", "p2", "p3"]
+    summary = "3 regressed, 1 improved, 0 changed otherwise, 6 stayed the same."
     assert summary in page.inner_text("#baseline")
     assert "may hold only for want of cases" in page.inner_text(".gates .warning")
 

@@ -40,8 +40,9 @@ def test_a_run_replays_serves_as_a_baseline_and_merges_from_shards(tmp_path):
     assert figures(whole)["robustness.accuracy"] == (20, 22)
     replay = reasoncheck.evaluate(replay=tmp_path / "whole/cases.jsonl", checks=["robustness"])
     assert figures(replay) == figures(whole)
-    gate = ["no_regression(robustness.accuracy)"]
-    assert reasoncheck.evaluate(model, baseline=tmp_path / "whole", gate=gate, **OPTIONS).passed
+    again = reasoncheck.evaluate(model, baseline=tmp_path / "whole", **OPTIONS)
+    change = again.summary["metrics"]["robustness.accuracy"]["change"]
+    assert (change["cases"], change["lost"]) == (22, 0)
     shards = [str(tmp_path / name) for name in "12"]
     for number, folder in enumerate(shards, 1):
         reasoncheck.evaluate(model, shard=f"{number}/2", out=folder, **OPTIONS)
