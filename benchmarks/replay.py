@@ -20,7 +20,11 @@ from benchmarks.workloads import pairs, scaled
 from reasoncheck.cli import main as reasoncheck
 
 STUDY_PAIRS = 9677
-REPLAY = ("evals/test_counterfactual.py", "--rc-replay=replies.jsonl")
+REPLAY = (
+    "evals/test_counterfactual.py",
+    "--rc-replay=replies.jsonl",
+    "-orc_gate=counterfactual.unclear<=50%",
+)
 _EMPTY = ("test_empty.py",)
 # Only our own tests need that plugin, which keeps the frames of every test that fails.
 _WITHOUT_RERUNS = ("-p", "no:rerunfailures")

@@ -105,7 +105,9 @@ def read_text(path: Path) -> str:
 
 
 def read_head(path: Path, characters: int) -> str:
-    """The start of the text, for telling its format, or "" for a binary file."""
+    """The start of the text, for telling its format, or "" for a binary file or a folder."""
+    if path.is_dir():
+        return ""
     try:
         with open_text(path, errors="replace") as file:
             return _with_lf(file.read(2 * characters + 2))[:characters]

@@ -15,7 +15,12 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
         help="compare runs on the cases that they share",
         description="Compare runs with the first and with each other, on the cases they share.",
     )
-    parser.add_argument("reference", type=Path, metavar="RUN", help="the reference run's folder")
+    parser.add_argument(
+        "reference",
+        type=Path,
+        metavar="RUN",
+        help="the reference: a run's folder, a log, or cases with outputs",
+    )
     parser.add_argument("others", type=Path, nargs="+", metavar="RUN", help="the other runs")
     parser.add_argument("-o", "--out", type=Path, metavar="OUT.html", help="write the page here")
     parser.add_argument(

@@ -6,21 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from reasoncheck.cases.store import CaseStore, StoreWriter
-from reasoncheck.core.check import Check, Origin
-from reasoncheck.core.digest import file_digest
+from reasoncheck.core.check import Check
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.folders import cache_folder, keep_from_others
 from reasoncheck.core.record import own_row
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine.replay import Replay
 from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.repeats import repeat_of
+from reasoncheck.results.replay import Replay
 from reasoncheck.results.run import StoredRun
-
-PARTIAL_REPLAY = "replay of "
 
 
 def build(catalog: Catalog, store: CaseStore, check: str, settings: Settings) -> None:
@@ -33,7 +30,7 @@ def build(catalog: Catalog, store: CaseStore, check: str, settings: Settings) ->
         if options.baseline and not store.knows_baseline:
             note_baseline(store, load_baseline(catalog, Path(options.baseline), settings))
         if options.replay:
-            _build_replay(catalog, store, Path(options.replay), options)
+            _build_replay(catalog, store, Path(options.replay), settings)
         else:
             _build(store, catalog.checks[check], settings)
     except OSError as error:
@@ -63,25 +60,24 @@ def _build(store: CaseStore, check: Check[Any], settings: Settings) -> None:
         writer.finish(loaded.origins, options)
 
 
-def _build_replay(catalog: Catalog, store: CaseStore, path: Path, options: RunOptions) -> None:
+def _build_replay(catalog: Catalog, store: CaseStore, path: Path, settings: Settings) -> None:
+    options = settings.of(RunOptions)
     with ExitStack() as files:
         writers = {
             name: StoreWriter(store, name, files.enter_context(store.rows_path(name).open("wb")))
             for name in catalog.checks
         }
-        replay, found = Replay(catalog, path), False
+        replay, replayed = Replay(catalog, path, settings), set()
         for check, row in replay.rows():
             own = own_row(row)
             if row.fields.get("graded") is not False:
                 check.outputs_from_row(own)  # A row without its outputs is refused now, not later.
             writers[check.name].add(check.case_from_row(own), row)
-            found = True
-        if not found:
-            raise UsageError(f"{path} holds nothing to replay. Name a file with stored outputs.")
-        method = f"{PARTIAL_REPLAY}{replay.why_partial}" if replay.why_partial else "replay"
-        origins = [Origin(path.name, file_digest(path), method)]
+            replayed.add(check.name)
+        origin = replay.origin()
         for name, writer in writers.items():
             cases = replay.summary.get("case_sets", {}).get(name, {})
             deselected = cases.get("available", 0) - cases.get("count", 0)
             by_unit = catalog.checks[name].applies_limit
+            origins = [origin if name in replayed else replace(origin, notes=())]
             writer.finish(origins, options, deselected=deselected, by_unit=by_unit)

@@ -60,7 +60,7 @@ class OptionTable:
         values = defaults | given
         demo = values["suite"] == "smoke" and not any(map(given.get, self._subjects()))
         if values["replay"]:
-            from reasoncheck.engine.replay import settings_of
+            from reasoncheck.results.replay import settings_of
 
             replayed = settings_of(Path(values["replay"]))
             values["suite"] = given.get("suite") or replayed.get("suite") or values["suite"]

@@ -20,7 +20,7 @@ from reasoncheck.core.request import Request
 from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine.building import PARTIAL_REPLAY, note_baseline
+from reasoncheck.engine.building import note_baseline
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Meter
 from reasoncheck.engine.rounds import watch
@@ -31,7 +31,8 @@ from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.finish import finish
 from reasoncheck.results.gate_syntax import gates_for
-from reasoncheck.results.merge import POSITION
+from reasoncheck.results.records import POSITION
+from reasoncheck.results.replay import PARTIAL_REPLAY, replayed_model
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 from reasoncheck.results.stored import SUMMARY
 
@@ -286,8 +287,7 @@ def _new_manifest(settings: Settings, selection: Json) -> Manifest:
     spec = public_spec(settings.of(ModelOptions).model)
     model: Json = {"name": spec, "backend": None}
     if replay := settings.of(RunOptions).replay:
-        # Logs of different models often differ only in their folder's name.
-        model = {"name": "/".join(Path(replay).absolute().parts[-2:]), "backend": "replay"}
+        model = replayed_model(Path(replay))
     versions = {"python": platform.python_version()}
     for package in _PACKAGES.split():
         with suppress(metadata.PackageNotFoundError):

@@ -16,6 +16,7 @@ from reasoncheck.results.causes import in_words, tally
 from reasoncheck.results.comparison import Comparison, Matchup, Standing, Table
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.paired import Change
+from reasoncheck.results.repeats import apart
 
 _MOST_LISTED = 50
 _MOST_PAIRS = 30
@@ -40,6 +41,7 @@ def comparison_page(comparison: Comparison) -> str:
         comparison=comparison,
         records=records,
         most_listed=_MOST_LISTED,
+        findings=_findings(comparison),
         cautions=_cautions(comparison),
         method=_method(comparison),
         reason=_reason,
@@ -62,7 +64,8 @@ def comparison_table(comparison: Comparison) -> str:
         for lines in (_standings, _pairs, _steps)
         if (block := "\n".join(map(printable, lines(comparison, table))))
     ]
-    notes = [*(f"Warning: {caution}" for caution in _cautions(comparison)), _method(comparison)]
+    warnings = (f"Warning: {caution}" for caution in _cautions(comparison))
+    notes = [*_findings(comparison), *warnings, _method(comparison)]
     return "\n\n".join([*blocks, *(textwrap.fill(printable(note), 100) for note in notes)])
 
 
@@ -190,6 +193,16 @@ def _reason(row: Standing) -> str:
     if row.verdict == "undecided":
         return f"a {worse} of up to {bound} is not ruled out (p = {row.p_value:.2g})"
     return f"{wording.shift(change)} (p = {row.p_value:.2g})"
+
+
+def _findings(comparison: Comparison) -> Iterator[str]:
+    """What each check says of a run beside the first."""
+    reference, *others = comparison.entrants
+    for entrant in others:
+        for name, check in comparison.catalog.checks.items():
+            if name in reference.graded and name in entrant.graded:
+                before, after = (apart(side.graded[name])[0] for side in (reference, entrant))
+                yield from (f"{entrant.label}: {said}" for said in check.changes(before, after))
 
 
 def _cautions(comparison: Comparison) -> Iterator[str]:

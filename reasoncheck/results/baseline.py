@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.records import case_of, regraded, united
 from reasoncheck.results.repeats import most_repeats
+from reasoncheck.results.replay import Replay, replayed_model, settings_of
 from reasoncheck.results.run import Manifest, StoredRun
-from reasoncheck.results.stored import read_run
+from reasoncheck.results.stored import CASES, SUMMARY, read_run
 
 # These change where and how fast a run is made, or how it is judged, but none of its outputs.
 LOCAL_SETTINGS = frozenset(
@@ -26,8 +27,13 @@ LOCAL_SETTINGS = frozenset(
 _MODEL_FIELDS = ("backend", "revision", "dtype", "device", "chat_template")
 
 
-def load_baseline(catalog: Catalog, folder: Path, settings: Settings) -> StoredRun:
-    """A complete run, graded afresh under `settings` so that both sides are scored alike."""
+def load_baseline(catalog: Catalog, path: Path, settings: Settings) -> StoredRun:
+    """A complete run, graded afresh under `settings` so that both sides are scored alike.
+
+    It is a run's folder, or anything that can be replayed.
+    """
+    if (folder := run_folder(path)) is None:
+        return _of_replay(Replay(catalog, path, settings), path)
     run = read_run(folder)
     if not run.manifest.complete:
         raise UsageError(
@@ -40,6 +46,27 @@ def load_baseline(catalog: Catalog, folder: Path, settings: Settings) -> StoredR
         )
     records = [regraded(catalog, record, settings, str(folder)) for record in run.records]
     return replace(run, records=united(records))
+
+
+def run_folder(path: Path) -> Path | None:
+    """The folder of the run that a path names, or None if it names other stored outputs."""
+    if path.is_file():
+        return path.parent if settings_of(path) else None
+    return (
+        None
+        if path.is_dir() and not any((path / name).exists() for name in (SUMMARY, CASES))
+        else path
+    )
+
+
+def _of_replay(replay: Replay, path: Path) -> StoredRun:
+    records = replay.records()
+    if replay.why_partial:
+        raise UsageError(f"{path} is {replay.why_partial}, so nothing can be compared with it.")
+    origins = {"origins": [asdict(replay.origin())]}
+    case_sets = dict.fromkeys((record.check for record in records), origins)
+    manifest = Manifest(replayed_model(path), {"replay": str(path)}, True, case_sets=case_sets)
+    return StoredRun(path, manifest, united(records))
 
 
 class Cuts(NamedTuple):
@@ -94,6 +121,9 @@ def unfairness(
     for check in checks:
         if cuts := lower_limit(catalog, check, baseline, manifest, records):
             yield cuts.sentence
+    if baseline.manifest.model.get("backend") == "replay":
+        origins = (o for cases in baseline.manifest.case_sets.values() for o in cases["origins"])
+        yield from dict.fromkeys(note for origin in origins for note in origin.get("notes", ()))
     earlier = [record for record in baseline.records if record.check in checks]
     old, new = most_repeats(earlier), most_repeats(records)
     if earlier and old != new:

@@ -217,7 +217,8 @@ def _judged(standings: Sequence[Standing], judged: Iterator[Judgement]) -> Itera
 
 
 def _entrants(catalog: Catalog, folders: Sequence[Path], labels: Sequence[str]) -> list[Entrant]:
-    settings = Settings(read_run(folders[0]).manifest.settings)
+    first = baseline.run_folder(folders[0])
+    settings = Settings(read_run(first).manifest.settings if first else None)
     runs = [baseline.load_baseline(catalog, folder, settings) for folder in folders]
     runs[1:] = [_on_cases_of(catalog, runs[0], run) for run in runs[1:]]
     graded = [graded_by_check(run.records) for run in runs]

@@ -7,12 +7,9 @@ from pathlib import Path
 from reasoncheck.core.record import Record
 from reasoncheck.results import folder
 from reasoncheck.results.catalog import Catalog
-from reasoncheck.results.records import united
+from reasoncheck.results.records import INCOMPLETE, united
 from reasoncheck.results.run import Manifest, Run, StoredRun
 from reasoncheck.results.verdict import judge
-
-# Each record of a run that did not finish has this field, so that no copy passes for a whole run.
-INCOMPLETE = "run_incomplete"
 
 
 def finish(

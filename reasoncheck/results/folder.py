@@ -30,7 +30,9 @@ _MARKS = {
 
 
 def require_apart(folder: Path, baseline: str | Path | None) -> None:
-    if baseline and Path(baseline).resolve() in (folder.resolve(), (folder / PREVIOUS).resolve()):
+    named = Path(baseline).resolve() if baseline else None
+    named = named.parent if named and named.name == CASES else named
+    if named in (folder.resolve(), (folder / PREVIOUS).resolve()):
         raise UsageError(
             f"the baseline {baseline} is inside this run's folder, and would be replaced. "
             "Move it elsewhere, or choose another folder with --rc-out."

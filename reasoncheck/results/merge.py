@@ -8,11 +8,9 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.results.baseline import differences
-from reasoncheck.results.records import united
+from reasoncheck.results.records import POSITION, united
 from reasoncheck.results.run import Manifest, StoredRun
 
-# A shard's records carry their places in the whole run under this key.
-POSITION = "position_in_run"
 _JUDGING = ("gate", "partial", "max_errors")
 
 

@@ -17,6 +17,10 @@ from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.causes import explained
 
 REPEAT = "repeat"
+# A shard's records carry their places in the whole run under this key.
+POSITION = "position_in_run"
+# Each record of a run that did not finish has this field, so that no copy passes for a whole run.
+INCOMPLETE = "run_incomplete"
 
 
 def graded_record(check: str, case: Case, outputs: Sequence[Output], result: Result) -> Record:

@@ -110,7 +110,7 @@ def _lacking_in_replay(
 def _unless_refused(decision: Decision, refused: Mapping[str, str]) -> Decision:
     if decision.against or decision.gate not in refused:
         return decision
-    return Decision(decision.gate, decision.metric, "failed", f"this {refused[decision.gate]}")
+    return replace(decision, status="failed", detail=f"this {refused[decision.gate]}", warning=None)
 
 
 def _is_spot_check(manifest: Manifest, gates: Sequence[Gate], baseline: StoredRun | None) -> bool:

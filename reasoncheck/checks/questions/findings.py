@@ -15,10 +15,10 @@ def findings(records: Sequence[Record]) -> Findings:
         theirs = sum(r.status == "missed" and _by_harness(r) for r in both)
         figures = {"harness": {"compared": len(both), "only_we": ours, "only_it": theirs}}
         sentences.append(
-            f"The log's own score differs from ours on {ours + theirs:,} of {len(both):,} replies: "
-            f"{ours:,} are right only by our reading, and {theirs:,} only by the log's."
+            f"The log's own score differs from ours on {ours + theirs:,} of {len(both):,} replies. "
+            f"Only our reading credits {ours:,}, and only the log's {theirs:,}."
             if ours + theirs
-            else f"The log's own score agrees with ours on all {len(both):,} replies."
+            else "The log's own score agrees with ours on every reply."
         )
     return Findings((*sentences, *_taken_as_logged(records, "The log")), figures)
 
