@@ -5,8 +5,9 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
+from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import ModelError, ReasoncheckError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Request, require_known_kind
@@ -72,6 +73,23 @@ class Scheduler:
         self._threads: list[threading.Thread] = []
         self._ahead = self.needs_counts = False
         self._failure: ReasoncheckError | None = None
+
+    def require_same_model(self) -> None:
+        """Refuse a server that says it has another model than the one whose replies are cached."""
+        served = getattr(self._backend, "served", None)
+        if not (self._cache and served and (now := served())):
+            return
+        self._progress.tell(model=asdict(self._backend.info))
+        key = digest("served", self._backend.info.identity)
+        (before,) = self._cache.get([key])
+        if before is None:
+            self._cache.put({key: Output(now)})
+        elif before.text != now:
+            raise ModelError(
+                f"the replies that are kept under --rc-revision={self._options.revision} came from "
+                f"{before.text}, but the server now has {now}. Give this model a revision of its "
+                "own, or serve the earlier one again."
+            )
 
     def plan(self, requests: Iterable[Request]) -> None:
         """Add what the cache lacks to the plan. These requests share batches with no others."""
@@ -264,6 +282,7 @@ class Scheduler:
             if id(runner) not in self._loaded:
                 with self._progress.loading():
                     runner.load([_as_sent(item, self._chat) for item in self._plan or batch])
+                self.require_same_model()  # a server may have come up only now
                 with self._changed:
                     self._loaded.add(id(runner))
                     self._changed.notify_all()

@@ -76,6 +76,8 @@ class Session:
         self._is_unnamed = bool(why or self._is_function) and not runners[0].info.identity
         self._scheduler = Scheduler(runners, options, self._cache, progress)
         self._scheduler.needs_counts = any("reply_tokens" in gate for gate in run.gate)
+        if not run.dry_run:
+            self._scheduler.require_same_model()
         if shared or runners[1:] or hasattr(runners[0], "slots"):
             self._scheduler.start()
 

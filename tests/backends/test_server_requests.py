@@ -1,6 +1,7 @@
 """What an OpenAI-compatible server is sent."""
 
 import threading
+from functools import partial
 from itertools import cycle
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import reasoncheck
 from reasoncheck.core.errors import ModelError, RequestError
 from tests.backends.asking import ask, request, texts
+from tests.support.kobold_stand_in import KoboldStandIn
 from tests.support.openai_stand_in import Response, refusal
 
 OPENAI_FIELDS = {"model", "messages", "max_tokens", "temperature", "top_p", "stop", "seed"}
@@ -180,6 +182,55 @@ def test_outputs_are_reused_only_for_a_named_revision(serve, backend):
     ]
     assert len({each.info.identity for each in variants} - {None}) == len(variants)
     assert backend(f"{server.spec}?api-key=k", revision="a").info == variants[0].info
+
+
+CACHED = {"checks": "counterfactual", "limit": 2, "revision": "r", "max_tokens": 9}
+
+
+def listing(server, *entries):
+    usual = partial(type(server).respond, server)
+    server.models = None
+    server.respond = lambda got: usual(got) if got.body else Response(body={"data": entries})
+
+
+@pytest.mark.parametrize(
+    ("named", "later"),
+    [
+        (None, [{"id": "ckpt-200"}]),
+        (None, [{"id": "ckpt-100", "root": "/runs/retrained"}]),
+        ("ckpt-100", [{"id": "ckpt-200"}]),
+        ("ckpt-100", [{"id": "ckpt-200"}, {"id": "ckpt-300"}]),
+    ],
+)
+def test_a_revision_is_refused_once_the_server_has_another_model(serve, tmp_path, named, later):
+    server = serve(models=("ckpt-100",))
+    run = partial(reasoncheck.evaluate, server.spec, served_model=named, cache=tmp_path, **CACHED)
+    run()
+    listing(server, *later)
+    for limit in (2, 3):
+        with pytest.raises(ModelError, match="revision=r came from ckpt-100, but the server now"):
+            run(limit=limit)
+    assert len(server.calls) == 4
+
+
+def test_so_it_is_on_koboldcpp(serve, tmp_path):
+    server = serve(kind=KoboldStandIn)
+    reasoncheck.evaluate(server.spec, cache=tmp_path, **CACHED)
+    server.model = "koboldcpp/another"
+    with pytest.raises(ModelError, match="now has koboldcpp/another"):
+        reasoncheck.evaluate(server.spec, cache=tmp_path, **CACHED)
+
+
+def test_the_cache_serves_a_model_that_is_still_listed_or_cannot_be_reached(serve, tmp_path):
+    server = serve(models=("mine",))
+    run = partial(reasoncheck.evaluate, server.spec, served_model="mine", cache=tmp_path, **CACHED)
+    first = run()
+    server.models = ("added", "mine")
+    again = run()
+    assert again.summary["model"] == first.summary["model"]
+    server.stop()
+    for ran in (again, run()):
+        assert (ran.summary["requests"], ran.cases) == ({"computed": 0, "cached": 4}, first.cases)
 
 
 def answering_as(serve, listed, *answering):

@@ -31,12 +31,13 @@ from reasoncheck.replies.thinking import CLOSE, OPEN, without_thinking
 PROBE = Generate(Prompt(raw="One, two,", message="Say yes."), max_tokens=16)
 FAILURES_IN_A_ROW = 8
 _ROWS_A_CONNECTION = 4
+_SECONDS_TO_SAY_WHAT_IT_SERVES = 5
 # Keys such as "none" and "EMPTY" are placeholders, and words that an answer may hold.
 _SHORTEST_SECRET_IN_A_REPLY = 8
 
 
 class ServerBackend(ABC):
-    """A subclass speaks one API. Nothing is sent before `load`, and no prompt before `run`.
+    """A subclass speaks one API. Nothing is sent unasked, and no prompt before `run`.
 
     `run` may be called from any number of threads, and `slots` requests are in flight at most. A
     `ModelError` is raised in all of them. `close` ends them with `CancelledError`.
@@ -75,6 +76,7 @@ class ServerBackend(ABC):
         self.limits = BatchLimits(_ROWS_A_CONNECTION * options.concurrency, sys.maxsize)
         # None until a reply shows that the server's template does not open a thought unseen.
         self._send_stops: bool | None = None if chat else True
+        self._served: str | None = None
         self._replies = 0
         self._failures_in_a_row = 0
         self._signs_of_life = 0
@@ -87,6 +89,10 @@ class ServerBackend(ABC):
     @abstractmethod
     async def _meet(self) -> None:
         """Check that the server is there, and learn what it serves."""
+
+    @abstractmethod
+    async def _ask_what_it_serves(self, connection: Connection) -> str | None:
+        """Words that change when the server is given another model. None if it does not say."""
 
     @abstractmethod
     async def _complete(self, request: Generate, text: str) -> Completion:
@@ -112,6 +118,18 @@ class ServerBackend(ABC):
             text = raw_text(request.prompt, self._options)
         _, seeds = reseeded(self._options.request_fields, text, request.sample)
         return Prepared(request, text, seeds=seeds)
+
+    def served(self) -> str | None:
+        """What the server says that it serves, or None if it does not say so at the first try."""
+        if self._served is None:
+            quick = replace(self._options, timeout=_SECONDS_TO_SAY_WHAT_IT_SERVES)
+            loop, connection = LoopThread(), Connection(self._address, quick)
+            try:
+                served = loop.wait_for(self._ask_what_it_serves(connection))
+            finally:
+                loop.close(connection.close)
+            self._served = served and connection.quote(served)
+        return self._served
 
     def load(self, plan: Sequence[Prepared]) -> None:
         with self._loading:

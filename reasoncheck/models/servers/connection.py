@@ -112,13 +112,17 @@ class Connection:
                 else:
                     raise
 
-    async def greeting(self, path: str) -> str:
-        """The text of a page, or "" if there is none."""
+    async def page(self, path: str) -> str:
+        """The text of a page, or "" if the first try does not bring one."""
         try:
             response = await self._exchange(path, None)
         except FailedError:
             return ""
         return response.text if response.status == 200 else ""
+
+    async def json_page(self, path: str) -> Json:
+        data = _parsed(await self.page(path))
+        return data if isinstance(data, dict) else {}
 
     def quote(self, said: object) -> str:
         """The server's own words, made safe and short enough for an error message."""
@@ -193,10 +197,7 @@ class Connection:
         return self.quote(said if said and isinstance(said, str) else type(error).__name__)
 
     def _read(self, response: _HttpAnswer) -> Json:
-        try:
-            data = json.loads(response.text)
-        except (ValueError, RecursionError):
-            data = response.text
+        data = _parsed(response.text)
         status, is_success = response.status, 200 <= response.status < 300
         if is_success and isinstance(data, dict) and not data.get("error"):
             return data
@@ -259,6 +260,13 @@ def wait_before_retry(tries: int, asked: float | None) -> float:
     if asked is not None:
         return min(asked, LONGEST_WAIT_S)
     return min(FIRST_WAIT_S * 2.0 ** min(tries, 16), LONGEST_WAIT_S) * random.uniform(0.75, 1)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _date(text: str) -> datetime | None:

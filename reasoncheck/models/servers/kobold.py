@@ -15,7 +15,7 @@ from reasoncheck.models.servers.completion import (
     counted,
     read_finish,
 )
-from reasoncheck.models.servers.connection import FailedError, RefusedError
+from reasoncheck.models.servers.connection import Connection, FailedError, RefusedError
 from reasoncheck.models.servers.fields import LARGEST_SEED, merged
 
 _OFF: Json = {
@@ -71,6 +71,13 @@ class KoboldBackend(ServerBackend):
                 "Check the URL, or leave out --rc-served-model."
             )
         self._note(served_model=served, context=self._context)
+
+    async def _ask_what_it_serves(self, connection: Connection) -> str | None:
+        name = str((await connection.json_page(f"{self._api}/v1/model")).get("result", "inactive"))
+        if name.endswith(("inactive", "protected-model")):
+            return None
+        self._note(served_model=connection.quote(name))
+        return name
 
     async def _complete(self, request: Generate, text: str) -> Completion:
         # KoboldCpp drops the start of a prompt that does not fit, and says nothing.

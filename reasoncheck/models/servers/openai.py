@@ -21,6 +21,7 @@ from reasoncheck.models.servers.completion import (
     read_finish,
 )
 from reasoncheck.models.servers.connection import (
+    Connection,
     DeniedError,
     FailedError,
     RefusedError,
@@ -127,6 +128,13 @@ class OpenAIBackend(ServerBackend):
             raise ModelError(f"the server at {self._url} has several models. {self._choose()}")
         await self._recognize(models.entry or next(iter(models.entries.values()), {}))
 
+    async def _ask_what_it_serves(self, connection: Connection) -> str | None:
+        listed = (await connection.json_page(f"{self._base}/models")).get("data")
+        models = ServedModels(listed, self._options.served_model)
+        if models.asked:
+            self._note(served_model=connection.quote(models.asked))
+        return models.description
+
     async def _listed(self) -> object:
         """A gateway may list nothing, and a key may be good for prompts alone."""
         try:
@@ -155,7 +163,7 @@ class OpenAIBackend(ServerBackend):
             self._is_llama_cpp = True
         elif (
             ":" in str(entry.get("id"))  # Ollama's names always end in a tag
-            and await self._connection.greeting(f"{root}/") == ollama.GREETING
+            and await self._connection.page(f"{root}/") == ollama.GREETING
         ):
             self._ollama = ollama.Ollama(self._connection, root, self._options)
             self._note(server="Ollama")
