@@ -14,8 +14,7 @@ from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
-
-import httpx
+from urllib.request import urlopen
 
 from benchmarks.ratio import Ratio
 from benchmarks.workloads import scaled
@@ -50,13 +49,13 @@ def _uneven_replies(scale: float) -> list[Ratio]:
 
 def _server_that_dies(asked: int = 256, answered: int = 202, wait: float = 0.125) -> Ratio:
     with _server() as url, tempfile.TemporaryDirectory() as cache:
-        httpx.post(f"{url}/fail-after", json=answered)
+        _call(f"{url}/fail-after", answered)
         with suppress(ModelError):
             _ask(url, cache, [wait] * asked)
         time.sleep(2 * wait)  # or a request that was given up would still be answered
-        httpx.post(f"{url}/fail-after", json=None)
+        _call(f"{url}/fail-after")
         _ask(url, cache, [wait] * asked)
-        again = len(httpx.get(f"{url}/replies").json()) - answered
+        again = len(_call(f"{url}/replies")) - answered
     work = f"the server's time for a rerun, after it died at {answered} of {asked} replies"
     note = f"{asked - again} replies were kept"
     return Ratio(work, "the missing replies", again * wait, (asked - answered) * wait, 1, note)
@@ -92,8 +91,13 @@ def _ask(url: str, cache: str, waits: list[float]) -> None:
 
 def _seconds(url: str) -> tuple[float, float]:
     """The time that the server's slots were busy, and that from its first request to its last."""
-    starts, ends = zip(*httpx.get(f"{url}/replies").json(), strict=True)
+    starts, ends = zip(*_call(f"{url}/replies"), strict=True)
     return sum(ends) - sum(starts), max(ends) - min(starts)
+
+
+def _call(url: str, body: object = None) -> Any:
+    with urlopen(url, json.dumps(body).encode()) as response:
+        return json.load(response)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 
 from reasoncheck.core.errors import RequestError, UnsupportedError
@@ -13,7 +12,7 @@ from reasoncheck.models.servers.begun import QUESTION
 from tests.backends.asking import ask, texts
 from tests.support.chat_stand_in import ChatStandIn
 from tests.support.kobold_stand_in import KoboldStandIn
-from tests.support.llama_server import llama_server
+from tests.support.llama_server import fetch, llama_server
 from tests.support.ollama_stand_in import OllamaStandIn
 from tests.support.openai_stand_in import Reply, Response, refusal
 
@@ -190,10 +189,10 @@ def test_a_real_llama_server_is_found_to_start_a_new_turn(
     """A gateway in front of it passes on only the fields that it knows."""
     flags = ("--ctx-size", "512", "--parallel", "1", "--no-prefill-assistant")
     server = stack.enter_context(llama_server(scripted_gguf, tmp_path / "log", *flags))
-    client = stack.enter_context(httpx.Client(base_url=server.spec.removeprefix("openai:")))
+    url = f"{server.spec.removeprefix('openai:')}/chat/completions"
 
     def forward(call):
         known = {name: call.body[name] for name in ("messages", "max_tokens", "temperature")}
-        return Response(body=client.post("chat/completions", json=known).json())
+        return Response(body=fetch(url, known))
 
     assert "starts a new turn" in str(ask(backend(serve(forward).spec), begun("So 1"))[0])

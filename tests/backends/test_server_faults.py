@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import chain, repeat
 
-import httpx
 import pytest
 
 from reasoncheck.core.errors import ModelError, RequestError
@@ -93,7 +92,7 @@ def test_retry_after_is_honoured_in_both_forms_and_bounded(serve, backend, waits
     ],
 )
 def test_a_date_is_read_by_the_servers_clock(value, seconds):
-    assert connection.retry_after(httpx.Headers({"Retry-After": value, "Date": NOON})) == seconds
+    assert connection.retry_after({"Retry-After": value, "Date": NOON}) == seconds
 
 
 def test_waits_grow_when_the_server_names_none(serve, backend, waits):

@@ -184,6 +184,24 @@ def test_outputs_are_reused_only_for_a_named_revision(serve, backend):
     assert backend(f"{server.spec}?api-key=k", revision="a").info == variants[0].info
 
 
+IDENTITIES_AS_RELEASED = {
+    "LocalHost:8000": "8dcd7c621a05",
+    "https://host.invalid:443/v1/": "91004c4a0cde",
+    "HTTP://host.invalid:80/v1": "7053089c5634",
+    "http://me:p%40ss@[2001:DB8:0:0::1]:8000/v1": "8439387ce35b",
+    "https://bücher.invalid/modèle 1/v1": "5aff73dc5e40",
+    "http://host.invalid/%7euser/a%2fb/100%/{x}|y": "4741c122de4e",
+    "http://host.invalid//a/./b/../v1": "0219db808051",
+    "http://host.invalid/v1?m=a+b%2fc&d={é} x&key=k#top": "0a4135f1055c",
+    "http://host.invalid/sk-Zq81gateway/v1": "114eba1f386d",
+}
+
+
+@pytest.mark.parametrize(("url", "identity"), IDENTITIES_AS_RELEASED.items())
+def test_an_awkward_url_keeps_its_cache_key(backend, url, identity):
+    assert backend(f"openai:{url}", revision="r").info.identity[:12] == identity
+
+
 CACHED = {"checks": "counterfactual", "limit": 2, "revision": "r", "max_tokens": 9}
 
 

@@ -27,7 +27,7 @@ UNRELATED = """
         assert 1 == 2
 
     def test_nothing_heavy():
-        heavy = {"torch", "spacy", "scipy", "numpy", "transformers", "pyarrow", "httpx"}
+        heavy = {"torch", "spacy", "scipy", "numpy", "transformers", "pyarrow", "aiohttp"}
         assert not heavy & set(sys.modules)
         assert not [name for name in sys.modules if name.endswith(".check") and "reason" in name]
 """

@@ -1,11 +1,11 @@
 """A real llama-server on loopback."""
 
+import json
 import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-
-import httpx
+from urllib.request import Request, urlopen
 
 from tests.support import needs
 
@@ -28,12 +28,17 @@ def llama_server(model, log, *flags):
         process.wait()
 
 
+def fetch(url, body=None):
+    """GET, or POST `body`, and give the JSON answer."""
+    data = None if body is None else json.dumps(body).encode()
+    with urlopen(Request(url, data, {"Content-Type": "application/json"})) as response:
+        return json.load(response)
+
+
 def _wait_until_healthy(process, url, log):
     deadline = time.monotonic() + 120
-    with httpx.Client() as client:
-        while process.poll() is None and time.monotonic() < deadline:
-            with suppress(httpx.TransportError):
-                if client.get(url).is_success:
-                    return
-            time.sleep(0.05)
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError):
+            return fetch(url)
+        time.sleep(0.05)
     raise RuntimeError(f"llama-server did not start:\n{log.read_text(errors='replace')[-2000:]}")

@@ -3,18 +3,21 @@
 import os
 import re
 from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
-from urllib.parse import urlsplit
+from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
-import httpx
+from yarl import URL
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.secrets import HIDDEN, field_secrets, public_path, public_spec, spec_secrets
 
 _CREDENTIAL = re.compile("key|token|secret|pass|auth|sig|code", re.IGNORECASE)
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_UNESCAPED = "!$%&'()*+,/:;=?@[\\]^|"
 _AZURE = re.compile(r"azure|/openai/deployments/|/openai/v1|[?&]api-version=", re.IGNORECASE)
 
 
@@ -55,8 +58,10 @@ def read_address(options: ModelOptions) -> ServerAddress:
             "be a secret. Run the case with the whole URL in --rc-model."
         )
     url = _parse(options.model)
-    proxy = _proxy(url)
-    withholds_key = not (options.api_key_env or url.userinfo or _gets_default_key(url, proxy))
+    netloc, path, query = _as_typed(url, _text_of(options.model))
+    has_user = bool(url.user or url.password)
+    proxy = None if proxy_bypass(netloc) else _proxy(url.scheme)
+    withholds_key = not (options.api_key_env or has_user or _gets_default_key(url, proxy))
     key = "" if withholds_key else os.environ.get(options.key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise ModelError(
@@ -65,15 +70,15 @@ def read_address(options: ModelOptions) -> ServerAddress:
         )
     is_azure = _AZURE.search(f"{url} {options.key_variable}") is not None
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    if url.userinfo:
-        basic = b64encode(f"{url.username}:{url.password}".encode()).decode()
+    if has_user:
+        basic = b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
         headers = {"Authorization": f"Basic {basic}"}
     elif key and is_azure and not key.startswith("eyJ"):  # an Entra ID token is a bearer's alone
         headers["api-key"] = key
     return ServerAddress(
-        origin=f"{url.scheme}://{url.netloc.decode()}",
-        path=url.raw_path.decode().partition("?")[0].rstrip("/"),
-        query=url.query.decode(),
+        origin=f"{url.scheme}://{netloc}",
+        path=path,
+        query=query,
         proxy=proxy,
         is_azure=is_azure,
         withholds_key=withholds_key,
@@ -82,46 +87,49 @@ def read_address(options: ModelOptions) -> ServerAddress:
     )
 
 
-def _proxy(url: httpx.URL) -> str | None:
+def _proxy(scheme: str) -> str | None:
     """Looked up once. aiohttp would do it in a thread for each request, and read .netrc too."""
-    if proxy_bypass(url.netloc.decode()):
-        return None
-    proxy = getproxies().get(url.scheme) or getproxies().get("all")
+    proxy = getproxies().get(scheme) or getproxies().get("all")
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def _gets_default_key(url: httpx.URL, proxy: str | None) -> bool:
+def _gets_default_key(url: URL, proxy: str | None) -> bool:
     """Whether the key would reach only OpenAI, or would never leave this machine."""
     if url.scheme == "https" and f".{url.host}".endswith(".api.openai.com"):
         return True
-    return _is_loopback(url.host) and (not proxy or _is_loopback(urlsplit(proxy).hostname or ""))
+    return _is_loopback(url.host) and (not proxy or _is_loopback(URL(proxy).host))
 
 
-def _is_loopback(host: str) -> bool:
+def _is_loopback(host: str | None) -> bool:
     try:
-        return ip_address(host).is_loopback
+        return ip_address(host or "").is_loopback
     except ValueError:
         return host == "localhost"
 
 
-def _parse(spec: str) -> httpx.URL:
-    try:
-        url, public = _url_of(spec), _url_of(public_spec(spec))
+def _parse(spec: str) -> URL:
+    with suppress(ValueError):  # whose message may quote the password
+        url, public = URL(_text_of(spec)), URL(_text_of(public_spec(spec)))
         # They differ when part of a password would be taken for the host.
-        if url.scheme in ("http", "https") and url.netloc == public.netloc and _has_host(url):
+        if url.scheme in _DEFAULT_PORTS and url.host and url.origin() == public.origin():
             return url
-    except (httpx.InvalidURL, ValueError):
-        pass  # its message may quote the password
     raise ModelError(
         f"{public_spec(spec)} does not name a server. Write {spec.partition(':')[0]}:http://"
         'HOST:PORT, with any "/", "?", "#" or "@" that is not a separator percent-encoded.'
     )
 
 
-def _url_of(spec: str) -> httpx.URL:
+def _text_of(spec: str) -> str:
     text = spec.partition(":")[2].strip()
-    return httpx.URL(text if "://" in text else f"http://{text}")
+    return text if "://" in text else f"http://{text}"
 
 
-def _has_host(url: httpx.URL) -> bool:
-    return bool(url.host) and 0 <= (url.port or 0) < 2**16
+def _as_typed(url: URL, text: str) -> tuple[str, str, str]:
+    """The host and port, the path and the query. yarl would respell them, and change cache keys."""
+    typed = URL(text, encoded=True)
+    netloc = f"[{typed.raw_host}]" if ":" in str(url.host) else str(url.raw_host)
+    if typed.explicit_port not in (None, _DEFAULT_PORTS.get(text.partition(":")[0])):
+        netloc += f":{typed.explicit_port}"
+    path = URL("/." + quote(typed.raw_path, _UNESCAPED), encoded=True)
+    query = quote(typed.raw_query_string, _UNESCAPED + "`{}")
+    return netloc, url.join(path).raw_path.rstrip("/"), query

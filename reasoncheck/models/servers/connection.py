@@ -5,13 +5,13 @@ import json
 import math
 import random
 import re
+import ssl
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
-import httpx
 from yarl import URL
 
 from reasoncheck.core.errors import ModelError, RequestError
@@ -80,7 +80,7 @@ class _HttpAnswer(NamedTuple):
 
 
 class Connection:
-    """Use it from one event loop. It is on aiohttp, since httpx takes three times the CPU."""
+    """Use it from one event loop."""
 
     def __init__(self, address: ServerAddress, options: ModelOptions) -> None:
         self._address = address
@@ -155,8 +155,7 @@ class Connection:
                     return data
 
     def _open(self) -> aiohttp.ClientSession:
-        # With certifi's certificates, which a Python from python.org lacks, or SSL_CERT_FILE's.
-        tls = httpx.create_ssl_context() if self._address.origin.startswith("https") else True
+        tls = ssl.create_default_context() if self._address.origin.startswith("https") else True
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls),
             cookie_jar=aiohttp.DummyCookieJar(),
