@@ -3,9 +3,7 @@
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Prompt
 from reasoncheck.models.backend import Prepared
-from reasoncheck.replies.thinking import THINK, Markers, left_open
-
-NO_THINKING = THINK.around("")
+from reasoncheck.replies.thinking import Markers, left_open
 
 
 def chat_messages(prompt: Prompt, options: ModelOptions) -> list[dict[str, str]]:

@@ -20,6 +20,7 @@ def test_every_sampler_is_turned_off(kobold, backend):
     ask(backend(server.spec), request("Q", 9, ("Q:",)))
     wanted = {"temperature": 0, "top_k": 1, "top_p": 1, "min_p": 0, "rep_pen": 1, "mirostat": 0}
     wanted |= {"max_length": 9, "max_context_length": 4096, "stop_sequence": ["Q:"]}
+    wanted |= {"render_special": True}
     assert server.bodies[0].items() >= {**wanted, "use_default_badwordsids": False}.items()
 
 

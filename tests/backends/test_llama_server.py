@@ -6,8 +6,9 @@ import pytest
 
 from reasoncheck.core.errors import ModelError
 from tests.backends.asking import ask, request, texts
+from tests.support.gguf_export import export_gguf
 from tests.support.llama_server import llama_server
-from tests.support.scripted_model import scripted_reply
+from tests.support.scripted_model import END, save_scripted, scripted_reply
 
 
 @pytest.fixture
@@ -60,3 +61,11 @@ def test_a_name_that_it_does_not_serve_is_refused(start, backend):
         backend(server.spec, served_model="candidate").load([])
     for name in ("scripted.gguf", "scripted"):
         assert texts(backend(server.spec, served_model=name), "Q") == ["Chatting. Q:more"]
+
+
+def test_markers_that_are_special_tokens_come_through(stack, backend, tmp_path):
+    line = ["[THINK]", " Hm.", "[/THINK]", "Rome.", END]
+    folder = save_scripted(tmp_path, {"1": line}, special=("[THINK]", "[/THINK]"))
+    model = export_gguf(folder, tmp_path / "thinker.gguf", add_bos=True)
+    server = stack.enter_context(llama_server(model, tmp_path / "log", "--ctx-size", "256"))
+    assert texts(backend(server.spec, raw=True), "1") == ["[THINK] Hm.[/THINK]Rome."]

@@ -1,5 +1,6 @@
 """A server goes on from a begun reply, or is found not to, whatever its model is like."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,14 +8,17 @@ import pytest
 from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.models.backend import BEGUN, supports
-from reasoncheck.models.prompting import NO_THINKING
 from reasoncheck.models.servers.begun import QUESTION
+from reasoncheck.replies.thinking import FAMILIES, THINK
 from tests.backends.asking import ask, texts
+from tests.support import chat_stand_in
 from tests.support.chat_stand_in import ChatStandIn
 from tests.support.kobold_stand_in import KoboldStandIn
 from tests.support.llama_server import fetch, llama_server
 from tests.support.ollama_stand_in import OllamaStandIn
 from tests.support.openai_stand_in import Reply, Response, refusal
+
+NO_THINKING = THINK.around("")
 
 
 def begun(start="Ida is red.", raw="Q: Why?\nA:"):
@@ -109,6 +113,44 @@ def test_thinking_is_closed_once_and_empty(serve, backend, last_turn, unthinking
     assert texts(opened, begun()) == [" True"]
     assert server.prompts[-1].endswith(f"<assistant>{NO_THINKING}Ida is red.")
     assert server.calls[-1].body["chat_template_kwargs"] == {"enable_thinking": False, "day": 1}
+
+
+@pytest.mark.parametrize("markers", FAMILIES, ids=lambda family: family.opening.strip())
+def test_thinking_is_closed_with_the_models_own_markers(serve, backend, markers):
+    def thinker(prompt):
+        return markers.around("Hm.") + "True" if prompt.endswith("<assistant>") else " True"
+
+    server = serve(thinker, "flags", kind=ChatStandIn)
+    assert texts(backend(server.spec), begun()) == [" True"]
+    assert server.prompts[-1].endswith(f"<assistant>{markers.around('')}Ida is red.")
+
+
+@pytest.mark.parametrize(
+    ("vocabulary", "opening"),
+    [
+        ("<think>", NO_THINKING),
+        ("<seed:think>", "<seed:think></seed:think>"),
+        ("<|channel>", "<|channel>thought\n<channel|>"),
+        ("<other>", ""),
+    ],
+)
+def test_markers_that_a_parser_hides_are_found_by_their_token_count(
+    serve, backend, monkeypatch, vocabulary, opening
+):
+    def count(text):
+        return len(re.findall(rf"{re.escape(vocabulary)}|<(?:user|assistant|end)>|\w+|\S", text))
+
+    def parsed(call):
+        response = chat(call)
+        if call.body["messages"][-1]["role"] == "user":
+            response.body["choices"][0]["message"]["reasoning"] = "Hm."
+        return response
+
+    monkeypatch.setattr(chat_stand_in, "count", count)
+    server = serve(weak, "flags", kind=ChatStandIn)
+    chat, server.script = server.script, parsed
+    assert texts(backend(server.spec), begun()) == [" True"]
+    assert server.prompts[-1].endswith(f"<assistant>{opening}Ida is red.")
 
 
 def test_a_continuation_that_a_parser_files_as_thinking_is_the_reply(serve, backend):

@@ -1,8 +1,11 @@
 """How an OpenAI-compatible server's replies are read."""
 
+import re
+
 import pytest
 
 from reasoncheck.core.errors import RequestError
+from reasoncheck.replies.thinking import FAMILIES
 from tests.backends.asking import ask, request, texts
 from tests.support.openai_stand_in import Reply, Response, cut, refusal
 
@@ -24,6 +27,9 @@ PARTS = [
         (Reply("Ro", "Hm.", "length"), "<think>Hm.</think>Ro", "length"),
         (Reply(None, "Hm."), "<think>Hm.</think>", "stop"),
         (Reply("Rome", "<think>a</think>Oslo"), "<think>aOslo</think>Rome", "stop"),
+        (Reply("Rome", "a[/THINK]Oslo"), "<think>aOslo</think>Rome", "stop"),
+        (Reply("<|begin_of_box|>Rome<|im_end|></s>"), "Rome", "stop"),
+        (Reply("<s>Oslo</s> Rome"), "<s>Oslo</s> Rome", "stop"),
         (Reply("Rome", "\n\n"), "Rome", "stop"),
         (Reply(PARTS), "<think>Hm.</think>Rome", "stop"),
         (Reply("\ud800"), "\ud800", "stop"),
@@ -74,6 +80,22 @@ def test_a_model_that_begins_to_think_late_is_asked_again_only_once(serve, backe
     replies = [texts(opened, request(text, stop=("Q:",))) for text in ("easy", "hard", "hard")]
     assert replies == [["True"], *[["<think>So Q: hm</think>False "]] * 2]
     assert len(server.calls) == 4
+
+
+@pytest.mark.parametrize("markers", FAMILIES, ids=lambda family: family.opening.strip())
+@pytest.mark.parametrize("raw", [False, True], ids=["chat", "raw"])
+def test_every_familys_markers_come_through_and_no_stop_string_ends_a_thought(
+    serve, backend, markers, raw
+):
+    whole = markers.around("So Q: hm") + "True "
+
+    def vllm(call):
+        skipped = call.body.get("skip_special_tokens", True)
+        return re.sub(r"<[^>]+>|\[[^]]+]", "", whole) if skipped else whole + "Q: on"
+
+    opened = backend(serve(vllm).spec, raw=raw)
+    for _ in range(2):
+        assert texts(opened, request("A:", stop=("Q:",))) == [whole]
 
 
 def test_a_raw_prompt_may_open_the_thinking(serve, backend):

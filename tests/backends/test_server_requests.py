@@ -48,6 +48,8 @@ def test_every_setting_that_a_server_may_default_is_sent(serve, backend):
         "dynatemp_range": 0,
         "mirostat": 0,
         "ignore_eos": False,
+        "skip_special_tokens": False,
+        "spaces_between_special_tokens": False,
     }
 
 

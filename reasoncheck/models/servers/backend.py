@@ -26,7 +26,7 @@ from reasoncheck.models.servers.connection import (
 )
 from reasoncheck.models.servers.fields import reseeded
 from reasoncheck.models.servers.loop import LoopThread
-from reasoncheck.replies.thinking import CLOSE, OPEN, without_thinking
+from reasoncheck.replies.thinking import split_reply
 
 PROBE = Generate(Prompt(raw="One, two,", message="Say yes."), max_tokens=16)
 FAILURES_IN_A_ROW = 8
@@ -241,7 +241,7 @@ class ServerBackend(ABC):
         if reply is None:
             reply = await self._complete(replace(request, stop=()), prepared.text)
         text = opening + reply.text
-        if OPEN in text or CLOSE in text:
+        if split_reply(text, reply.finish).thoughts:
             self._send_stops = False
         elif self._send_stops is None and reply.finish == "stop":
             self._send_stops = True
@@ -261,7 +261,8 @@ class ServerBackend(ABC):
             reply = await self._complete(request, text)
         except RefusedError:
             return None  # some models take no stop strings, and others only a few
-        thinking = without_thinking(reply.text).still_thinking or (
+        # A stop string may have cut it off, as the limit would.
+        thinking = split_reply(reply.text, "length").still_thinking or (
             reply.reasoning.strip() and not reply.content.strip()
         )
         return None if thinking else reply

@@ -10,10 +10,15 @@ from dataclasses import dataclass, replace
 
 from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.row import Json
-from reasoncheck.models.prompting import NO_THINKING
 from reasoncheck.models.servers.completion import Completion
 from reasoncheck.models.servers.connection import RefusedError
-from reasoncheck.replies.thinking import without_thinking
+from reasoncheck.replies.thinking import (
+    FAMILIES,
+    MARKER_TOKENS,
+    Markers,
+    split_reply,
+    without_thinking,
+)
 
 PROBE_TOKENS = 16
 _COUNT = "one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve"
@@ -90,14 +95,33 @@ async def find_continuing(ask: Sender, ways: Sequence[Continuing]) -> Continuing
         raise UnsupportedError(
             f"the server ignores a begun reply: it ends it, and starts a new turn. {_REMEDY}"
         )
-    thinks = without_thinking(plain.text).answer != plain.text
-    if thinks and way.may_lack_thinking and (added <= 0 or turn_marks < 2):
-        try:
-            await ask([NO_THINKING + _ONE_TOKEN], way.fields)
-        except RefusedError:
-            return way  # its template takes thinking out of every reply, and so opens none
-        return replace(way, opening=NO_THINKING)
+    thoughts = split_reply(plain.text, plain.finish).thoughts
+    if not (thoughts and way.may_lack_thinking and (added <= 0 or turn_marks < 2)):
+        return way
+    markers: Markers | None = thoughts[0].markers
+    if (plain.reasoning or plain.thought_unseen) and after_short:
+        markers = await _markers_in_vocabulary(ask, way, after_short)
+    # A template that refuses the markers takes thinking out of every reply, and so opens none.
+    if markers and await _tokens_with(ask, way, markers.around("") + _ONE_TOKEN) is not None:
+        return replace(way, opening=markers.around(""))
     return way
+
+
+async def _markers_in_vocabulary(ask: Sender, way: Continuing, with_one: int) -> Markers | None:
+    """The server's parser hides the model's markers. They are those that count as one token."""
+    for family in FAMILIES:
+        token = next(filter(family.opening.startswith, MARKER_TOKENS), None)
+        if token and await _tokens_with(ask, way, token) == with_one:
+            return family
+    return None
+
+
+async def _tokens_with(ask: Sender, way: Continuing, begun: str) -> int | None:
+    """The prompt's tokens with that begun reply, or None if the server refuses it."""
+    try:
+        return (await ask([begun], way.fields)).prompt_tokens or 0
+    except RefusedError:
+        return None
 
 
 async def _flags_shorten(ask: Sender, way: Continuing, tokens: int) -> bool:

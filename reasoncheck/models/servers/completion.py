@@ -6,12 +6,16 @@ from typing import Literal
 
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.row import Json
-from reasoncheck.replies.thinking import CLOSE, OPEN
+from reasoncheck.replies.thinking import CLOSE, MARKER_TOKENS, OPEN, split_reply
 
 # No server's context is this small, so a lower count of prompt tokens is a placeholder.
 _SMALLEST_CONTEXT = 128
 # Servers differ on whether the first and the end token count.
 _COUNTING_SLACK = 2
+# Servers are asked to leave special tokens in, for the markers of thinking. The others go here.
+_SPECIAL_TOKEN = re.compile(
+    r"<[|\uff5c][^<>\s]+[|\uff5c]>|<(/s|(seed:)?eos|pad|end_of_turn|turn\|)>(?=\s*$)"
+)
 _FINISHES: dict[str, Literal["stop", "length"]] = {
     **dict.fromkeys(("stop", "eos", "eos_token", "stop_sequence", "end_turn"), "stop"),
     **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
@@ -39,10 +43,14 @@ class Completion:
     def text(self) -> str:
         """With the reasoning in tags, left open if the token limit cut it off."""
         unfinished = self.finish == "length" and not self.content.strip()
+        content = _SPECIAL_TOKEN.sub(lambda t: t[0] if t[0] in MARKER_TOKENS else "", self.content)
         if not self.reasoning.strip():
-            return OPEN if unfinished and self.thought_unseen else self.content
-        thought = self.reasoning.replace(OPEN, "").replace(CLOSE, "")
-        return f"{OPEN}{thought}" if unfinished else f"{OPEN}{thought}{CLOSE}{self.content}"
+            return OPEN if unfinished and self.thought_unseen else content
+        # A marker that the server's parser left in would end the thought early.
+        parts = split_reply(self.reasoning)
+        spans = sorted(parts.answer + [thought[:2] for thought in parts.thoughts])
+        thought = "".join(self.reasoning[start:end] for start, end in spans)
+        return f"{OPEN}{thought}" if unfinished else f"{OPEN}{thought}{CLOSE}{content}"
 
 
 def read_finish(reason: object) -> Literal["stop", "length"] | None:

@@ -32,6 +32,7 @@ _OFF: Json = {
     "dry_multiplier": 0.0,
     "xtc_probability": 0.0,
     "use_default_badwordsids": False,  # true bans the end token
+    "render_special": True,  # many markers of thinking are special tokens
     "trim_stop": False,  # the stop string is the only sign of why a reply ended
 }
 

@@ -29,6 +29,7 @@ from reasoncheck.models.servers.connection import (
 )
 from reasoncheck.models.servers.fields import merged
 from reasoncheck.models.servers.served import ServedModels
+from reasoncheck.replies.thinking import MARKER_TOKENS
 
 
 def read_reply(data: Json) -> Completion | None:
@@ -88,6 +89,8 @@ _OFF: dict[str, tuple[float, ...]] = {
     "dynatemp_range": (0.0,),
     "mirostat": (0,),
     "ignore_eos": (False,),
+    "skip_special_tokens": (False,),  # vLLM, SGLang: many markers of thinking are such tokens
+    "spaces_between_special_tokens": (False,),
 }
 _ANSWER_TO_ANY_NAME = ("llamacpp", "koboldcpp")
 # In place of a reply, OpenAI sends this refusal when thinking has used up the token limit.
@@ -245,6 +248,10 @@ class OpenAIBackend(ServerBackend):
 
     def _body(self, request: Generate, text: str, dialect: _Dialect) -> Json:
         body: Json = {**dialect.off, **self._asked, dialect.limit_name: request.max_tokens}
+        if self._is_llama_cpp:
+            body["preserved_tokens"] = sorted(MARKER_TOKENS)
+        if self._kobold_context:
+            body["render_special"] = True
         if self._models.asked:
             body["model"] = self._models.asked
         if not self._chat:
