@@ -1,8 +1,7 @@
 """Servers that speak OpenAI's API, such as vLLM, llama.cpp and Ollama."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
@@ -17,8 +16,6 @@ from reasoncheck.models.servers.completion import (
     check_prompt_was_read,
     check_reply_had_room,
     count,
-    counted,
-    read_finish,
 )
 from reasoncheck.models.servers.connection import (
     Connection,
@@ -27,84 +24,16 @@ from reasoncheck.models.servers.connection import (
     RefusedError,
     TimedOutError,
 )
+from reasoncheck.models.servers.dialect import Dialect, negotiate
 from reasoncheck.models.servers.fields import merged
+from reasoncheck.models.servers.openai_replies import read_reply, with_usage
 from reasoncheck.models.servers.served import ServedModels
 from reasoncheck.replies.thinking import MARKER_TOKENS
 
-
-def read_reply(data: Json) -> Completion | None:
-    """The first choice, or None if `data` holds none. Null content is a blank reply."""
-    choices = data.get("choices")
-    if not (isinstance(choices, list) and choices and isinstance(choices[0], dict)):
-        return None
-    choice = choices[0]
-    finish = read_finish(choice.get("finish_reason"))
-    message = choice.get("message")
-    if not isinstance(message, dict):
-        return Completion(_text(choice["text"]), "", finish) if "text" in choice else None
-    content = message.get("content") or message.get("refusal")
-    reasoning = message.get("reasoning_content") or message.get("reasoning")
-    if not reasoning and isinstance(content, list):
-        reasoning = [part.get("thinking") for part in content if isinstance(part, dict)]
-    return Completion(_text(content), _text(reasoning), finish)
-
-
-def with_usage(reply: Completion, usage: Json) -> Completion:
-    """OpenAI counts thinking among the completion's tokens, and Gemini only in the total."""
-    read, written, total = (
-        count(usage.get(f"{n}_tokens")) for n in ("prompt", "completion", "total")
-    )
-    details = usage.get("completion_tokens_details")
-    thought = count(details.get("reasoning_tokens")) or 0 if isinstance(details, dict) else 0
-    shown = written or 0
-    if read and total:
-        written = max(shown, total - read)
-    elif thought > shown:
-        written = shown + thought
-    is_unseen = thought > 0 or (written or 0) > shown
-    return replace(counted(reply, read, written), thought_unseen=is_unseen)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return "".join(map(_text, value))
-    if isinstance(value, dict):
-        return _text(value.get("text"))
-    return "" if value is None else str(value)
-
-
-# What turns off each setting that a server may default differently, then other spellings of off.
-_OFF: dict[str, tuple[float, ...]] = {
-    "top_p": (1.0,),
-    "top_k": (-1, 0),
-    "min_p": (0.0,),
-    "frequency_penalty": (0.0,),
-    "presence_penalty": (0.0,),
-    "repetition_penalty": (1.0,),  # vLLM, SGLang
-    "repeat_penalty": (1.0,),  # llama.cpp, LM Studio
-    "dry_multiplier": (0.0,),
-    "xtc_probability": (0.0,),
-    "typical_p": (1.0,),
-    "top_n_sigma": (-1.0,),
-    "dynatemp_range": (0.0,),
-    "mirostat": (0,),
-    "ignore_eos": (False,),
-    "skip_special_tokens": (False,),  # vLLM, SGLang: many markers of thinking are such tokens
-    "spaces_between_special_tokens": (False,),
-}
 _ANSWER_TO_ANY_NAME = ("llamacpp", "koboldcpp")
 # In place of a reply, OpenAI sends this refusal when thinking has used up the token limit.
 _OUT_OF_TOKENS = "max_tokens or model output limit was reached"
 _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
-
-
-@dataclass(frozen=True)
-class _Dialect:
-    """The fields that the server takes, of those that the user did not ask for."""
-
-    off: dict[str, float]
-    limit_name: str = "max_tokens"
-    takes_seed: bool = True
 
 
 class OpenAIBackend(ServerBackend):
@@ -112,11 +41,7 @@ class OpenAIBackend(ServerBackend):
         super().__init__(options, "openai", chat=not options.raw, in_flight=options.concurrency)
         path = self._address.path
         self._base = path.removesuffix("/completions").removesuffix("/chat") if path else "/v1"
-        self._asked = _asked_for(options)
-        given = {**self._asked, **(options.request_fields or {})}
-        self._dialect = _Dialect({name: off[0] for name, off in _OFF.items() if name not in given})
-        if given.get("max_completion_tokens"):
-            self._dialect = replace(self._dialect, limit_name="max_completion_tokens")
+        self._dialect = Dialect.of(options)
         self._continuing: begun.Continuing | UnsupportedError | None = None
         self._models = ServedModels(None, options.served_model)
         self._kobold_context: int | None = None
@@ -215,9 +140,7 @@ class OpenAIBackend(ServerBackend):
         ways: list[tuple[Json, Json]] = [(_CONTINUE, unthinking), (_CONTINUE, {}), ({}, {})]
         return [begun.Continuing(flags, fields) for flags, fields in ways]
 
-    async def _send(
-        self, request: Generate, text: str, chat: Json, dialect: _Dialect
-    ) -> Completion:
+    async def _send(self, request: Generate, text: str, chat: Json, dialect: Dialect) -> Completion:
         try:
             if self._ollama:
                 return await self._ollama.complete(self._models.asked, request, text, chat)
@@ -246,8 +169,8 @@ class OpenAIBackend(ServerBackend):
         usage = data["usage"] if isinstance(data.get("usage"), dict) else {}
         return with_usage(reply, usage), usage
 
-    def _body(self, request: Generate, text: str, dialect: _Dialect) -> Json:
-        body: Json = {**dialect.off, **self._asked, dialect.limit_name: request.max_tokens}
+    def _body(self, request: Generate, text: str, dialect: Dialect) -> Json:
+        body: Json = {**dialect.off, **dialect.asked, dialect.limit_name: request.max_tokens}
         if self._is_llama_cpp:
             body["preserved_tokens"] = sorted(MARKER_TOKENS)
         if self._kobold_context:
@@ -258,7 +181,7 @@ class OpenAIBackend(ServerBackend):
             body["prompt"] = text
         if request.stop:
             body["stop"] = request.stop
-        if self._options.is_sampled and dialect.takes_seed:
+        if dialect.sends_seed:
             body["seed"] = sampling_seed(text, self._options, request.sample)
         return body
 
@@ -300,13 +223,9 @@ class OpenAIBackend(ServerBackend):
         check_reply_had_room(reply, written, limit)
 
     async def _adapt(self, probe: Generate) -> bool:
-        """Find by trial which fields the server takes, since its messages may name any or none.
+        """Other slots go on sending the old fields until the trials are over."""
 
-        Only the seed, or a field that is set to off, is ever left out. Other slots go on sending
-        the old fields until the trials are over.
-        """
-
-        async def refusal_of(dialect: _Dialect) -> RefusedError | None:
+        async def refusal_of(dialect: Dialect) -> RefusedError | None:
             try:
                 await self._send(probe, self.prepare(probe).text, self._messages(probe), dialect)
             except RefusedError as error:
@@ -315,24 +234,8 @@ class OpenAIBackend(ServerBackend):
 
         if not await refusal_of(self._dialect):
             return False
-        dialect = replace(self._dialect, off={})
-        while refusal := await refusal_of(dialect):
-            # A server that ignored the newer name would write with no limit, so it must ask for it.
-            if "max_completion_tokens" in str(refusal) and dialect.limit_name == "max_tokens":
-                dialect = replace(dialect, limit_name="max_completion_tokens")
-            elif dialect.takes_seed and self._options.is_sampled:
-                dialect = replace(dialect, takes_seed=False)
-            else:
-                raise refusal
-        for name in self._dialect.off:
-            for value in _OFF[name]:
-                trial = replace(dialect, off={**dialect.off, name: value})
-                if not await refusal_of(trial):
-                    dialect = trial
-                    break
-        refused = [name for name in self._dialect.off if name not in dialect.off]
-        self._note(refused_fields=refused if dialect.takes_seed else [*refused, "seed"])
-        self._dialect = dialect
+        self._dialect, refused = await negotiate(self._dialect, refusal_of)
+        self._note(refused_fields=refused)
         return True
 
     def _choose(self) -> str:
@@ -340,14 +243,3 @@ class OpenAIBackend(ServerBackend):
             return "Check the URL, which usually ends in /v1, and --rc-served-model."
         names = self._connection.quote(", ".join(self._models.entries))
         return f"Give --rc-served-model one of: {names}."
-
-
-def _asked_for(options: ModelOptions) -> Json:
-    asked: Json = {"temperature": options.temperature}
-    if options.is_sampled and options.top_p < 1:
-        asked["top_p"] = options.top_p
-    if options.is_sampled and options.top_k:
-        asked["top_k"] = options.top_k
-    if options.template_kwargs and not options.raw:
-        asked["chat_template_kwargs"] = options.template_kwargs
-    return asked
