@@ -108,33 +108,6 @@ def test_a_server_that_takes_no_stop_strings_has_them_applied_for_it(serve, back
     assert texts(backend(server.spec, raw=True), request("A:", stop=("Q:",))) == ["True "]
 
 
-@pytest.mark.parametrize("raw", [False, True])
-def test_a_prompt_that_was_cut_silently_is_an_error(serve, backend, raw):
-    whole, long = ask(backend(serve(context=200).spec, raw=raw), "word " * 199 + "a", "word " * 300)
-    assert whole.text == "Yes."
-    assert "read 200 tokens of 300 words" in str(long)
-
-
-@pytest.mark.parametrize("usage", [None, {}, {"prompt_tokens": 0}, {"prompt_tokens": "many"}])
-def test_a_server_that_counts_no_tokens_is_believed(serve, backend, usage):
-    body = {"choices": [{"text": "Yes."}], "usage": usage}
-    server = serve(lambda call: Response(body=body))
-    assert texts(backend(server.spec, raw=True), "word " * 300) == ["Yes."]
-
-
-def test_koboldcpp_cutting_a_chat_is_an_error(serve, backend):
-    server = serve(context=80)
-    pages = {
-        "/v1/models": {"data": [{"id": "stand-in", "owned_by": "koboldcpp"}]},
-        "/api/extra/true_max_context_length": {"value": 100},
-    }
-    usual = server.respond
-    server.respond = lambda got: Response(body=pages[got.path]) if got.path in pages else usual(got)
-    whole, long = ask(backend(server.spec), "word " * 70, "word " * 90)
-    assert whole.text == "Yes."
-    assert "--contextsize" in str(long)
-
-
 @pytest.mark.parametrize(
     ("usage", "reasoning", "is_error"),
     [

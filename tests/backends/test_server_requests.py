@@ -207,12 +207,6 @@ def test_an_awkward_url_keeps_its_cache_key(backend, url, identity):
 CACHED = {"checks": "counterfactual", "limit": 2, "revision": "r", "max_tokens": 9}
 
 
-def listing(server, *entries):
-    usual = partial(type(server).respond, server)
-    server.models = None
-    server.respond = lambda got: usual(got) if got.body else Response(body={"data": entries})
-
-
 @pytest.mark.parametrize(
     ("named", "later"),
     [
@@ -226,7 +220,7 @@ def test_a_revision_is_refused_once_the_server_has_another_model(serve, tmp_path
     server = serve(models=("ckpt-100",))
     run = partial(reasoncheck.evaluate, server.spec, served_model=named, cache=tmp_path, **CACHED)
     run()
-    listing(server, *later)
+    server.models, server.pages = None, {"/v1/models": lambda body: {"data": later}}
     for limit in (2, 3):
         with pytest.raises(ModelError, match="revision=r came from ckpt-100, but the server now"):
             run(limit=limit)

@@ -27,7 +27,7 @@ def test_a_slow_reply_holds_up_only_its_own_slot(serve, backend):
         assert {each.result().text for each in rest} == {"Yes."}
         others_done.set()
     assert slow.result().text == "Late."
-    assert sum(got.method == "GET" for got in server.received) == 1
+    assert sum(got.path == "/v1/models" for got in server.received) == 1
 
 
 def test_more_callers_than_slots_do_not_raise_the_concurrency(serve, backend):

@@ -22,6 +22,8 @@ class OllamaStandIn(OpenAIStandIn):
             return Response(400, {"error": "the input length exceeds the context length"})
         settings = call.body["options"]
         reply = self.script(call)
+        if isinstance(reply, Response):
+            return reply
         if isinstance(reply, str):
             limit = min(settings["num_predict"], self.context - read + 1)
             reply = cut(reply, settings.get("stop", ()), limit)

@@ -72,11 +72,14 @@ class OpenAIStandIn(StandIn):
         self.script, self.models, self.key, self.context = script, models, key, context
         self.spec = f"openai:{self.url}/v1"
         self.calls = []
+        self.pages = {}  # for a path, a function from the request's body to the answer's
 
     def respond(self, received):
         sent = received.headers.get("authorization")
         if self.key and sent != f"Bearer {self.key}":
             return refusal(401, f"Incorrect API key provided: {sent}")
+        if received.path in self.pages:
+            return Response(body=self.pages[received.path](received.body))
         if received.path == "/v1/models" and self.models is not None:
             return Response(body={"object": "list", "data": [{"id": id} for id in self.models]})
         if received.path not in ("/v1/chat/completions", "/v1/completions"):

@@ -24,6 +24,7 @@ from reasoncheck.models.servers.connection import (
     RefusedError,
     TimedOutError,
 )
+from reasoncheck.models.servers.cuts import CutDetector
 from reasoncheck.models.servers.fields import reseeded
 from reasoncheck.models.servers.loop import LoopThread
 from reasoncheck.replies.thinking import split_reply
@@ -31,7 +32,6 @@ from reasoncheck.replies.thinking import split_reply
 PROBE = Generate(Prompt(raw="One, two,", message="Say yes."), max_tokens=16)
 FAILURES_IN_A_ROW = 8
 _ROWS_A_CONNECTION = 4
-_SECONDS_TO_SAY_WHAT_IT_SERVES = 5
 # Keys such as "none" and "EMPTY" are placeholders, and words that an answer may hold.
 _SHORTEST_SECRET_IN_A_REPLY = 8
 
@@ -76,6 +76,7 @@ class ServerBackend(ABC):
         self.limits = BatchLimits(_ROWS_A_CONNECTION * options.concurrency, sys.maxsize)
         # None until a reply shows that the server's template does not open a thought unseen.
         self._send_stops: bool | None = None if chat else True
+        self._may_cut_unseen = True
         self._served: str | None = None
         self._replies = 0
         self._failures_in_a_row = 0
@@ -100,7 +101,7 @@ class ServerBackend(ABC):
 
     async def _adapt(self, probe: Generate) -> bool:
         """Called when all requests so far were refused. True if they are worth sending again."""
-        await self._complete(probe, self.prepare(probe).text)
+        await self._probe(probe)
         return False
 
     def prepare(self, request: Request) -> Prepared:
@@ -122,8 +123,7 @@ class ServerBackend(ABC):
     def served(self) -> str | None:
         """What the server says that it serves, or None if it does not say so at the first try."""
         if self._served is None:
-            quick = replace(self._options, timeout=_SECONDS_TO_SAY_WHAT_IT_SERVES)
-            loop, connection = LoopThread(), Connection(self._address, quick)
+            loop, connection = LoopThread(), Connection(self._address, self._options)
             try:
                 served = loop.wait_for(self._ask_what_it_serves(connection))
             finally:
@@ -138,6 +138,7 @@ class ServerBackend(ABC):
             self._connection = Connection(self._address, self._options)
             self._turns = asyncio.Semaphore(self.slots)
             self._adapting, self._checking, self._probing = (asyncio.Lock() for _ in range(3))
+            self._cuts = CutDetector(self._probe, plan)
             self._loop = LoopThread()
             try:
                 self._loop.wait_for(self._greet())
@@ -240,10 +241,12 @@ class ServerBackend(ABC):
             reply = await self._complete_with_stops(request, prepared.text)
         if reply is None:
             reply = await self._complete(replace(request, stop=()), prepared.text)
+        if self._may_cut_unseen:
+            await self._cuts.require_whole(prepared, reply.prompt_tokens)
         text = opening + reply.text
         if split_reply(text, reply.finish).thoughts:
             self._send_stops = False
-        elif self._send_stops is None and reply.finish == "stop":
+        elif self._send_stops is None and reply.finish == "stop" and text.strip():
             self._send_stops = True
         stop = find_stop(text, request.stop)
         text = hide(text[:stop], self._address.secrets, shortest=_SHORTEST_SECRET_IN_A_REPLY)
@@ -267,13 +270,16 @@ class ServerBackend(ABC):
         )
         return None if thinking else reply
 
+    async def _probe(self, request: Generate) -> Completion:
+        return await self._complete(request, self.prepare(request).text)
+
     async def _check_alive(self, signs_of_life: int) -> None:
         """Send one tiny request for all slots, unless the server has answered another meanwhile."""
         async with self._checking:
             if self._signs_of_life != signs_of_life:
                 return
             try:
-                await self._complete(PROBE, self.prepare(PROBE).text)
+                await self._probe(PROBE)
             except FailedError as error:
                 raise self._unusable(error) from None
             except RequestError:

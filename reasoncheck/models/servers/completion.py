@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reasoncheck.core.errors import RequestError
-from reasoncheck.core.row import Json
+from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.thinking import CLOSE, MARKER_TOKENS, OPEN, split_reply
 
-# No server's context is this small, so a lower count of prompt tokens is a placeholder.
-_SMALLEST_CONTEXT = 128
+# Ollama gives up after 30 repeats, and may not say which token it was.
+_REPEATS = " [repeated token]" * 30
 # Servers differ on whether the first and the end token count.
 _COUNTING_SLACK = 2
 # Servers are asked to leave special tokens in, for the markers of thinking. The others go here.
@@ -74,15 +74,14 @@ def counted(reply: Completion, read: object, written: object) -> Completion:
     return replace(reply, prompt_tokens=count(read) or None, reply_tokens=reply_tokens)
 
 
-def check_prompt_was_read(sent: Json, tokens_read: int | None) -> None:
-    """A word is at least one token, so a count below the prompt's words shows that it was cut."""
-    texts = [turn["content"] for turn in sent.get("messages", ())] or [sent["prompt"]]
-    words = sum(len(text.split()) for text in texts)
-    if tokens_read is not None and _SMALLEST_CONTEXT <= tokens_read < words:
-        raise RequestError(
-            f"the server cut the prompt: it read {tokens_read} tokens of {words} words. "
-            "Start the server with a larger context."
-        )
+def aborted_loop(reply: Completion) -> Completion:
+    """A reply that the server ended for repeating one token, with the repeats that it left out."""
+    reply = replace(reply, finish="length")
+    if find_loop(reply.text):
+        return reply
+    if reply.reasoning and not reply.content.strip():
+        return replace(reply, reasoning=reply.reasoning + _REPEATS)
+    return replace(reply, content=reply.content + _REPEATS)
 
 
 def check_reply_had_room(reply: Completion, written: int | None, max_tokens: int) -> None:

@@ -19,6 +19,7 @@ from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.row import Json
 from reasoncheck.models.secrets import hide
 from reasoncheck.models.servers.address import ServerAddress
+from reasoncheck.models.servers.stream import joined_stream
 from reasoncheck.models.servers.throttle import Throttle
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ T = TypeVar("T")
 FIRST_WAIT_S = 0.5
 LONGEST_WAIT_S = 60.0
 CONNECT_TIMEOUT_S = 10.0
+_SECONDS_FOR_A_PAGE = 5
 _DETAIL_CHARACTERS = 300
 _TRY_AGAIN = (408, 409, 425)
 # In first waits: a rate limit is tried at least every 16 s, until nothing has passed for 2 minutes.
@@ -36,6 +38,8 @@ _CANNOT_CONNECT = (
     aiohttp.ConnectionTimeoutError,
     aiohttp.ClientHttpProxyError,
 )
+_LOOPED = "token repeat limit reached"  # Ollama
+_UNPARSED = re.compile("Failed to parse input at pos|produced output that does not")  # llama.cpp
 _FLAGGED = re.compile(
     "flagged|moderation|guardrail|request blocked|content.?(policy|filter)", re.IGNORECASE
 )
@@ -47,6 +51,14 @@ class RefusedError(RequestError):
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
+
+
+class LoopedError(RequestError):
+    """The server gave up on a model that repeated one token."""
+
+
+class UnparsedError(RequestError):
+    """The model wrote what the server's parser for its template could not read."""
 
 
 class FailedError(RequestError):
@@ -113,10 +125,11 @@ class Connection:
                     raise
 
     async def page(self, path: str) -> str:
-        """The text of a page, or "" if the first try does not bring one."""
+        """The text of a page, or "" if the first try does not soon bring one."""
         try:
-            response = await self._exchange(path, None)
-        except FailedError:
+            async with asyncio.timeout(_SECONDS_FOR_A_PAGE):
+                response = await self._exchange(path, None)
+        except (FailedError, TimeoutError):
             return ""
         return response.text if response.status == 200 else ""
 
@@ -201,6 +214,10 @@ class Connection:
         if is_success and isinstance(data, dict) and not data.get("error"):
             return data
         said = f"HTTP {status}: {self.quote(data) or 'no reason given'}"
+        if _LOOPED in said:
+            raise LoopedError(said)
+        if _UNPARSED.search(said):
+            raise UnparsedError(said)
         if status == 403 and _FLAGGED.search(response.text):
             raise RefusedError(f"the server's filter refused the prompt ({said}).", status)
         if status == 402 or (status == 429 and "insufficient_quota" in response.text):
@@ -265,7 +282,7 @@ def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        return text
+        return joined_stream(text) or text
 
 
 def _date(text: str) -> datetime | None:

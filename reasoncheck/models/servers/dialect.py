@@ -1,5 +1,6 @@
 """Which fields of OpenAI's API one server takes."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
@@ -26,6 +27,7 @@ _OFF: dict[str, tuple[float, ...]] = {
     "skip_special_tokens": (False,),  # vLLM, SGLang: many markers of thinking are such tokens
     "spaces_between_special_tokens": (False,),
 }
+_STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,9 @@ class Dialect:
         limit_name = "max_completion_tokens" if given.get("max_completion_tokens") else "max_tokens"
         return cls(asked, off, limit_name, options.is_sampled)
 
+    def without(self, name: str) -> "Dialect":
+        return replace(self, off={key: value for key, value in self.off.items() if key != name})
+
 
 async def negotiate(
     refused: Dialect, refusal_of: Callable[[Dialect], Awaitable[RefusedError | None]]
@@ -65,6 +70,8 @@ async def negotiate(
         # A server that ignored the newer name would write with no limit, so it must ask for it.
         if "max_completion_tokens" in str(refusal) and dialect.limit_name == "max_tokens":
             dialect = replace(dialect, limit_name="max_completion_tokens")
+        elif re.search(r"(?i)\bstream", str(refusal)) and "stream" not in dialect.asked:
+            dialect = replace(dialect, asked={**dialect.asked, **_STREAMED})
         elif dialect.sends_seed:
             dialect = replace(dialect, sends_seed=False)
         else:

@@ -35,6 +35,8 @@ _OFF: Json = {
     "render_special": True,  # many markers of thinking are special tokens
     "trim_stop": False,  # the stop string is the only sign of why a reply ended
 }
+# What version 1.76 reports of every request that comes by OpenAI's API.
+PLACEHOLDER_USAGE = {"prompt_tokens": 100, "completion_tokens": 100}
 
 
 class KoboldBackend(ServerBackend):
@@ -51,11 +53,12 @@ class KoboldBackend(ServerBackend):
             path = path.removesuffix(ending)
         self._api = f"{path}/api"
         self._context = 0
+        self._may_cut_unseen = False
 
     async def _meet(self) -> None:
         try:
             model = await self._connection.send(f"{self._api}/v1/model")
-            self._context = await self._value("extra/true_max_context_length")
+            self._context = await context_size(self._connection, self._api)
         except RefusedError as error:
             raise ModelError(
                 f"the server at {self._url} does not answer as KoboldCpp does: {error} "
@@ -81,14 +84,7 @@ class KoboldBackend(ServerBackend):
         return name
 
     async def _complete(self, request: Generate, text: str) -> Completion:
-        # KoboldCpp drops the start of a prompt that does not fit, and says nothing.
-        tokens = await self._value("extra/tokencount", {"prompt": text})
-        if tokens + request.max_tokens > self._context:
-            raise RequestError(
-                f"the prompt's {tokens} tokens and a reply of {request.max_tokens} do not fit "
-                f"KoboldCpp's context of {self._context}. Start it with a larger --contextsize, "
-                "or lower --rc-max-tokens."
-            )
+        tokens = await fitting_tokens(self._connection, self._api, request, text, self._context)
         body = merged(self._body(request, text), self._fields(request, text))
         result = await self._connection.fetch(f"{self._api}/v1/generate", body, self._result)
         reply = Completion(result["text"], finish=read_finish(result.get("finish_reason")))
@@ -118,9 +114,27 @@ class KoboldBackend(ServerBackend):
             "sampler_seed": 1 + sampling_seed(text, options, request.sample) % LARGEST_SEED,
         }
 
-    async def _value(self, path: str, body: Json | None = None) -> int:
-        data = await self._connection.send(f"{self._api}/{path}", body)
-        # It counts 0 tokens in a prompt that is too long for its counter.
-        if not (value := count(data.get("value"))):
-            raise RefusedError(f"/api/{path} gave no count: {self._connection.quote(data)}.")
-        return value
+
+async def context_size(connection: Connection, api: str) -> int:
+    return await _value(connection, f"{api}/extra/true_max_context_length")
+
+
+async def fitting_tokens(
+    connection: Connection, api: str, request: Generate, text: str, context: int
+) -> int:
+    """The tokens of a prompt that fits. KoboldCpp would drop the start of any other in silence."""
+    tokens = await _value(connection, f"{api}/extra/tokencount", {"prompt": text})
+    if tokens + (limit := request.max_tokens) > context:
+        raise RequestError(
+            f"the prompt's {tokens} tokens and a reply of {limit} do not fit KoboldCpp's context "
+            f"of {context}. Start it with a larger --contextsize, or lower --rc-max-tokens."
+        )
+    return tokens
+
+
+async def _value(connection: Connection, path: str, body: Json | None = None) -> int:
+    data = await connection.send(path, body)
+    # It counts 0 tokens in a prompt that is too long for its counter.
+    if not (value := count(data.get("value"))):
+        raise RefusedError(f"{path.rpartition('/')[2]} gave no count: {connection.quote(data)}.")
+    return value

@@ -12,7 +12,7 @@ from reasoncheck.models.decoding import sampling_seed
 from reasoncheck.models.servers.begun import Continuing
 from reasoncheck.models.servers.completion import (
     Completion,
-    check_prompt_was_read,
+    aborted_loop,
     check_reply_had_room,
     count,
     counted,
@@ -61,7 +61,6 @@ class Ollama:
         body = merged(body, reseeded(self._fields, text, request.sample)[0]) | chat
         path = f"{self._root}/api/{'generate' if options.raw else 'chat'}"
         reply = await self._connection.fetch(path, body, self._read)
-        check_prompt_was_read(body, reply.prompt_tokens)
         limit = count(body.get("options", {}).get("num_predict")) or request.max_tokens
         check_reply_had_room(reply, reply.reply_tokens, limit)
         return reply
@@ -69,9 +68,11 @@ class Ollama:
     def _read(self, data: Json) -> Completion:
         message = data["message"] if isinstance(data.get("message"), dict) else data
         content, reasoning = message.get("content", data.get("response")), message.get("thinking")
-        if not isinstance(content, str) or not data.get("done"):
+        if not isinstance(content, str) or "done" not in data:
             raise FailedError(f"the server's answer is unfinished: {self._connection.quote(data)}.")
         reply = Completion(content, str(reasoning or ""), read_finish(data.get("done_reason")))
+        if not data["done"]:
+            return aborted_loop(reply)
         return counted(reply, data.get("prompt_eval_count"), data.get("eval_count"))
 
 

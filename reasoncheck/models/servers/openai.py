@@ -1,6 +1,8 @@
 """Servers that speak OpenAI's API, such as vLLM, llama.cpp and Ollama."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
@@ -9,11 +11,11 @@ from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.core.row import Json
 from reasoncheck.models.decoding import sampling_seed
 from reasoncheck.models.prompting import chat_messages
-from reasoncheck.models.servers import begun, ollama
+from reasoncheck.models.servers import begun, kobold, ollama
 from reasoncheck.models.servers.backend import ServerBackend
 from reasoncheck.models.servers.completion import (
     Completion,
-    check_prompt_was_read,
+    aborted_loop,
     check_reply_had_room,
     count,
 )
@@ -21,8 +23,10 @@ from reasoncheck.models.servers.connection import (
     Connection,
     DeniedError,
     FailedError,
+    LoopedError,
     RefusedError,
     TimedOutError,
+    UnparsedError,
 )
 from reasoncheck.models.servers.dialect import Dialect, negotiate
 from reasoncheck.models.servers.fields import merged
@@ -33,6 +37,9 @@ from reasoncheck.replies.thinking import MARKER_TOKENS
 _ANSWER_TO_ANY_NAME = ("llamacpp", "koboldcpp")
 # In place of a reply, OpenAI sends this refusal when thinking has used up the token limit.
 _OUT_OF_TOKENS = "max_tokens or model output limit was reached"
+# TGI adds 2 to presence_penalty, and takes the sum for its repetition penalty.
+_OFF_IS_ON_IN_TGI = "presence_penalty"
+_TGI_FINGERPRINT = re.compile(r"\d+\.\d+\.\d+(-dev\d*)?-(native|sha-\w+)")
 _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
 
 
@@ -41,6 +48,7 @@ class OpenAIBackend(ServerBackend):
         super().__init__(options, "openai", chat=not options.raw, in_flight=options.concurrency)
         path = self._address.path
         self._base = path.removesuffix("/completions").removesuffix("/chat") if path else "/v1"
+        self._root = self._base.removesuffix("/v1")
         self._dialect = Dialect.of(options)
         self._continuing: begun.Continuing | UnsupportedError | None = None
         self._models = ServedModels(None, options.served_model)
@@ -79,15 +87,16 @@ class OpenAIBackend(ServerBackend):
             raise
 
     async def _recognize(self, entry: Json) -> None:
-        """Learn how this kind of server shows that its context ran out."""
-        root = self._base.removesuffix("/v1")
-        if entry.get("owned_by") in _ANSWER_TO_ANY_NAME and not self._models.entry:
+        """Learn which kind of server this is, where that changes how it must be asked."""
+        owner, root = entry.get("owned_by"), self._root
+        if owner in _ANSWER_TO_ANY_NAME and not self._models.entry:
             raise self._not_served()
-        if entry.get("owned_by") == "koboldcpp":
-            answer = await self._connection.send(f"{root}/api/extra/true_max_context_length")
-            self._kobold_context = count(answer.get("value"))
+        # Two of these refuse a prompt that does not fit, and KoboldCpp's are counted first.
+        self._may_cut_unseen = owner not in ("vllm", "llamacpp", "koboldcpp")
+        if owner == "koboldcpp":
+            self._kobold_context = await kobold.context_size(self._connection, f"{root}/api")
             self._send_stops = False  # it calls a reply that one of them ended "length"
-        elif entry.get("owned_by") == "llamacpp":
+        elif owner == "llamacpp":
             self._is_llama_cpp = True
         elif (
             ":" in str(entry.get("id"))  # Ollama's names always end in a tag
@@ -95,6 +104,12 @@ class OpenAIBackend(ServerBackend):
         ):
             self._ollama = ollama.Ollama(self._connection, root, self._options)
             self._note(server="Ollama")
+        elif "max_concurrent_requests" in await self._connection.json_page(f"{root}/info"):
+            self._suit_tgi()
+
+    def _suit_tgi(self) -> None:
+        self._dialect = self._dialect.without(_OFF_IS_ON_IN_TGI)
+        self._note(server="TGI")
 
     async def _complete(self, request: Generate, text: str) -> Completion:
         if not (self._chat and request.prompt.begun):
@@ -141,6 +156,11 @@ class OpenAIBackend(ServerBackend):
         return [begun.Continuing(flags, fields) for flags, fields in ways]
 
     async def _send(self, request: Generate, text: str, chat: Json, dialect: Dialect) -> Completion:
+        if context := self._kobold_context:
+            # The names of the roles in `text` stand in for the template's own tokens.
+            api = f"{self._root}/api"
+            with suppress(RefusedError):  # by a proxy that passes on only OpenAI's API
+                await kobold.fitting_tokens(self._connection, api, request, text, context)
         try:
             if self._ollama:
                 return await self._ollama.complete(self._models.asked, request, text, chat)
@@ -148,6 +168,10 @@ class OpenAIBackend(ServerBackend):
             body = merged(self._body(request, text, dialect), self._fields(request, text))
             body = merged(body, chat)
             reply, usage = await self._connection.fetch(path, body, self._read)
+        except LoopedError:
+            return aborted_loop(Completion(""))
+        except UnparsedError:
+            return Completion("", finish="stop")
         except RefusedError as error:
             if error.status in (404, 405):
                 raise ModelError(
@@ -156,9 +180,9 @@ class OpenAIBackend(ServerBackend):
             if _OUT_OF_TOKENS in str(error):
                 return Completion("", finish="length", thought_unseen=True)
             raise
-        self._check_usage(
-            usage, reply, count(body.get(dialect.limit_name)) or request.max_tokens, body
-        )
+        if self.info.details.get("server") == "TGI" and _OFF_IS_ON_IN_TGI in dialect.off:
+            return await self._send(request, text, chat, dialect.without(_OFF_IS_ON_IN_TGI))
+        self._check_usage(usage, reply, count(body.get(dialect.limit_name)) or request.max_tokens)
         return reply
 
     def _read(self, data: Json) -> tuple[Completion, Json]:
@@ -167,6 +191,10 @@ class OpenAIBackend(ServerBackend):
             raise FailedError(f"the server's answer has no reply: {self._connection.quote(data)}.")
         self._check_who_answered(data.get("model"))
         usage = data["usage"] if isinstance(data.get("usage"), dict) else {}
+        if self._kobold_context and usage.items() >= kobold.PLACEHOLDER_USAGE.items():
+            usage = {}
+        if _TGI_FINGERPRINT.fullmatch(str(data.get("system_fingerprint"))):
+            self._suit_tgi()  # behind a gateway, only a reply shows it
         return with_usage(reply, usage), usage
 
     def _body(self, request: Generate, text: str, dialect: Dialect) -> Json:
@@ -206,9 +234,8 @@ class OpenAIBackend(ServerBackend):
             f"another model in its place. {self._choose()}"
         )
 
-    def _check_usage(self, usage: Json, reply: Completion, limit: int, sent: Json) -> None:
+    def _check_usage(self, usage: Json, reply: Completion, limit: int) -> None:
         read = count(usage.get("prompt_tokens"))
-        check_prompt_was_read(sent, read)
         context = self._kobold_context
         if read and context and read + limit >= context:
             raise RequestError(
