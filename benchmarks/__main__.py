@@ -30,6 +30,7 @@ ROWS = (
     "gguf_proofs",
     "shared_machine",
     "servers",
+    "llama_server",
     "replay",
     "looping",
 )

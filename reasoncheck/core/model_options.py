@@ -98,8 +98,11 @@ class ModelOptions:
         parse=whole_number(-1),
     )
 
-    concurrency: int = option(
-        4, "requests in flight to a server", metavar="N", parse=whole_number(1)
+    concurrency: int | None = option(
+        None,
+        "requests in flight (default: as many as a server has room for, and 1 for a function)",
+        metavar="N",
+        parse=whole_number(1),
     )
     timeout: float = option(
         300.0, "seconds to wait for a server's reply", metavar="SECONDS", parse=number(0.01)

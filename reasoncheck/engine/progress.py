@@ -75,12 +75,14 @@ class Progress:
             self._loads += 1
             self.tell(doing=None)
 
-    def computed(self, outcomes: Collection[Outcome], info: ModelInfo) -> None:
+    def computed(
+        self, outcomes: Collection[Outcome], info: ModelInfo, in_flight: int | None
+    ) -> None:
         with self._lock:
             self._computed += len(outcomes)
             self._count(outcomes)
             # Loading and running can add to what is known of a model, such as its size.
-            self.tell(model=asdict(info))
+            self.tell(model=asdict(info), in_flight=in_flight)
 
     def _count(self, outcomes: Collection[Outcome]) -> None:
         for output in outcomes:
@@ -142,6 +144,8 @@ class Meter:
             rate = done / seconds
             parts.append(f"{rate:,.1f} a second" if rate >= 1 else f"{1 / rate:,.1f} s each")
             parts.append(f"about {_duration((due - done) / rate)} left")
+        if in_flight := self.facts.get("in_flight"):
+            parts.append(f"{in_flight} at a time")
         model = self.facts.get("model", {})
         parts += filter(None, [model.get("device") or model.get("backend")])
         bar = f"[{'#' * (_BAR * done // due):-<{_BAR}}] " if self._screen else ""

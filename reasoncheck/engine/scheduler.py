@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import ModelError, ReasoncheckError, RequestError, UnsupportedError
@@ -70,7 +71,7 @@ class Scheduler:
         self._plan: list[Prepared] = []
         self._unnamed: list[tuple[Prepared, Output]] = []
         self._loaded: set[int] = set()
-        self._threads: list[threading.Thread] = []
+        self._threads: dict[int, list[threading.Thread]] = {}
         self._ahead = self.needs_counts = False
         self._failure: ReasoncheckError | None = None
 
@@ -130,13 +131,10 @@ class Scheduler:
         return False
 
     def start(self) -> None:
-        """Give each runner a thread, or as many as it has `slots`."""
-        for runner in self._runners:
-            for _ in range(getattr(runner, "slots", 1)):
-                self._threads.append(
-                    threading.Thread(target=self._work, args=(runner,), daemon=True)
-                )
-                self._threads[-1].start()
+        """Give each runner a thread, or as many as it has `slots`, which may grow."""
+        with self._changed:
+            for runner in self._runners:
+                self._add_threads(runner)
 
     def run_ahead(self) -> None:
         """Return once a runner has loaded the model, if the plan needs it."""
@@ -177,7 +175,7 @@ class Scheduler:
         self._fail(ModelError("the run has ended"))
         if hasattr(self._backend, "slots"):
             self._backend.close()  # which ends the requests that its slots are waiting on
-        for thread in self._threads:
+        for thread in chain.from_iterable(self._threads.values()):
             thread.join()
         for runner in self._runners:
             runner.close()
@@ -186,6 +184,12 @@ class Scheduler:
         return [
             r for r in dict.fromkeys(requests) if r not in self._jobs and r not in self._outcomes
         ]
+
+    def _add_threads(self, runner: Backend) -> None:
+        threads = self._threads.setdefault(id(runner), [])
+        while len(threads) < getattr(runner, "slots", 1) and not self._failure:
+            threads.append(threading.Thread(target=self._work, args=(runner,), daemon=True))
+            threads[-1].start()
 
     def _work(self, runner: Backend) -> None:
         try:
@@ -286,6 +290,9 @@ class Scheduler:
                 with self._changed:
                     self._loaded.add(id(runner))
                     self._changed.notify_all()
+        if self._threads:
+            with self._changed:
+                self._add_threads(runner)
         due = dict(enumerate(batch))
 
         def on_reply(at: int, output: Output) -> None:
@@ -299,7 +306,8 @@ class Scheduler:
         if self._cache and new:
             outputs = ((item, out) for item, out in new if isinstance(out, Output))
             self._cache.put({self._key(item, chat=self._chat): out for item, out in outputs})
-        self._progress.computed([outcome for _, outcome in new], self._backend.info)
+        in_flight = getattr(self._backend, "in_flight", None)
+        self._progress.computed([outcome for _, outcome in new], self._backend.info, in_flight)
         with self._changed:
             self._outcomes.update((item.request, outcome) for item, outcome in new)
             if not self._cache:

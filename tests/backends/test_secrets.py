@@ -95,7 +95,7 @@ def test_ordinary_fields_are_shown():
 def test_no_credential_reaches_what_a_run_writes_or_says(serve, tmp_path, caplog):
     def echo(got):
         said = " ".join(re.findall(r"(?:sk-)?Zq81\w+|8181\d+", f"{got.path} {got.body}"))
-        if len(server.received) == 4:
+        if got.body and sum(bool(each.body) for each in server.received) == 4:
             return refusal(400, said)
         return Response(body={"choices": [{"text": said}], "model": got.path})
 

@@ -4,11 +4,12 @@ import asyncio
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import chain, repeat
+from types import SimpleNamespace
 
 import pytest
 
 from reasoncheck.core.errors import ModelError, RequestError
-from reasoncheck.models.servers import connection
+from reasoncheck.models.servers import connection, throttle
 from reasoncheck.models.servers.backend import FAILURES_IN_A_ROW, PROBE
 from tests.backends.asking import ask, texts
 from tests.support.openai_stand_in import DROP, HANG, TRICKLE, Response, refusal
@@ -39,6 +40,8 @@ def waits(monkeypatch):
         await sleep(0)
 
     monkeypatch.setattr(connection.asyncio, "sleep", note)
+    monkeypatch.setattr(connection, "FIRST_WAIT_S", 0.5)
+    monkeypatch.setattr(throttle, "time", SimpleNamespace(monotonic=lambda: 1 + sum(asked)))
     return asked
 
 

@@ -1,14 +1,20 @@
 """Many threads, each with one request at a time."""
 
+import io
 import threading
+import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing
 
 import pytest
 
 import reasoncheck
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.request import Output
+from reasoncheck.core.settings import Settings
 from reasoncheck.engine.cache import OutputCache
+from reasoncheck.engine.progress import Meter
+from reasoncheck.engine.session import Session
 from tests.backends.asking import request
 from tests.support.kobold_stand_in import KoboldStandIn
 from tests.support.openai_stand_in import DROP, HANG, refusal
@@ -40,6 +46,29 @@ def test_more_callers_than_slots_do_not_raise_the_concurrency(serve, backend):
     assert backend(serve(kind=KoboldStandIn).spec, concurrency=3).slots == 1
 
 
+def test_a_run_keeps_as_many_in_flight_as_the_server_tells_and_says_so(serve):
+    together, facts = threading.Barrier(12, timeout=30), {}
+    server = serve(lambda call: (together.wait(), "Yes.")[1])
+    server.pages = {"/props": lambda body: {"total_slots": 12}}
+    with closing(Session(Settings({"model": server.spec, "no_cache": True}), facts.update)) as run:
+        run.ask([request(str(n)) for n in range(36)])
+    assert server.most_in_flight == 12
+    screen = io.StringIO()
+    Meter(print, screen).update(
+        {"due": 2, "requests": {"computed": 1}, "in_flight": facts["in_flight"]}
+    )
+    assert "12 at a time" in screen.getvalue()
+
+
+def test_a_run_grows_its_threads_with_a_capacity_that_it_has_to_find(serve):
+    server = serve(lambda call: time.sleep(0.25 * (server.most_in_flight < 16)) or "Yes.")
+    with closing(
+        Session(Settings({"model": server.spec, "no_cache": True}), lambda facts: None)
+    ) as run:
+        run.ask([request(str(n)) for n in range(100)])
+    assert server.most_in_flight >= 16
+
+
 def test_refused_fields_are_found_once_and_no_slot_runs_with_too_few(serve, backend):
     server = serve(lambda call: refusal(400, "No.") if "min_p" in call.body else "Yes.")
     opened = backend(server.spec, concurrency=8)
@@ -62,7 +91,7 @@ def hanging(server_of, count):
 
 def test_a_fatal_error_stops_every_slot_now_and_later(serve, backend):
     server, arrived = hanging(serve, 3)
-    opened = backend(server.spec)
+    opened = backend(server.spec, concurrency=4)
     with ThreadPoolExecutor(4) as pool:
         waiting = [pool.submit(one, opened, n) for n in range(3)]
         arrived.wait()
@@ -76,7 +105,7 @@ def test_a_fatal_error_stops_every_slot_now_and_later(serve, backend):
 def test_closing_ends_every_slot_and_leaves_no_thread(serve, backend):
     server, arrived = hanging(serve, 3)
     before = set(threading.enumerate())
-    opened = backend(server.spec.replace("127.0.0.1", "localhost"))
+    opened = backend(server.spec.replace("127.0.0.1", "localhost"), concurrency=3)
     with ThreadPoolExecutor(3) as pool:
         waiting = [pool.submit(one, opened, n) for n in range(3)]
         arrived.wait()

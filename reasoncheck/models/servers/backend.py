@@ -17,6 +17,7 @@ from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.prompting import chat_messages, raw_text, reply_opening
 from reasoncheck.models.secrets import hide, public_fields, public_spec
 from reasoncheck.models.servers.address import read_address
+from reasoncheck.models.servers.capacity import Capacity
 from reasoncheck.models.servers.completion import Completion
 from reasoncheck.models.servers.connection import (
     Connection,
@@ -39,7 +40,7 @@ _SHORTEST_SECRET_IN_A_REPLY = 8
 class ServerBackend(ABC):
     """A subclass speaks one API. Nothing is sent unasked, and no prompt before `run`.
 
-    `run` may be called from any number of threads, and `slots` requests are in flight at most. A
+    `run` may be called from any number of threads, and `in_flight` requests are sent at a time. A
     `ModelError` is raised in all of them. `close` ends them with `CancelledError`.
     """
 
@@ -49,10 +50,10 @@ class ServerBackend(ABC):
         "asks and pays for them again. Name the weights with --rc-revision=NAME to keep them."
     )
 
-    def __init__(self, options: ModelOptions, kind: str, *, chat: bool, in_flight: int) -> None:
+    def __init__(self, options: ModelOptions, kind: str, *, chat: bool) -> None:
         self._options = options
         self._chat = chat
-        self.slots = in_flight
+        self._capacity = Capacity(options.concurrency, options.timeout)
         self._address = read_address(options)
         self._url = self._address.public
         # The server renders the template, so its arguments are in no prompt that we can see.
@@ -73,7 +74,7 @@ class ServerBackend(ABC):
         )
         if options.request_fields:
             self._note(request_fields=public_fields(options.request_fields))
-        self.limits = BatchLimits(_ROWS_A_CONNECTION * options.concurrency, sys.maxsize)
+        self.limits = BatchLimits(_ROWS_A_CONNECTION * self.in_flight, sys.maxsize)
         # None until a reply shows that the server's template does not open a thought unseen.
         self._send_stops: bool | None = None if chat else True
         self._may_cut_unseen = True
@@ -86,6 +87,15 @@ class ServerBackend(ABC):
         self._loading = threading.Lock()
         self._is_loaded = False
         self._loop: LoopThread | None = None
+
+    @property
+    def in_flight(self) -> int:
+        return self._capacity.level
+
+    @property
+    def slots(self) -> int:
+        """The callers that it has use for. Some are to be waiting, or it would not grow."""
+        return self._options.concurrency or self.in_flight + self.in_flight // 4 + 1
 
     @abstractmethod
     async def _meet(self) -> None:
@@ -123,7 +133,8 @@ class ServerBackend(ABC):
     def served(self) -> str | None:
         """What the server says that it serves, or None if it does not say so at the first try."""
         if self._served is None:
-            loop, connection = LoopThread(), Connection(self._address, self._options)
+            connection = Connection(self._address, self._options, self._capacity)
+            loop = LoopThread()
             try:
                 served = loop.wait_for(self._ask_what_it_serves(connection))
             finally:
@@ -135,8 +146,7 @@ class ServerBackend(ABC):
         with self._loading:
             if self._is_loaded:
                 return
-            self._connection = Connection(self._address, self._options)
-            self._turns = asyncio.Semaphore(self.slots)
+            self._connection = Connection(self._address, self._options, self._capacity)
             self._adapting, self._checking, self._probing = (asyncio.Lock() for _ in range(3))
             self._cuts = CutDetector(self._probe, plan)
             self._loop = LoopThread()
@@ -193,13 +203,9 @@ class ServerBackend(ABC):
             self._is_adapted = True
 
     async def _run_all(self, batch: Sequence[Prepared]) -> list[Outcome]:
-        async def in_turn(prepared: Prepared) -> Outcome:
-            async with self._turns:
-                return await self._outcome(prepared)
-
         if len(batch) == 1:
-            return [await in_turn(batch[0])]
-        tasks = [asyncio.create_task(in_turn(prepared)) for prepared in batch]
+            return [await self._outcome(batch[0])]
+        tasks = [asyncio.create_task(self._outcome(prepared)) for prepared in batch]
         try:
             return await asyncio.gather(*tasks)
         finally:
@@ -208,23 +214,31 @@ class ServerBackend(ABC):
             await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _outcome(self, prepared: Prepared) -> Outcome:
-        # A time-out costs so much that it earns one more try at most.
-        for last in (False, True) if self._options.retries else (True,):
-            signs_of_life = self._signs_of_life
-            try:
-                output = await self._answer(prepared)
-            except FailedError as error:
-                failure = error
-                await self._check_alive(signs_of_life)
-                if last or not isinstance(error, TimedOutError):
-                    break
-            except RequestError as error:
-                return error
-            else:
-                self._replies += 1
-                self._signs_of_life += 1
-                self._failures_in_a_row = 0
-                return output
+        # A time-out costs so much that it earns one more try at most, unless we crowded the server.
+        tries = 2 if self._options.retries else 1
+        while True:
+            async with self._capacity.turn() as turn:
+                signs_of_life = self._signs_of_life
+                try:
+                    output = await self._answer(prepared)
+                except FailedError as error:
+                    has_timed_out = isinstance(error, TimedOutError)
+                    if has_timed_out and self._capacity.timed_out(turn):
+                        continue
+                    tries = tries - 1 if has_timed_out else 0
+                    await self._check_alive(signs_of_life)
+                    if not tries:
+                        return self._given_up(error)
+                except RequestError as error:
+                    return error
+                else:
+                    self._capacity.replied(turn)
+                    self._replies += 1
+                    self._signs_of_life += 1
+                    self._failures_in_a_row = 0
+                    return output
+
+    def _given_up(self, failure: FailedError) -> FailedError:
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
             raise ModelError(

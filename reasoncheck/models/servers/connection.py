@@ -19,6 +19,7 @@ from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.row import Json
 from reasoncheck.models.secrets import hide
 from reasoncheck.models.servers.address import ServerAddress
+from reasoncheck.models.servers.capacity import Capacity
 from reasoncheck.models.servers.stream import joined_stream
 from reasoncheck.models.servers.throttle import Throttle
 
@@ -94,10 +95,11 @@ class _HttpAnswer(NamedTuple):
 class Connection:
     """Use it from one event loop."""
 
-    def __init__(self, address: ServerAddress, options: ModelOptions) -> None:
+    def __init__(self, address: ServerAddress, options: ModelOptions, capacity: Capacity) -> None:
+        self._capacity = capacity
         self._address = address
         self._options = options
-        self._throttle = Throttle(options.concurrency)
+        self._throttle = Throttle()
         self._session: aiohttp.ClientSession | None = None
 
     async def send(self, path: str, body: Json | None = None) -> Json:
@@ -151,21 +153,22 @@ class Connection:
         """A rate limit shows that the server is alive, so waiting for it uses up no retry."""
         tries = 0
         while True:
-            async with self._throttle:
-                try:
+            number = await self._throttle.wait()
+            try:
+                with self._capacity.in_flight():
                     data = self._read(await self._exchange(path, body))
-                except RateLimitedError as error:
-                    waited = self._throttle.slow_down() / FIRST_WAIT_S
-                    if waited > _RATE_LIMIT_PATIENCE:
-                        raise
-                    # Requests take turns at trying, so each also goes by how long all have waited.
-                    doublings = min(max(tries, int(waited / 8).bit_length()), _RATE_LIMIT_DOUBLINGS)
-                    asked = error.retry_after or None
-                    await asyncio.sleep(wait_before_retry(doublings, asked))
-                    tries += 1
-                else:
-                    self._throttle.speed_up()
-                    return data
+            except RateLimitedError as error:
+                asked = min(error.retry_after or 0, LONGEST_WAIT_S)
+                if self._capacity.refused(is_news=self._throttle.slow_down(number, asked)):
+                    self._throttle.lift()
+                if self._throttle.seconds_limited > _RATE_LIMIT_PATIENCE * FIRST_WAIT_S:
+                    raise
+                doublings = min(tries, _RATE_LIMIT_DOUBLINGS)
+                await asyncio.sleep(wait_before_retry(doublings, asked or None))
+                tries += 1
+            else:
+                self._throttle.speed_up(number)
+                return data
 
     def _open(self) -> aiohttp.ClientSession:
         tls = ssl.create_default_context() if self._address.origin.startswith("https") else True
@@ -183,7 +186,8 @@ class Connection:
             "GET" if body is None else "POST",
             URL(f"{origin}{path}?{query}" if query else f"{origin}{path}", encoded=True),
             json=body,
-            headers=self._address.headers,
+            # Pages are read several at once, and would leave idle connections to go stale.
+            headers=self._address.headers | ({"Connection": "close"} if body is None else {}),
             allow_redirects=False,
             proxy=self._address.proxy,
         )

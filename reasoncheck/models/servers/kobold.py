@@ -42,7 +42,7 @@ PLACEHOLDER_USAGE = {"prompt_tokens": 100, "completion_tokens": 100}
 class KoboldBackend(ServerBackend):
     def __init__(self, options: ModelOptions) -> None:
         # KoboldCpp writes one reply at a time, so more would only use up their time in its queue.
-        super().__init__(options, "kobold", chat=False, in_flight=1)
+        super().__init__(replace(options, concurrency=1), "kobold", chat=False)
         if options.template_kwargs and not options.raw:
             raise ModelError(
                 "KoboldCpp's own API uses no chat template, so --rc-template-kwargs cannot apply. "

@@ -1,5 +1,6 @@
 """Servers that speak OpenAI's API, such as vLLM, llama.cpp and Ollama."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.core.row import Json
 from reasoncheck.models.decoding import sampling_seed
 from reasoncheck.models.prompting import chat_messages
-from reasoncheck.models.servers import begun, kobold, ollama
+from reasoncheck.models.servers import begun, kobold, ollama, status
 from reasoncheck.models.servers.backend import ServerBackend
 from reasoncheck.models.servers.completion import (
     Completion,
@@ -45,7 +46,7 @@ _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
 
 class OpenAIBackend(ServerBackend):
     def __init__(self, options: ModelOptions) -> None:
-        super().__init__(options, "openai", chat=not options.raw, in_flight=options.concurrency)
+        super().__init__(options, "openai", chat=not options.raw)
         path = self._address.path
         self._base = path.removesuffix("/completions").removesuffix("/chat") if path else "/v1"
         self._root = self._base.removesuffix("/v1")
@@ -63,6 +64,17 @@ class OpenAIBackend(ServerBackend):
         elif models.entries:
             raise ModelError(f"the server at {self._url} has several models. {self._choose()}")
         await self._recognize(models.entry or next(iter(models.entries.values()), {}))
+        if self._kobold_context:
+            self._capacity.know(1)  # more would only use up their time in its queue
+        elif not self._options.concurrency:
+            await self._ask_for_capacity()
+
+    async def _ask_for_capacity(self) -> None:
+        if slots := await status.told_slots(self._connection, self._root):
+            self._capacity.know(slots)
+        else:
+            following = status.follow_queue(self._connection, self._root, self._capacity)
+            self._following = asyncio.create_task(following)  # which closing the loop cancels
 
     async def _ask_what_it_serves(self, connection: Connection) -> str | None:
         listed = (await connection.json_page(f"{self._base}/models")).get("data")
