@@ -1,6 +1,12 @@
 """A model that is a Python function from chat messages to the reply's text."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+import inspect
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError, UnsupportedError
@@ -10,7 +16,7 @@ from reasoncheck.models.backend import BatchLimits, ModelInfo, Outcome, Prepared
 from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.prompting import chat_messages, raw_text
 
-Chat = Callable[[list[dict[str, str]]], str]
+Chat = Callable[[list[dict[str, str]]], str | Awaitable[str]]
 
 
 def messages_for(request: Generate, options: ModelOptions) -> list[dict[str, str]]:
@@ -25,6 +31,7 @@ class FunctionBackend:
     """The function decides how it decodes and how long it goes on. Stop strings still apply.
 
     It gets a begun reply, as a last message of the assistant's, only if its `supports` says so.
+    With a `concurrency` above 1 it is called from that many threads. It may be an `async def`.
     """
 
     limits = BatchLimits(rows=1, tokens=1)
@@ -35,6 +42,10 @@ class FunctionBackend:
         identity = digest(options.model, options.revision) if options.revision else None
         self.info = ModelInfo(options.model, "function", identity, options.revision)
         self.supports = {"begun"} & set(getattr(function, "supports", ()))
+        self._starting = threading.Lock()
+        self._awaited: set[Future[object]] = set()
+        if options.concurrency and options.concurrency > 1:
+            self.slots = self.in_flight = options.concurrency
 
     def prepare(self, request: Request) -> Prepared:
         if not isinstance(request, Generate):
@@ -50,11 +61,42 @@ class FunctionBackend:
         return list(map(self._reply, batch))
 
     def close(self) -> None:
-        """There is nothing to free."""
+        for future in list(self._awaited):
+            future.cancel()
 
     def _reply(self, item: Prepared) -> Outcome:
         assert isinstance(item.request, Generate)
         text: object = self._function(messages_for(item.request, self._options))
+        if inspect.isawaitable(text):
+            text = self._result_of(text)
         if not isinstance(text, str):
             return RequestError(f"the function returned {type(text).__name__}. Return the text.")
         return Output(text[: find_stop(text, item.request.stop)], "stop", item.text)
+
+    def _result_of(self, awaitable: Awaitable[object]) -> object:
+        with self._starting:
+            loop = _event_loop()
+        future = asyncio.run_coroutine_threadsafe(asyncio.wait_for(awaitable, None), loop)
+        self._awaited.add(future)
+        try:
+            return future.result()
+        finally:
+            self._awaited.remove(future)
+            future.cancel()
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """One for the whole process, since a client stays bound to the loop that first used it.
+
+    It has a thread of its own, since a notebook's thread is running a loop already.
+    """
+    loop = asyncio.new_event_loop()
+
+    def run() -> None:
+        while True:
+            with suppress(KeyboardInterrupt, SystemExit):  # which reach the function's caller
+                loop.run_forever()
+
+    threading.Thread(target=run, daemon=True).start()
+    return loop
