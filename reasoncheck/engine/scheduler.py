@@ -77,20 +77,23 @@ class Scheduler:
 
     def require_same_model(self) -> None:
         """Refuse a server that says it has another model than the one whose replies are cached."""
-        served = getattr(self._backend, "served", None)
-        if not (self._cache and served and (now := served())):
+        if not (self._cache and (note := self.note_of_model(self._backend.info))):
             return
         self._progress.tell(model=asdict(self._backend.info))
-        key = digest("served", self._backend.info.identity)
-        (before,) = self._cache.get([key])
+        (before,), (now,) = self._cache.get(list(note)), note.values()
         if before is None:
-            self._cache.put({key: Output(now)})
-        elif before.text != now:
+            self._cache.put(note)
+        elif before != now:
             raise ModelError(
                 f"the replies that are kept under --rc-revision={self._options.revision} came from "
-                f"{before.text}, but the server now has {now}. Give this model a revision of its "
-                "own, or serve the earlier one again."
+                f"{before.text}, but the server now has {now.text}. Give this model a revision of "
+                "its own, or serve the earlier one again."
             )
+
+    def note_of_model(self, named: ModelInfo) -> dict[str, Output]:
+        """What a server says that it serves, to cache beside the replies under that identity."""
+        served = getattr(self._backend, "served", lambda: None)()
+        return {digest("served", named.identity): Output(served)} if served else {}
 
     def plan(self, requests: Iterable[Request]) -> None:
         """Add what the cache lacks to the plan. These requests share batches with no others."""

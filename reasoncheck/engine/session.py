@@ -181,6 +181,7 @@ class Session:
         try:
             with closing(self._open(options)[0]) as named:
                 if self._scheduler.keep(self._cache, named.info):
+                    self._cache.put(self._scheduler.note_of_model(named.info))
                     self.progress.tell(kept_as=options.revision)
         except ReasoncheckError as error:
             self.progress.warn(f"the replies so far could not be kept: {error}")

@@ -1,6 +1,8 @@
 """What an OpenAI-compatible server is sent."""
 
+import re
 import threading
+import traceback
 from functools import partial
 from itertools import cycle
 
@@ -225,6 +227,17 @@ def test_a_revision_is_refused_once_the_server_has_another_model(serve, tmp_path
         with pytest.raises(ModelError, match="revision=r came from ckpt-100, but the server now"):
             run(limit=limit)
     assert len(server.calls) == 4
+
+
+def test_so_is_the_revision_that_a_broken_run_was_kept_under(serve, tmp_path):
+    server = serve(lambda call: "Yes." if len(server.calls) < 3 else refusal(401, "Revoked."))
+    options = {**CACHED, "revision": None, "cache": tmp_path, "concurrency": 1}
+    with pytest.raises(ModelError) as caught:
+        reasoncheck.evaluate(server.spec, **options)
+    said = "".join(traceback.format_exception(caught.value))
+    server.models, options["revision"] = ("another",), re.findall(r"kept-\w+", said)[0]
+    with pytest.raises(ModelError, match="now has another"):
+        reasoncheck.evaluate(server.spec, **options)
 
 
 def test_so_it_is_on_koboldcpp(serve, tmp_path):

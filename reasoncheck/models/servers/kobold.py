@@ -74,6 +74,7 @@ class KoboldBackend(ServerBackend):
                 f"KoboldCpp at {self._url} serves {served}, not {asked}. "
                 "Check the URL, or leave out --rc-served-model."
             )
+        self._served = None if "protected-model" in names else served
         self._note(served_model=served, context=self._context)
 
     async def _ask_what_it_serves(self, connection: Connection) -> str | None:

@@ -59,6 +59,7 @@ class OpenAIBackend(ServerBackend):
 
     async def _meet(self) -> None:
         self._models = models = ServedModels(await self._listed(), self._options.served_model)
+        self._served = models.description and self._connection.quote(models.description)
         if models.asked:
             self._note(served_model=self._connection.quote(models.asked))
         elif models.entries:
