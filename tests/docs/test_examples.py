@@ -20,6 +20,7 @@ from tests.support import needs
 from tests.support.project import SCRIPTED, Project
 
 PAGES = [needs.ROOT / "README.md", *sorted(needs.ROOT.glob("docs/*.md"))]
+RELEASED = sorted(needs.ROOT.glob("tests/formats/second-release/docs/*.md"))
 LOG = """\
 Q: Ida is a glorp. Every glorp is shiny. True or false: Ida is shiny.
 A:
@@ -42,8 +43,18 @@ def commands(page):
     return [words for words in split if words and words[0] in ("pytest", "reasoncheck")]
 
 
+def commands_and_files(page):
+    return (found := commands(page)) and (found, blocks(page, "python"))
+
+
 def pages_with(found):
-    return pytest.mark.parametrize("page", list(filter(found, PAGES)), ids=lambda page: page.name)
+    """Today's pages, and those of the last release whose examples are no longer among them."""
+    pages = {page.name: page for page in PAGES if found(page)}
+    today = [found(page) for page in pages.values()]
+    for page in filter(found, RELEASED):
+        if found(page) not in today:
+            pages[f"released-{page.name}"] = page
+    return pytest.mark.parametrize("page", pages.values(), ids=pages)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +83,7 @@ def assert_reached_its_verdict(ran):
     assert not re.search("other than by a miss|test ran|not complete", ran.text), ran
 
 
-@pages_with(commands)
+@pages_with(commands_and_files)
 def test_commands(page, project):
     for source in blocks(page, "python"):
         named = re.match(r"# (\S+\.py)", source)
@@ -139,7 +150,7 @@ def test_the_options_page_is_current():
     assert options_page.PAGE.read_text() == options_page.page(), "python -m tests.docs.options_page"
 
 
-@pages_with(bool)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_flags_and_links_exist(page):
     known = set(re.findall(r"--rc-[a-z-]+", options_page.page()))
     named = set(re.findall(r"--rc-[a-z-]*[a-z](?![-a-z])", page.read_text()))
