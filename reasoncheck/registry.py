@@ -56,7 +56,7 @@ def _declaration(source: str) -> Declaration:
         module = import_module(f"{source}.options")
         return Declaration(module.FIXTURE, module.OPTIONS, module.PRESETS)
     check = _check(source)
-    if not hasattr(check, "fixture"):
+    if not check.fixture:
         raise UsageError(f"the check {source} has no fixture. Give its class one.")
     return Declaration(check.fixture, check.options, check.presets)
 

@@ -1,6 +1,6 @@
 """Building a check's cases in a process of its own.
 
-Building can import spaCy, which imports torch, and neither may stay in a pytest process.
+Building can import spaCy, which imports torch, and neither may stay in a pytest worker or a reward.
 """
 
 import json

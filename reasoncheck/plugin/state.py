@@ -77,7 +77,7 @@ class RunState:
     def index(self, check: str) -> "Index":
         """A check's cases, which the first process to ask builds for all."""
         if check not in self._indexes:
-            from reasoncheck.plugin.builder import build_apart
+            from reasoncheck.host.builder import build_apart
 
             build_apart(self.store, check, self.settings, self.cwd)
             self._indexes[check] = self.store.index(check)
