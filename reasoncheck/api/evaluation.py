@@ -8,6 +8,7 @@ from typing import Any
 
 from reasoncheck import registry
 from reasoncheck.core.row import Json
+from reasoncheck.results.definitions import with_stored
 from reasoncheck.results.estimate import Estimate
 from reasoncheck.results.run import Run
 from reasoncheck.results.stored import CASES, own_rows, read_run, read_summary
@@ -59,7 +60,7 @@ class Evaluation:
     def _repr_html_(self) -> str:
         from reasoncheck.report.banner import notebook_html
 
-        return notebook_html(registry.catalog(), self.summary)
+        return notebook_html(with_stored(registry.catalog(), [self.summary]), self.summary)
 
 
 def _as_stored(value: Any) -> Any:

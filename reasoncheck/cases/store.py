@@ -10,9 +10,8 @@ from typing import BinaryIO, NamedTuple
 from reasoncheck.cases.identity import Identified, partners
 from reasoncheck.cases.sampling import sample_units, some_units
 from reasoncheck.core.atomic import atomic_text
-from reasoncheck.core.check import Case, CaseT, Check, Origin, case_digest
+from reasoncheck.core.check import Case, CaseT, Check, Origin, case_digest, stored_case
 from reasoncheck.core.digest import digest
-from reasoncheck.core.record import own_row
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.run_options import RunOptions
 
@@ -65,7 +64,7 @@ class CaseStore:
         return Row(*json.loads(self._files[check].readline()))
 
     def case(self, check: Check[CaseT], offset: int) -> CaseT:
-        return check.case_from_row(own_row(self.row(check.name, offset)))
+        return stored_case(check, self.row(check.name, offset))
 
     def note_baseline(self, cases: Iterable[Identified]) -> None:
         """Say which cases the run's baseline has, so that samples take those first."""

@@ -11,8 +11,7 @@ from reasoncheck import registry
 from reasoncheck.cases.identity import partners
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.printable import printable
-from reasoncheck.core.record import Record, own_row
-from reasoncheck.core.row import Row
+from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
 
 
@@ -93,9 +92,11 @@ def find_cases(records: Sequence[Record], name: str, folder: Path) -> list[Recor
 
 def _labels(record: Record) -> tuple[str, ...]:
     """What a case's test is called, also as pytest escapes it."""
+    from reasoncheck.results.records import case_of
+
     if (check := registry.catalog().checks.get(record.check)) is None:
         return (record.id.rpartition("::")[2],)
-    label = check.case_from_row(own_row(Row(record.to_json(), f"case {record.id}"))).label
+    label = case_of(check, record).label
     return label, label.encode("unicode_escape").decode()
 
 

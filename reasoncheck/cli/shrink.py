@@ -15,8 +15,7 @@ from reasoncheck.core.check import Case, Check
 from reasoncheck.core.errors import ModelError, UsageError
 from reasoncheck.core.options import Option, options_of
 from reasoncheck.core.printable import printable
-from reasoncheck.core.record import Record, own_row
-from reasoncheck.core.row import Row
+from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
 from reasoncheck.replies.thinking import without_thinking
 
@@ -119,6 +118,7 @@ def _require_a_model(run: "StoredRun") -> None:
 
 def _missed_case(run: "StoredRun", name: str) -> tuple[Check[Any], Any]:
     from reasoncheck.cli.show import find_cases
+    from reasoncheck.results.records import case_of
 
     able = {
         n: c for n, c in registry.catalog().checks.items() if type(c).smaller is not Check.smaller
@@ -134,7 +134,7 @@ def _missed_case(run: "StoredRun", name: str) -> tuple[Check[Any], Any]:
         ended = "passed" if record.status == "passed" else f"was not graded ({record.explanation})"
         raise UsageError(f"{name} {ended}, so there is no miss to shrink. Name a missed case.")
     check = able[record.check]
-    return check, check.case_from_row(own_row(Row(record.to_json(), f"case {record.id}")))
+    return check, case_of(check, record)
 
 
 def _file_option(check: Check[Any]) -> Option | None:

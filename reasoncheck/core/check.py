@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Breakdown, Findings, Metric, each
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.core.record import Record
+from reasoncheck.core.record import Record, case_row
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
@@ -133,8 +133,9 @@ class Grade:
 class Check(Generic[CaseT]):
     """One question about a model: its cases, what each asks, and how the replies are graded.
 
-    A simple check gives `name`, `fixture` and `case_type`, and writes `cases`, `prompt` and
-    `passes`. Those feed `load`, `requests` and `grade`, which a larger check writes in their place.
+    A simple check gives `name`, `case_type` and, for pytest, `fixture`. It writes `cases`,
+    `prompt` and `passes`. Those feed `load`, `requests` and `grade`, which a larger check writes in
+    their place.
 
     `options` is a frozen dataclass whose fields become flags, and `presets` gives values for them
     by the name of a `--rc-preset`. Checks are shown by `rank`, then by name.
@@ -145,7 +146,7 @@ class Check(Generic[CaseT]):
     """
 
     name: str
-    fixture: str
+    fixture: str = ""
     case_type: type[CaseT]
     title: str = ""
     metrics: Sequence[Metric] = ()
@@ -232,7 +233,7 @@ class Check(Generic[CaseT]):
 
     def grade(self, case: CaseT, outputs: Sequence[Output], settings: Settings) -> Result:
         """Grade one output for each request. No text makes this raise."""
-        reply, still_thinking = without_thinking(outputs[0].text)
+        reply, still_thinking = without_thinking(outputs[0].text, outputs[0].finish)
         if still_thinking:
             return Grade(False, "the token limit cut off the model's thinking", outputs[0])
         passed = bool(self.passes(case, reply))
@@ -266,6 +267,19 @@ class Check(Generic[CaseT]):
     def view(self) -> View:
         """The check's own charts, filters and evidence in the report."""
         return View()
+
+
+def stored_case(check: Check[CaseT], row: Row) -> CaseT:
+    """The case in a row to replay or a record."""
+    return check.case_from_row(case_row(row))
+
+
+def lost_its_output(case: Case, row: Row) -> bool:
+    """Whether a case's own field `output` holds the row's reply, which would then always be right.
+
+    That is so in a row that no run wrote, and in a record of a release that overwrote the field.
+    """
+    return "output" in case.to_row() and row.fields.get("digest") != case_digest(case)
 
 
 def stored_output(row: Row, prefix: str = "") -> Output:

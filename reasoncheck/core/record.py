@@ -19,6 +19,7 @@ Place = tuple[str | int, ...]
 _ENVELOPE = ("check", "id", "status", "explanation", "unit", "digest", "graded")
 _OF_REPLIES = ("cause", "replies")
 _OWN = "own_fields"
+_HIDDEN = "case_fields"
 
 
 class Reply(NamedTuple):
@@ -121,6 +122,19 @@ def own_row(row: Row) -> Row:
     if _has_replies(fields):
         fields = {key: value for key, value in fields.items() if key not in _OF_REPLIES}
     return Row({**fields, **(row.nested(_OWN, dict) or {})}, row.where)
+
+
+def case_row(row: Row) -> Row:
+    """A stored record as its case wrote it, with any fields that its result or its run hid."""
+    own = own_row(row)
+    return Row({**own.fields, **(own.nested(_HIDDEN, dict) or {})}, row.where)
+
+
+def overlaid(data: Mapping[str, Any], new: Mapping[str, Any]) -> Json:
+    """A case's fields with others added. One that they hide is kept under `case_fields`."""
+    hidden = {key: data[key] for key in new if data.get(key, new[key]) != new[key]}
+    kept = hidden | data.get(_HIDDEN, {})
+    return {**data, **new, **({_HIDDEN: kept} if kept else {})}
 
 
 def _has_replies(row: Mapping[str, Any]) -> bool:

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from reasoncheck.core.printable import printable
 from reasoncheck.core.row import Json
+from reasoncheck.results.definitions import definition
 from reasoncheck.results.estimate import Estimate
 from reasoncheck.results.gates import Decision
 from reasoncheck.results.measure import Figures, Measure
@@ -41,7 +42,7 @@ def summary_json(run: Run) -> Json:
             for name, measure in figures.measures.items()
         },
         "breakdowns": {name: _estimate(measured) for name, measured in _grouped(run)},
-        "checks": {figures.check: _check(figures) for figures in run.figures},
+        "checks": {figures.check: _check(run, figures) for figures in run.figures},
         "baseline": baseline,
         **asdict(run.manifest),
     }
@@ -124,11 +125,14 @@ def _counts(change: Change) -> Json:
     return {**_change(change), "lost": len(change.lost), "gained": len(change.gained)}
 
 
-def _check(figures: Figures) -> Json:
+def _check(run: Run, figures: Figures) -> Json:
+    graded = (record for record in run.records if record.graded and record.check == figures.check)
+    defined = definition(run.catalog.checks.get(figures.check), graded)
     return {
         "statuses": dict(figures.statuses),
         "causes": dict(figures.causes.missed),
         "causes_of_lost": dict(figures.causes.lost),
         "findings": list(figures.findings.sentences),
         "figures": figures.findings.figures,
+        **({"definition": defined} if defined else {}),
     }

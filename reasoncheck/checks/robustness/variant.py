@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reasoncheck.core.record import own_row
+from reasoncheck.core.check import stored_case
 from reasoncheck.core.request import Request
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
@@ -109,7 +109,7 @@ def variant_from_row(row: Row, variations: Mapping[str, Variation]) -> Variant:
     variation, parts = asking_rows(row, variations)
     askings = []
     for part in parts:
-        case = variation.check.case_from_row(own_row(part))
+        case = stored_case(variation.check, part)
         plain = variation.questions(case)
         asked = tuple(map(str, part.nested("asked", list) or plain))
         if len(asked) != len(plain):
