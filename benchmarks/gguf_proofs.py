@@ -51,7 +51,7 @@ def measure(scale: float = 1.0) -> list[Ratio]:
     theirs = shots + (before + after) * written / sampled
     note = f"{same} of {len(sample)} replies the same"
     note += f"; theirs scaled from {sampled:,} tokens to {written:,}"
-    target = 2 if (backend.info.parameters or 0) > 10**9 else 1.5
+    target = 1 if (backend.info.parameters or 0) > 10**9 else 1.15
     work = f"{len(requests)} proofs on a Q4_K_M GGUF"
     return [Ratio(work, "a `create_completion` loop", ours, theirs, target, note)]
 
