@@ -28,6 +28,7 @@ ROWS = (
     "long_replies",
     "window",
     "gguf_proofs",
+    "gpu",
     "shared_machine",
     "servers",
     "llama_server",
@@ -103,13 +104,14 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
 
 def _line(ratio: Ratio) -> str:
     measured = not math.isnan(ratio.theirs_seconds)
+    target = "none" if ratio.target is None else f"{ratio.target:.3g}×"
     cells = (
         ratio.work,
         ratio.against,
         f"{ratio.ours_seconds:.1f} s",
-        f"{ratio.theirs_seconds:.1f} s" if measured else "not measured",
+        f"{ratio.theirs_seconds:.1f} s" if measured else "not measured" if ratio.against else "",
         f"{ratio.speedup:.2f}×" if measured else "",
-        f"{ratio.target:.2g}×{'' if ratio.holds else ', missed'}",
+        f"{target}{'' if ratio.holds else ', missed'}",
         ratio.note,
     )
     return f"| {' | '.join(cells)} |"

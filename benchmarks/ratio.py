@@ -13,14 +13,16 @@ class Ratio:
     """`target` is the least speed-up wanted: 8 for eight times as fast, 1 / 3 for "within 3×".
 
     `theirs_seconds` is NaN for a side that could not be run, and then the target does not hold.
+    Work with no target is only reported. Work whose outputs are not right never holds.
     """
 
     work: str
     against: str
     ours_seconds: float
     theirs_seconds: float
-    target: float
+    target: float | None
     note: str = ""
+    is_right: bool = True
 
     @property
     def speedup(self) -> float:
@@ -28,7 +30,7 @@ class Ratio:
 
     @property
     def holds(self) -> bool:
-        return self.speedup >= self.target
+        return self.is_right and (self.target is None or self.speedup >= self.target)
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:

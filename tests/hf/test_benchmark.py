@@ -47,3 +47,7 @@ def test_an_unknown_row_is_refused(capsys):
 
 def test_a_ratio_holds_from_its_target_up():
     assert [Ratio("", "", ours, 8, 4).holds for ours in (1, 2, 2.1)] == [True, True, False]
+
+
+def test_work_with_no_target_holds_only_if_it_is_right():
+    assert [Ratio("", "", 9, 1, None, "", right).holds for right in (True, False)] == [True, False]
