@@ -9,7 +9,6 @@ from reasoncheck.cases.store import CaseStore, StoreWriter
 from reasoncheck.core.check import Check
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.folders import cache_folder, keep_from_others
-from reasoncheck.core.record import own_row
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
@@ -56,7 +55,7 @@ def _build(store: CaseStore, check: Check[Any], settings: Settings) -> None:
         writer = StoreWriter(store, check.name, file)
         for number, case in enumerate(loaded.cases, 1):
             files = " + ".join(origin.name for origin in loaded.origins) or "the case files"
-            writer.add(case, Row(case.to_row(), f"{files}, {check.fixture} {number}"))
+            writer.add(case, Row(case.to_row(), f"{files}, {check.fixture or 'case'} {number}"))
         writer.finish(loaded.origins, options)
 
 
@@ -68,11 +67,8 @@ def _build_replay(catalog: Catalog, store: CaseStore, path: Path, settings: Sett
             for name in catalog.checks
         }
         replay, replayed = Replay(catalog, path, settings), set()
-        for check, row in replay.rows():
-            own = own_row(row)
-            if row.fields.get("graded") is not False:
-                check.outputs_from_row(own)  # A row without its outputs is refused now, not later.
-            writers[check.name].add(check.case_from_row(own), row)
+        for check, case, row in replay.cases():
+            writers[check.name].add(case, row)
             replayed.add(check.name)
         origin = replay.origin()
         for name, writer in writers.items():

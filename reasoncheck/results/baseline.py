@@ -12,11 +12,12 @@ from reasoncheck.core.request import Generate
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.definitions import StoredCheck, as_measured
 from reasoncheck.results.records import case_of, regraded, united
 from reasoncheck.results.repeats import most_repeats
 from reasoncheck.results.replay import Replay, replayed_model, settings_of
 from reasoncheck.results.run import Manifest, StoredRun
-from reasoncheck.results.stored import CASES, SUMMARY, read_run
+from reasoncheck.results.stored import CASES, SUMMARY, read_run, read_summary
 
 # These change where and how fast a run is made, or how it is judged, but none of its outputs.
 LOCAL_SETTINGS = frozenset(
@@ -44,7 +45,14 @@ def load_baseline(catalog: Catalog, path: Path, settings: Settings) -> StoredRun
         raise UsageError(
             f"the run in {folder} is one shard. Join the shards with reasoncheck merge."
         )
-    records = [regraded(catalog, record, settings, str(folder)) for record in run.records]
+    if stored := {name for name, c in catalog.checks.items() if isinstance(c, StoredCheck)}:
+        summary = read_summary(folder)
+    records = [
+        as_measured(r, summary)
+        if r.check in stored
+        else regraded(catalog, r, settings, str(folder))
+        for r in run.records
+    ]
     return replace(run, records=united(records))
 
 
@@ -102,7 +110,7 @@ def lower_limit(
             lengths = (n for r in own if r.check == name for n in r.data.get("reply_tokens", ()))
             if longest := max(filter(None, lengths), default=0):
                 return longest
-        if check is None:
+        if check is None or isinstance(check, StoredCheck):
             return side.settings.get("max_tokens") or math.inf
         others = {k: v for k, v in manifest.settings.items() if not k.endswith("max_tokens")}
         limits = {k: v for k, v in side.settings.items() if k.endswith("max_tokens")}

@@ -14,6 +14,7 @@ from reasoncheck.core.statistics import ALPHA, holm, holm_levels
 from reasoncheck.results import baseline, wording
 from reasoncheck.results.agreement import Agreement, agreement
 from reasoncheck.results.catalog import Catalog, CheckMetric
+from reasoncheck.results.definitions import with_stored
 from reasoncheck.results.estimate import Estimate, estimate_of
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.measure import change_in
@@ -21,7 +22,7 @@ from reasoncheck.results.overlap import aligned, matched
 from reasoncheck.results.paired import Change
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import StoredRun
-from reasoncheck.results.stored import read_run
+from reasoncheck.results.stored import read_run, read_summary
 
 Verdict = Literal["worse", "better", "within the margin", "undecided"]
 
@@ -130,6 +131,8 @@ def compare_runs(
             f"there are {len(folders)} runs and {len(labels)} of --label. "
             "Give one for each run, in their order, or none."
         )
+    runs = filter(None, map(baseline.run_folder, folders))
+    catalog = with_stored(catalog, map(read_summary, runs))
     entrants = _entrants(catalog, folders, labels)
     tables = _named(catalog, metrics, entrants) if metrics else list(_usual(catalog, entrants))
     if not tables:

@@ -60,7 +60,7 @@ def with_stored(catalog: Catalog, summaries: Iterable[Json]) -> Catalog:
     stand_ins = {
         name: StoredCheck(name, part["definition"])
         for summary in summaries
-        for name, part in summary["checks"].items()
+        for name, part in summary.get("checks", {}).items()
         if "definition" in part and name not in catalog.checks
     }
     return catalog.plus(stand_ins.values()) if stand_ins else catalog

@@ -6,8 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from reasoncheck.cases.identity import shared_units
-from reasoncheck.core.check import Case, CaseT, Check, Result, case_digest
-from reasoncheck.core.record import Place, Record, Reply, Status, own_row
+from reasoncheck.core.check import (
+    Case,
+    CaseT,
+    Check,
+    Result,
+    case_digest,
+    lost_its_output,
+    stored_case,
+)
+from reasoncheck.core.record import Place, Record, Reply, Status, overlaid, own_row
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
@@ -24,9 +32,10 @@ INCOMPLETE = "run_incomplete"
 
 
 def graded_record(check: str, case: Case, outputs: Sequence[Output], result: Result) -> Record:
-    data = {**case.to_row(), **result.to_row()}
+    graded = result.to_row()
     if any(output.prompt for output in outputs):
-        data["prompts"] = [output.prompt for output in outputs]
+        graded = {**graded, "prompts": [output.prompt for output in outputs]}
+    data = overlaid(case.to_row(), graded)
     record = Record(
         check, case.id, result.status, result.explanation, case.unit, case_digest(case), True, data
     )
@@ -106,7 +115,7 @@ def stored_outputs(check: Check[Any], row: Row) -> Sequence[Output]:
 
 def placed(record: Record, name: str, unit: str, repeat: object = None) -> Record:
     """A record under the id and in the unit that its run gave it."""
-    data = {**record.data, REPEAT: repeat} if repeat else record.data
+    data = overlaid(record.data, {REPEAT: repeat}) if repeat else record.data
     return replace(record, id=name, unit=unit, data=data)
 
 
@@ -118,7 +127,7 @@ def united(records: Sequence[Record]) -> list[Record]:
 
 
 def case_of(check: Check[CaseT], record: Record) -> CaseT:
-    return check.case_from_row(own_row(Row(record.to_json(), f"{record.check} case {record.id}")))
+    return stored_case(check, Row(record.to_json(), f"{record.check} case {record.id}"))
 
 
 def regraded(catalog: Catalog, record: Record, settings: Settings, where: str) -> Record:
@@ -129,7 +138,9 @@ def regraded(catalog: Catalog, record: Record, settings: Settings, where: str) -
         turns = record.data.get("exchanges", ()) if record.graded and not record.replies else ()
         return with_replies(record, [Output(turn["reply"]) for turn in turns]) if turns else record
     row = Row(record.to_json(), f"{where}, {record.check} case {record.id}")
-    case = check.case_from_row(own_row(row))
+    case = stored_case(check, row)
+    if lost_its_output(case, row):
+        return record
     if record.graded:
         outputs = stored_outputs(check, row)
         fresh = graded_record(check.name, case, outputs, check.grade(case, outputs, settings))

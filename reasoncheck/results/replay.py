@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from reasoncheck.cases.files import read_rows
 from reasoncheck.cases.logs import read_log
-from reasoncheck.core.check import Check, Origin
+from reasoncheck.core.check import Case, Check, Origin, lost_its_output, stored_case
 from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record, Status, own_row
@@ -25,7 +24,7 @@ from reasoncheck.results.records import (
     stored_outputs,
     ungraded_record,
 )
-from reasoncheck.results.stored import CASES, SUMMARY
+from reasoncheck.results.stored import CASES, SUMMARY, holds_records, own_rows
 
 PARTIAL_REPLAY = "replay of "
 
@@ -33,24 +32,35 @@ PARTIAL_REPLAY = "replay of "
 class Replay:
     """Reads stored outputs, and gives each of their rows to the check that can grade it.
 
-    They are in a file, or in another harness's folder of logs. Once `rows` has been read,
+    They are in a file, or in another harness's folder of logs. Once `cases` has been read,
     `why_partial` says if they are only part of a run.
     """
 
     def __init__(self, catalog: Catalog, path: Path, settings: Settings) -> None:
         self._checks, self._path, self._settings = catalog.checks, path, settings
-        self._log = read_log(path)
+        self._is_ours = holds_records(path)
+        self._log = None if self._is_ours else read_log(path)
         self.why_partial: str | None = None
         self.summary = _summary_beside(path)
 
-    def rows(self) -> Iterator[tuple[Check[Any], Row]]:
-        """There is at least one."""
-        rows = self._rows()
-        if (first := next(rows, None)) is None:
+    def cases(self) -> Iterator[tuple[Check[Any], Case, Row]]:
+        """Each case with its check, and the row that has its outputs. There is at least one."""
+        row = None
+        for check, row in self._rows():
+            is_graded = row.fields.get("graded") is not False
+            if is_graded:
+                check.outputs_from_row(own_row(row))  # A row without them is refused now.
+            case = stored_case(check, row)
+            if is_graded and lost_its_output(case, row):
+                raise row.error(
+                    f'the case\'s own field "output" cannot be told from its reply. Run the '
+                    f"{check.name} check again, and replay that run's {CASES}."
+                )
+            yield check, case, row
+        if row is None:
             raise UsageError(
                 f"{self._path} holds nothing to replay. Name a file with stored outputs."
             )
-        return chain([first], rows)
 
     def origin(self) -> Origin:
         method = f"{PARTIAL_REPLAY}{self.why_partial}" if self.why_partial else "replay"
@@ -62,8 +72,7 @@ class Replay:
     def records(self) -> list[Record]:
         """The replies, graded."""
         records: dict[tuple[str, str], Record] = {}
-        for check, row in self.rows():
-            case = check.case_from_row(own_row(row))
+        for check, case, row in self.cases():
             if row.fields.get("graded") is False:
                 status: Status = "skipped" if row.fields.get("status") == "skipped" else "error"
                 record = ungraded_record(check.name, case, status, row.text("explanation", ""))
@@ -78,7 +87,7 @@ class Replay:
         return list(records.values())
 
     def _rows(self) -> Iterator[tuple[Check[Any], Row]]:
-        for check in self._checks.values():
+        for check in () if self._is_ours else self._checks.values():
             if (rows := check.log_rows(self._path)) is not None:
                 return ((check, row) for row in rows)
         if self._log:
@@ -92,7 +101,7 @@ class Replay:
 
     def _sorted_out(self) -> Iterator[tuple[Check[Any], Row]]:
         checks, count, unclaimed = self._checks, 0, []
-        for row in read_rows(self._path):
+        for row in own_rows(self._path) if self._is_ours else read_rows(self._path):
             count += 1
             self._note(unfinished=INCOMPLETE in row.fields, shard=POSITION in row.fields)
             named = row.text("check", "")

@@ -57,6 +57,16 @@ def read_summary(folder: Path) -> Json:
     return summary
 
 
+def holds_records(path: Path) -> bool:
+    """Whether a file begins as a run's `cases.jsonl` does, whatever its name."""
+    if not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        line = file.readline() if file.peek().startswith(b'{"check": ') else b""
+        return b'"digest": ' in line and b'"graded": ' in line
+    return False
+
+
 def own_rows(path: Path) -> Iterator[Row]:
     """The lines of a `cases.jsonl`. A reply may hold any text, so none of the guards apply."""
     try:

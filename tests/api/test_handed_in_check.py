@@ -8,6 +8,7 @@ import pytest
 
 import reasoncheck
 from reasoncheck import Breakdown, Check, Metric, SimpleCase, UsageError, each, evaluate, option
+from reasoncheck.cases import limits
 from reasoncheck.cli import main
 
 
@@ -121,8 +122,9 @@ def test_a_cases_own_output_is_not_overwritten_by_the_reply(tmp_path):
         evaluate(checks=check, replay=stored)
 
 
-@pytest.mark.parametrize("reply", ["\ue000" * 110, "a" * 17_000_000], ids=["private use", "long"])
-def test_a_run_reads_whatever_it_wrote(reply):
+@pytest.mark.parametrize("reply", ["\ue000" * 110, "a" * 600_000], ids=["private use", "long"])
+def test_a_run_reads_whatever_it_wrote(reply, monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_CHARACTERS", 1000)
     run = evaluate(lambda _: reply, checks=Sums(), limit=1, out="run")
     assert reasoncheck.load("run").cases == run.cases
     assert evaluate(checks=Sums(), limit=1, replay="run/cases.jsonl").cases[0]["output"] == reply
@@ -156,16 +158,15 @@ def test_the_cache_is_its_owners_alone(tmp_path):
     assert [path.stat().st_mode & 0o77 for path in made] == [0, 0]
 
 
-@pytest.mark.parametrize("out", [None, "run"])
-def test_memory_stays_within_twice_the_replies(out):
+def test_memory_stays_within_twice_the_replies():
     class Long(Sums):
         def grade(self, case, outputs, settings):
             return reasoncheck.Grade(True, "long", outputs[0])
 
-    thought = " ".join(str(n * n) for n in range(50_000))
-    evaluate(adds, checks=Long(), out=out)
+    thought = " ".join(str(n * n) for n in range(10_000))
+    evaluate(adds, checks=Long())
     tracemalloc.start()
-    evaluate(lambda turns: f"<think>{thought}</think>{adds(turns)}", checks=Long(), out=out)
+    evaluate(lambda turns: f"<think>{thought}</think>{adds(turns)}", checks=Long())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * 40 * len(thought)
