@@ -20,6 +20,9 @@ class Prompt:
     on from its last character, and the output holds only what the model added.
 
     `system` is the question's own system prompt. It follows that of `--rc-system`.
+
+    `thought` goes before `begun`, and needs one. It is one closed thought as an `Output` holds it,
+    from the reply's first character to where the answer starts: "<think>\\nSo 7.\\n</think>\\n\\n".
     """
 
     raw: str
@@ -27,6 +30,7 @@ class Prompt:
     shots: tuple[tuple[str, str], ...] = ()
     begun: str = ""
     system: str = ""
+    thought: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +121,7 @@ def request_to_json(request: Request) -> Json:
     """Cache keys hash this, so a field newer than format 1 is left out while it has its default."""
     require_known_kind(request)
     data = {"kind": type(request).__name__, **asdict(request)}
-    for name in ("begun", "system"):
+    for name in ("begun", "system", "thought"):
         if not data["prompt"][name]:
             del data["prompt"][name]
     if data.get("sample") == 0:

@@ -17,6 +17,7 @@ from reasoncheck.engine.cache import OutputCache, cache_key
 from reasoncheck.engine.progress import Progress
 from reasoncheck.models.backend import (
     BEGUN,
+    THOUGHT,
     Backend,
     BatchLimits,
     ModelInfo,
@@ -280,6 +281,10 @@ class Scheduler:
         require_known_kind(request)
         if request.prompt.begun and not supports(self._backend, BEGUN):
             raise UnsupportedError("this back end cannot go on from a reply that is already begun")
+        if request.prompt.thought and not request.prompt.begun:
+            raise RequestError('a thought needs a begun answer after it, such as begun="Answer:".')
+        if request.prompt.thought and not supports(self._backend, THOUGHT):
+            raise UnsupportedError("this back end cannot go on from a thought that it is given")
         return self._backend.prepare(request)
 
     def _run(self, runner: Backend, batch: Sequence[Prepared]) -> None:

@@ -17,6 +17,7 @@ from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Request
 from reasoncheck.models.backend import (
     BEGUN,
+    THOUGHT,
     Backend,
     BatchLimits,
     ModelInfo,
@@ -46,7 +47,7 @@ class _Actor:
     def open(self) -> _Opened:
         self._backend = open_backend(self._options)
         declared = getattr(self._backend, "supports", None)
-        features = None if declared is None else frozenset({BEGUN}).intersection(declared)
+        features = None if declared is None else frozenset({BEGUN, THOUGHT}).intersection(declared)
         return self._backend.info, self._backend.limits, features
 
     def prepare(self, request: Request) -> Prepared | Exception:

@@ -10,6 +10,7 @@ from reasoncheck.core.row import Json
 
 Outcome = Output | RequestError
 BEGUN = "begun"
+THOUGHT = "thought"
 PROGRESS = "progress"
 
 
@@ -58,7 +59,8 @@ class Backend(Protocol):
 
     The engine never makes two calls at once. The constructor, `load` and `run` raise `ModelError`
     when nothing can be run. A back end may also have `supports`, a set of what it can do beyond
-    plain prompts: `BEGUN` says that it continues `Prompt.begun`.
+    plain prompts: `BEGUN` says that it continues `Prompt.begun`, and `THOUGHT` that it puts
+    `Prompt.thought` before that. One that finds out otherwise gives an `UnsupportedError`.
     """
 
     info: ModelInfo

@@ -12,9 +12,10 @@ from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Request
-from reasoncheck.models.backend import BatchLimits, ModelInfo, Outcome, Prepared
+from reasoncheck.models.backend import BEGUN, THOUGHT, BatchLimits, ModelInfo, Outcome, Prepared
 from reasoncheck.models.decoding import find_stop
-from reasoncheck.models.prompting import chat_messages, raw_text
+from reasoncheck.models.prompting import chat_messages, raw_text, thought_words
+from reasoncheck.replies.thinking import THINK
 
 Chat = Callable[[list[dict[str, str]]], str | Awaitable[str]]
 
@@ -23,14 +24,17 @@ def messages_for(request: Generate, options: ModelOptions) -> list[dict[str, str
     """What a function is given."""
     if options.raw:
         return [{"role": "user", "content": raw_text(request.prompt, options)}]
-    begun = [{"role": "assistant", "content": request.prompt.begun}]
-    return chat_messages(request.prompt, options) + begun * bool(request.prompt.begun)
+    prompt = request.prompt
+    thought = THINK.around(thought_words(prompt)) if prompt.thought else ""
+    begun = [{"role": "assistant", "content": thought + prompt.begun}]
+    return chat_messages(prompt, options) + begun * bool(prompt.begun)
 
 
 class FunctionBackend:
     """The function decides how it decodes and how long it goes on. Stop strings still apply.
 
     It gets a begun reply, as a last message of the assistant's, only if its `supports` says so.
+    A thought that it is to go on from opens that message, in `<think>` tags.
     With a `concurrency` above 1 it is called from that many threads. It may be an `async def`.
     """
 
@@ -41,7 +45,7 @@ class FunctionBackend:
         # Only its caller knows when a function answers as it did before.
         identity = digest(options.model, options.revision) if options.revision else None
         self.info = ModelInfo(options.model, "function", identity, options.revision)
-        self.supports = {"begun"} & set(getattr(function, "supports", ()))
+        self.supports = {BEGUN, THOUGHT} if BEGUN in getattr(function, "supports", ()) else set()
         self._starting = threading.Lock()
         self._awaited: set[Future[object]] = set()
         if options.concurrency and options.concurrency > 1:

@@ -9,7 +9,7 @@ from typing import Literal
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Generate, Output, Prompt, Request
-from reasoncheck.models.backend import BEGUN, PROGRESS, BatchLimits, Outcome, Prepared
+from reasoncheck.models.backend import BEGUN, PROGRESS, THOUGHT, BatchLimits, Outcome, Prepared
 from reasoncheck.models.decoding import find_stop, sampling_seed
 from reasoncheck.models.prompting import reply_opening
 from reasoncheck.models.rendering import PromptRenderer
@@ -79,7 +79,7 @@ class GrowingReply(ABC):
 class LocalBackend(ABC):
     """A subclass runs batches that may fail as a whole, and says what a failure means."""
 
-    supports = frozenset({BEGUN, PROGRESS})
+    supports = frozenset({BEGUN, PROGRESS, THOUGHT})
     _renderer: PromptRenderer
     _context: int | None
 
@@ -120,7 +120,8 @@ class LocalBackend(ABC):
         if isinstance(batch[0].request, Attribute):
             return list(map(self._attribute, batch))
         # Only the weights can tell that a model opens its own thinking, and `prepare` has none.
-        if any(item.request.prompt.begun for item in batch) and self._thinks:
+        prompts = (item.request.prompt for item in batch)
+        if any(prompt.begun and not prompt.thought for prompt in prompts) and self._thinks:
             batch = [self._render(item.request, self._thinks) for item in batch]
         return self._generate(batch, report)
 

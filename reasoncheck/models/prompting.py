@@ -3,7 +3,7 @@
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Prompt
 from reasoncheck.models.backend import Prepared
-from reasoncheck.replies.thinking import Markers, left_open
+from reasoncheck.replies.thinking import Markers, left_open, split_reply
 
 
 def chat_messages(prompt: Prompt, options: ModelOptions) -> list[dict[str, str]]:
@@ -26,11 +26,23 @@ def _system(prompt: Prompt, options: ModelOptions) -> str:
 
 
 def before_answer(text: str, prompt: Prompt) -> str:
-    """What stands between a prompt's `text` and its answer, with any open thinking closed."""
-    if markers := opened_thinking(text, prompt):
+    """What stands between a prompt's `text` and its answer: a thought, if any, closed."""
+    markers = opened_thinking(text, prompt)
+    if prompt.thought and markers:
+        opening = markers.opening if text.endswith(markers.opening) else markers.opening.strip()
+        return prompt.thought.lstrip().removeprefix(opening).removeprefix(opening.strip())
+    if prompt.thought:
+        return prompt.thought
+    if markers:
         return markers.ending
     # A reply follows "Answer:" or "[/INST]" after a space, and a line break or a tag directly.
     return "" if not text[-1:].strip() or text.endswith(">") else " "
+
+
+def thought_words(prompt: Prompt) -> str:
+    """A prompt's thought without its markers, for a back end that writes other ones."""
+    thoughts = split_reply(prompt.thought).thoughts
+    return "".join(prompt.thought[start:end] for start, end, _ in thoughts).strip()
 
 
 def opened_thinking(text: str, prompt: Prompt) -> Markers | None:

@@ -107,6 +107,8 @@ class PromptRenderer(ABC):
         return self._chat(chat_messages(prompt, self._options), open_reply=True)
 
     def _before_begun(self, text: str, prompt: Prompt, thinks: Markers | None) -> str:
+        if prompt.thought:
+            return before_answer(text, prompt)
         written = self._before_reply
         if opened_thinking(text, prompt):
             is_closed = written and not left_open(text + written)
