@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ from reasoncheck.engine.runner import Runner
 from reasoncheck.engine.session import Opener, Session
 from reasoncheck.host.replicas import open_replicas
 from reasoncheck.models.spec import IN_MEMORY, name_in_memory, open_in_memory
+from reasoncheck.results import scope
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import gates_for
 from reasoncheck.results.run import Fault
@@ -58,7 +60,8 @@ def evaluate(
             copied and is left as it was; or a function from a list of chat messages to the reply's
             text. None is the default model, or no model under `replay`.
         tokenizer: The tokenizer of a model in memory.
-        checks: The checks to run, by name or as `Check` objects. None runs all that are installed.
+        checks: The checks to run, by name or as `Check` objects. None runs all that are installed,
+            or with `questions` only those and their variants.
         out: The run folder to write. Without it there is none, and no report.
         progress: Whether to draw a bar on a terminal or in a notebook. Messages go to the logger
             `reasoncheck` either way.
@@ -107,8 +110,14 @@ def configured(checks: Checks, keywords: Json) -> tuple[Catalog, list[str], Sett
     if given.get("replay"):
         table.refuse_beside_replay(given)
     settings = table.layered({option.name: option.default for option in table}, {}, given)
+    in_scope = [name for name in names if scope.runs(catalog, name, settings)]
+    if checks is None:
+        names = in_scope
+    elif in_scope != names or set(names) <= set(settings.only):
+        settings = settings.but(only=[])
     options = settings.of(RunOptions)
-    for gate in gates_for(catalog, options):
+    # Without a baseline, the gates are only those that were asked for.
+    for gate in gates_for(catalog, replace(options, baseline=None)):
         if gate.entry.check not in names and not (options.partial or options.replay):
             raise UsageError(
                 f'the gate "{gate.text}" needs the {gate.entry.check} check. Add it to checks=, '

@@ -30,6 +30,7 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def show(args: argparse.Namespace) -> str:
     from reasoncheck.report.case_text import case_text
+    from reasoncheck.results.baseline import load_baseline, run_folder
     from reasoncheck.results.records import regraded
     from reasoncheck.results.stored import read_run
 
@@ -43,8 +44,11 @@ def show(args: argparse.Namespace) -> str:
     earlier: dict[tuple[str, str], Record] = {}
     notes = []
     try:
-        if baseline:
-            earlier = partners(run.records, read_run(Path(baseline)).records)
+        if baseline and (folder := run_folder(Path(baseline))):
+            earlier = partners(run.records, read_run(folder).records)
+        elif baseline:
+            log = load_baseline(registry.catalog(), Path(baseline), Settings(run.manifest.settings))
+            earlier = partners(run.records, log.records)
     except UsageError as error:
         if args.baseline:
             raise

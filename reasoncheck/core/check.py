@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Generic, Literal, Protocol, TypeVar
@@ -143,6 +143,8 @@ class Check(Generic[CaseT]):
 
     With `has_groups`, a case's row may have `groups`, such as {"subject": "algebra"}. Each is a
     breakdown of the first metric, though no one knew of it before the cases were read.
+    With `must_not_regress`, a baseline brings a `no_regression` gate on the first metric, unless
+    the check has a paired gate already.
     """
 
     name: str
@@ -157,6 +159,7 @@ class Check(Generic[CaseT]):
     rank: int = 100
     applies_limit: bool = False
     has_groups: bool = False
+    must_not_regress: bool = False
 
     def __init_subclass__(cls) -> None:
         """A class with a name of its own has metrics of its own, even if it inherits them."""
@@ -176,6 +179,10 @@ class Check(Generic[CaseT]):
     def among(self, checks: "Sequence[Check[Any]]") -> "Check[CaseT]":
         """This check, or a copy of it that works on the cases of these, which a run knows."""
         return self
+
+    def is_about(self, checks: Collection[str], metric: str = "", group: str = "") -> bool:
+        """Whether this check, or a metric or group of it, belongs in a run of those alone."""
+        return self.name in checks
 
     def cases(self, settings: Settings) -> Iterable[CaseT]:
         """Every case, in an order that is the same in each run."""

@@ -29,6 +29,11 @@ class Settings:
         filled: Group = self._groups[group]
         return filled
 
+    @property
+    def only(self) -> tuple[str, ...]:
+        """The checks that a typed option has narrowed the run to, or none if it has them all."""
+        return tuple(self._values.get("only", ()))
+
     def but(self, **changes: Any) -> "Settings":
         return Settings(self._values | changes)
 

@@ -51,7 +51,8 @@ class OptionTable:
         """A flag beats the ini file, and either beats a preset beside it. Gates add up.
 
         Beside the options, the settings say which gates were `typed_gates`, and whether the run
-        is the `demo`: the default model, which nobody named, on the default cases.
+        is the `demo`: the default model, which nobody named, on the default cases. They also name
+        any checks that the run is `only` about.
         """
         given: Json = {}
         for layer in (ini, flags):
@@ -67,7 +68,10 @@ class OptionTable:
             demo = values["suite"] == "smoke" and bool(replayed.get("demo"))
         typed = tuple(flags.get("gate", ()))
         standing = [gate for gate in ini.get("gate", ()) if not (demo and DEFAULT_GATE.match(gate))]
-        return Settings(values | {"gate": (*standing, *typed), "typed_gates": typed, "demo": demo})
+        files = [o for o in self if o.is_repeatable and o.path and flags.get(o.name)]
+        only = [o.only_for for o in files] if all(o.only_for for o in files) else []
+        derived = {"gate": (*standing, *typed), "typed_gates": typed, "demo": demo, "only": only}
+        return Settings(values | derived)
 
     def refuse_beside_replay(self, given: Collection[str]) -> None:
         """`given` are the options asked of this very run. A replay would ignore some of them."""

@@ -26,7 +26,7 @@ from reasoncheck.engine.progress import Meter
 from reasoncheck.engine.rounds import watch
 from reasoncheck.models.backend import Outcome
 from reasoncheck.models.secrets import public_fields, public_spec
-from reasoncheck.results import folder, preflight, wording
+from reasoncheck.results import folder, preflight, scope, wording
 from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.finish import finish
@@ -96,6 +96,8 @@ class Runner:
         self.manifest = _new_manifest(settings, selection)
         self._keep_replay_file(private)
         self._claim_folder()
+        self.settings = scope.with_gates_in_scope(catalog, self.settings)
+        self.manifest.settings["gate"] = list(self.options.gate)
         gates = gates_for(catalog, self.options)
         preflight.require_repeats(gates, self.options)
         if self.options.baseline:
@@ -122,7 +124,7 @@ class Runner:
         """
         self.plan, self.manifest.case_sets, self._narrowed = plan, plan.case_sets(), narrowed
         self._meter = meter
-        self._admit()
+        self._admit(store)
         if plan.needs_model and not self.options.replay:
             self._model = open_model()
             self._model.start(self.catalog, plan, store)
@@ -216,12 +218,13 @@ class Runner:
                 raise UsageError(f"cannot copy {path}: {error}. Free some space.") from None
             self.settings = self.settings.but(replay=str(kept / path.name))
 
-    def _admit(self) -> None:
+    def _admit(self, store: CaseStore) -> None:
         plan, baseline = self.plan, self._baseline
         narrowed = self._narrowed or plan.is_selection
         partial = self.options.partial or self.options.replay
         gates = gates_for(self.catalog, self.options, None if partial else plan.users_checks)
         if not plan.open_ended and not narrowed:
+            preflight.require_groups(self.catalog, gates, plan.origins, store)
             preflight.require_decidable(self.catalog, gates, self.manifest, plan.cases, baseline)
 
     def _take_facts(self) -> None:

@@ -79,11 +79,18 @@ class CollectionPlugin:
             check.name for check in registry.catalog().checks.values() if check.fixture == fixture
         )
         try:
-            entries = () if self._refusal else self._state.index(name).entries
+            entries = (
+                () if self._refusal or not self._runs(name) else self._state.index(name).entries
+            )
         except UsageError as error:
             # Raised here it would be one traceback for each eval file.
             self._refusal, entries = error, ()
         return [CaseParam(name, entry) for entry in entries] or [CaseParam(name, None)]
+
+    def _runs(self, check: str) -> bool:
+        from reasoncheck.results.scope import runs
+
+        return runs(registry.catalog(), check, self._state.settings)
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_collection_modifyitems")
     def pytest_find_reasoning_tests(self, items: list[pytest.Item]) -> None:
@@ -100,6 +107,11 @@ class CollectionPlugin:
         test = _state_of(item)
         if test is None:
             return True
+        checks = [param.check for param in test.params]
+        if self._state.settings.only and (
+            test.name or not checks or not all(map(self._runs, checks))
+        ):
+            return False
         item.stash[ITEM_STATE] = test
         if sys.flags.optimize and (test.name or item.config.getoption("assertmode") == "plain"):
             raise UsageError(

@@ -44,7 +44,10 @@ def command(catalog: Catalog, manifest: Manifest) -> list[str]:
             value = settings.get(option.name, usual)
             names_model = option.name == "model" and not settings.get("replay")
             differs = json.dumps(value) != json.dumps(usual)
-            if names_model or (differs and option.name not in _NOT_REPEATED):
+            if option.only_for and differs and not settings.get("only"):
+                # As a flag, it would leave the other checks out.
+                lines.append(quoted(f"-orc_{option.name}=" + "\n".join(value)))
+            elif names_model or (differs and option.name not in _NOT_REPEATED):
                 lines += map(quoted, _flags(option, value))
     return lines
 

@@ -32,7 +32,8 @@ class Gate:
     """`share` is the threshold, or the margin of `within`. With no `suites` it applies to all.
 
     A gate that `is_default` must suit any run. It is left out of the demo and where its check has
-    no cases, and asks for no more than a perfect score.
+    no cases, and asks for no more than a perfect score. One that `is_implied` came with a
+    baseline, and is also left undecided where that gives it too little to go on.
     """
 
     text: str
@@ -42,6 +43,7 @@ class Gate:
     share: float
     suites: tuple[str, ...] = ()
     is_default: bool = False
+    is_implied: bool = False
 
     @property
     def needs_baseline(self) -> bool:
@@ -83,7 +85,16 @@ def gates_for(
     gates: dict[object, Gate] = {}
     for gate in parse_gates(catalog, texts, users_checks):
         gates.setdefault(_demand(gate), gate)
-    return list(gates.values())
+    paired = {gate.entry.check for gate in gates.values() if gate.needs_baseline}
+    implied = parse_gates(
+        catalog,
+        (
+            f"no_regression({check.metrics[0].name})"
+            for check in catalog.checks.values()
+            if check.must_not_regress and options.baseline and check.name not in paired
+        ),
+    )
+    return [*gates.values(), *(replace(g, is_default=True, is_implied=True) for g in implied)]
 
 
 def _demand(gate: Gate) -> object:

@@ -1,10 +1,13 @@
 """Gates that this run could never decide are refused before the model loads."""
 
+import difflib
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from reasoncheck.cases.identity import Identified
+from reasoncheck.cases.store import CaseStore
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.metric import Metric
 from reasoncheck.core.record import Record
@@ -18,9 +21,16 @@ from reasoncheck.results.gates import MOST_INCONCLUSIVE, NOTABLE_DROP, final_alp
 from reasoncheck.results.measure import change_in
 from reasoncheck.results.overlap import matched
 from reasoncheck.results.paired import Change, compare, units_needed
-from reasoncheck.results.records import graded_by_check
+from reasoncheck.results.records import graded_by_check, ungraded_record
 from reasoncheck.results.repeats import most_repeats
 from reasoncheck.results.run import Manifest, StoredRun
+
+
+class Refusal(NamedTuple):
+    """`why` follows the gate's name. If it `is_waived`, the gate is left undecided."""
+
+    why: str
+    is_waived: bool = False
 
 
 def require_baseline(gates: Sequence[Gate], baseline: StoredRun | None) -> None:
@@ -42,6 +52,27 @@ def require_repeats(gates: Sequence[Gate], options: RunOptions) -> None:
             )
 
 
+def require_groups(
+    catalog: Catalog, gates: Sequence[Gate], checks: Collection[str], store: CaseStore
+) -> None:
+    """The groups of a check that `has_groups` are known once its cases are in the store."""
+    for name in (name for name in checks if catalog.checks[name].has_groups):
+        grouped = [(g, *g.entry.within) for g in gates if g.entry.check == name and g.entry.within]
+        entries = store.index(name).entries if grouped else ()
+        cases = (store.case(catalog.checks[name], entry.offset) for entry in entries)
+        records = [ungraded_record(name, case, "skipped", "") for case in cases]
+        for gate, by, group in grouped if records else ():
+            found = set(filter(None, map(by.group, records)))
+            if group not in found:
+                known = found or {other.name for other in catalog.breakdowns_of(name, records)}
+                nearest = difflib.get_close_matches(group if found else by.name, known, 8, 0)
+                hint = f"Among the values of {by.name} are" if found else "They are grouped by"
+                raise UsageError(
+                    f'the gate "{gate.text}" is on a group that none of the {name} of this run is '
+                    f"in. {hint} {', '.join(nearest)}."
+                )
+
+
 def require_decidable(
     catalog: Catalog,
     gates: Sequence[Gate],
@@ -51,8 +82,9 @@ def require_decidable(
 ) -> None:
     """Raise for the first of the `refusals`."""
     baseline = baseline and matched(catalog, baseline, manifest, cases)
-    for gate, why in refusals(catalog, gates, manifest, cases, baseline).items():
-        raise UsageError(f'the gate "{gate}" {why}')
+    for gate, refusal in refusals(catalog, gates, manifest, cases, baseline).items():
+        if not refusal.is_waived:
+            raise UsageError(f'the gate "{gate}" {refusal.why}')
 
 
 def refusals(
@@ -62,7 +94,7 @@ def refusals(
     cases: Sequence[Identified],
     baseline: StoredRun | None,
     records: Sequence[Record] = (),
-) -> dict[str, str]:
+) -> dict[str, Refusal]:
     """Why each paired gate would say nothing true of these cases, by the gate's text.
 
     The baseline has been `matched` with them. This is asked of the plan, and again with the
@@ -85,8 +117,11 @@ def refusals(
             or _lacking(gate, earlier, worst)
             or _flattering(lower_limit(catalog, check, baseline, manifest, records))
         )
+        # New cases are no reason to refuse a run, so long as it has others to compare.
+        is_new = not earlier and not graded.keys().isdisjoint(units)
+        is_waived = gate.is_implied and (is_new or not why)
         if why := why or _too_few(gate, units[check], worst, level):
-            found[gate.text] = why
+            found[gate.text] = Refusal(why, is_waived)
     return found
 
 
@@ -101,7 +136,7 @@ def _all_lost(metric: Metric, earlier: Sequence[Record]) -> Change | None:
 
 
 def _missing(overlap: Overlap | None) -> str | None:
-    return overlap and overlap.refusal and f"cannot be decided: {overlap.refusal}"
+    return f"cannot be decided: {overlap.refusal}" if overlap and overlap.refusal else None
 
 
 def _lacking(gate: Gate, earlier: Sequence[Record], worst: Change | None) -> str | None:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from reasoncheck.core.options import options_of
 from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.results import caveats, wording
+from reasoncheck.results import caveats, scope, wording
 from reasoncheck.results.baseline import differences, unfairness
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import Gate, gates_for, parse_gates
@@ -15,7 +16,7 @@ from reasoncheck.results.gates import MOST_INCONCLUSIVE, Decision, decide, undec
 from reasoncheck.results.losses import where_losses_gather
 from reasoncheck.results.measure import measure
 from reasoncheck.results.overlap import matched
-from reasoncheck.results.preflight import refusals
+from reasoncheck.results.preflight import Refusal, refusals
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 
 # The exit code of the most telling fault wins: interrupted, usage, model, failed, no tests.
@@ -57,18 +58,18 @@ def judge(
         warnings += unfairness(catalog, baseline, manifest, records)
     if options.suite == "release" and not selected_only:
         warnings += caveats.ceiling(catalog, figures)
+    reasons = [fault.message for fault in faults] or [
+        _why_it_passes(decisions, deferred),
+        *[_DEMO] * bool(manifest.settings.get("demo") and not deferred),
+        *_what_it_leaves_out(catalog, manifest, records, options),
+    ]
     return Run(
         manifest=manifest,
         records=records,
         figures=figures,
         gates=decisions,
         verdict="failed" if faults else "deferred" if deferred else "passed",
-        reasons=[fault.message for fault in faults]
-        or [
-            _why_it_passes(decisions, deferred),
-            *[_DEMO] * bool(manifest.settings.get("demo") and not deferred),
-            *_what_it_leaves_out(catalog, manifest, records, options),
-        ],
+        reasons=[*reasons, *scope.said(Settings(manifest.settings))],
         exit_code=faults[0].exit_code if faults else 0,
         baseline=baseline,
         differences=differences(baseline.manifest, manifest) if baseline else {},
@@ -92,25 +93,31 @@ def _is_due(gate: Gate, manifest: Manifest, records: Sequence[Record]) -> bool:
 
 def _lacking_in_replay(
     catalog: Catalog, manifest: Manifest, gates: Sequence[Gate], records: Sequence[Record]
-) -> dict[str, str]:
+) -> dict[str, Refusal]:
     """A replay drops the ini file's gates on checks that it lacks, but none asked of it."""
     options = Settings(manifest.settings).of(RunOptions)
     if options.partial or not options.replay:
         return {}
-    typed = gates_for(catalog, replace(options, gate=manifest.settings.get("typed_gates", ())))
+    asked = replace(options, gate=manifest.settings.get("typed_gates", ()), baseline=None)
+    typed = gates_for(catalog, asked)
     lacking = {gate.entry.check for gate in typed} - {record.check for record in records}
     return {
-        gate.text: f"needs {gate.entry.check} cases, and the replay has none. Replay a file that "
-        "has some, or pass --rc-partial."
+        gate.text: Refusal(
+            f"needs {gate.entry.check} cases, and the replay has none. Replay a file that "
+            "has some, or pass --rc-partial."
+        )
         for gate in gates
         if gate.entry.check in lacking
     }
 
 
-def _unless_refused(decision: Decision, refused: Mapping[str, str]) -> Decision:
+def _unless_refused(decision: Decision, refused: Mapping[str, Refusal]) -> Decision:
     if decision.against or decision.gate not in refused:
         return decision
-    return replace(decision, status="failed", detail=f"this {refused[decision.gate]}", warning=None)
+    why, is_waived = refused[decision.gate]
+    if is_waived:
+        return replace(decision, status="not_run", detail="not decided", warning=f"this {why}")
+    return replace(decision, status="failed", detail=f"this {why}", warning=None)
 
 
 def _is_spot_check(manifest: Manifest, gates: Sequence[Gate], baseline: StoredRun | None) -> bool:
@@ -219,7 +226,11 @@ def _what_it_leaves_out(
     for check, cases in manifest.case_sets.items():
         if cases.get("count", 0) < cases.get("available", 0):
             yield f"Only {cases['count']:,} of {cases['available']:,} {check} cases were selected."
-    lacking = [check for check, cases in manifest.case_sets.items() if cases.get("count") == 0]
+    # A check that has no cases but the user's own is not missed.
+    groups = (check.options for check in catalog.checks.values() if check.options)
+    optional = {option.only_for for group in groups for option in options_of(group)}
+    sets = manifest.case_sets.items()
+    lacking = [check for check, cases in sets if cases.get("count") == 0 and check not in optional]
     if lacking and options.replay is not None:
         yield f"The replay has no cases of {', '.join(lacking)}: new since, or left out of it."
     totals = Counter(record.check for record in records)

@@ -31,7 +31,8 @@ def refusal(gate, cases, before):
     """Why a gate is refused before these cases are run, if it is."""
     catalog, manifest = registry.catalog(), Manifest({"name": "model"}, {}, complete=True)
     baseline = StoredRun("base", manifest, before)
-    return refusals(catalog, parse_gates(catalog, [gate]), manifest, cases, baseline).get(gate)
+    found = refusals(catalog, parse_gates(catalog, [gate]), manifest, cases, baseline)
+    return found[gate].why if found else None
 
 
 def repeated(*samples):

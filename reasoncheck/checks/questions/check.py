@@ -32,6 +32,7 @@ class QuestionsCheck(Check[Question]):
     breakdowns = BREAKDOWNS
     max_tokens = 1024
     has_groups = True
+    must_not_regress = True
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Question]:
         return load_questions(settings.of(QuestionOptions))

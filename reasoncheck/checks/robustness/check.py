@@ -1,6 +1,6 @@
 """The robustness check: a variant passes when its own check's rule finds it right."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,11 @@ class Robustness(Check[Variant]):
 
     def among(self, checks: Sequence[Check[Any]]) -> "Robustness":
         return type(self)(checks)
+
+    def is_about(self, checks: Collection[str], metric: str = "", group: str = "") -> bool:
+        chosen = [one for one in self.variations.values() if one.check.name in checks]
+        others = {one.headline for one in self.variations.values() if one not in chosen}
+        return metric not in others and any(group in ("", *one.kinds) for one in chosen)
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Variant]:
         return load_variants(self.variations.values(), settings, work)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from reasoncheck.cases.sampling import BaselineCases, some_units
@@ -17,18 +16,11 @@ from reasoncheck.core.variation import Variation
 _SAMPLE = 200
 
 
-@dataclass(frozen=True)
-class _Scope:
-    """`varied` names the only checks to vary. It is no flag: a run of questions alone sets it."""
-
-    varied: tuple[str, ...] = ()
-
-
 def load_variants(
     variations: Iterable[Variation], settings: Settings, work: Path
 ) -> CaseSet[Variant]:
     """The variants of a sample of each check's cases, drawn as that check draws its own."""
-    run, only = settings.of(RunOptions), settings.of(_Scope).varied
+    run, only = settings.of(RunOptions), settings.only
     variants: list[Variant] = []
     sources: list[Origin] = []
     summaries = []
