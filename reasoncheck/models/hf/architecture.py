@@ -32,7 +32,7 @@ class Architecture:
         # torch's fused attention leaves out soft-capping.
         self.needs_eager = bool(self._settings("attn_logit_softcapping"))
         self.heads = max(self._sizes("num_attention_heads"), default=0)
-        self._rope = next(iter(self._settings("rope_parameters")), {})
+        self._rope: dict[str, Any] = next(iter(self._settings("rope_parameters")), {})
 
     @cached_property
     def cache_width(self) -> int:

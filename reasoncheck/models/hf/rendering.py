@@ -86,10 +86,10 @@ def standard_tokenizer(tokenizer: Any) -> Any:
 
 def from_tekken(path: Path) -> Any:
     """A tokenizer with the same tokens as Mistral's own, and with its chat template in Jinja."""
-    from transformers.integrations.mistral import convert_tekken_tokenizer
+    from transformers.integrations.mistral.tokenizer import convert_tekken_tokenizer
 
     try:
-        tokenizer = convert_tekken_tokenizer(str(path))
+        tokenizer: Any = convert_tekken_tokenizer(str(path))
     except Exception as error:
         raise ModelError(
             f"cannot convert Mistral's tokenizer {path}: {first_line(error)}. Install "

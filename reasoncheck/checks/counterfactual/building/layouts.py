@@ -4,7 +4,7 @@ import html
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -194,7 +194,7 @@ def _title(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", html.unescape(text)).split())
 
 
-def _key(row: Row, names: tuple[str, ...]) -> str:
+def _key(row: Row, names: Sequence[str]) -> str:
     return next((name for name in names if row.fields.get(name) not in (None, "")), names[0])
 
 
