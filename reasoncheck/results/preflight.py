@@ -136,7 +136,9 @@ def _all_lost(metric: Metric, earlier: Sequence[Record]) -> Change | None:
 
 
 def _missing(overlap: Overlap | None) -> str | None:
-    return f"cannot be decided: {overlap.refusal}" if overlap is not None and overlap.refusal else None
+    return (
+        f"cannot be decided: {overlap.refusal}" if overlap is not None and overlap.refusal else None
+    )
 
 
 def _lacking(gate: Gate, earlier: Sequence[Record], worst: Change | None) -> str | None:
