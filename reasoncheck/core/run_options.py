@@ -38,7 +38,7 @@ class RunOptions:
     )
     replay: str | None = option(
         None,
-        "grade the cases and outputs stored in a file, with no model",
+        "grade the cases and outputs stored in a file or a log, with no model",
         metavar="FILE",
         path="always",
     )
@@ -57,7 +57,12 @@ class RunOptions:
         metavar="N",
         parse=whole_number(0),
     )
-    baseline: str | None = option(None, "an earlier run folder", metavar="RUN", path="always")
+    baseline: str | None = option(
+        None,
+        "an earlier run's folder, or anything that can be replayed",
+        metavar="RUN",
+        path="always",
+    )
     label: str | None = option(None, "this run's name in reports and comparisons", metavar="TEXT")
     out: str = option("reasoncheck-run", "the run folder", metavar="DIR", path="always")
     cache: str | None = option(

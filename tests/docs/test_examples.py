@@ -4,7 +4,6 @@ A scripted back end stands in for every model, and made-up files for the reader'
 """
 
 import configparser
-import json
 import re
 import shlex
 import shutil
@@ -13,14 +12,17 @@ import subprocess
 import pytest
 
 from reasoncheck import registry
+from reasoncheck.cases.files import read_rows
 from reasoncheck.cli import main
 from reasoncheck.results.gate_syntax import parse_gates
 from tests.docs import options_page
+from tests.questions.helpers import hashes, lm_eval, sums, write
 from tests.support import needs
 from tests.support.project import SCRIPTED, Project
 
 PAGES = [needs.ROOT / "README.md", *sorted(needs.ROOT.glob("docs/*.md"))]
 RELEASED = sorted(needs.ROOT.glob("tests/formats/second-release/docs/*.md"))
+KINDS = {"query": "proofs", "subject": "questions"}
 LOG = """\
 Q: Ida is a glorp. Every glorp is shiny. True or false: Ida is shiny.
 A:
@@ -73,6 +75,9 @@ def project(tmp_path, cache):
         shutil.copy(tmp_path / "fixtures/pairs.json", tmp_path / name)
     shutil.copy(tmp_path / "fixtures/proofs.jsonl", tmp_path / "problems.jsonl")
     project.write("llama_3hop.log", LOG)
+    write(tmp_path / "ours.jsonl", sums(8))
+    for name in ("lm-eval-before", "lm-eval-after"):
+        lm_eval(tmp_path / name, sums(8), hashes)
     return project
 
 
@@ -89,7 +94,7 @@ def test_commands(page, project):
         named = re.match(r"# (\S+\.py)", source)
         project.write(named[1] if named else "evals/test_example.py", source)
     for program, *words in commands(page):
-        if words[0] == "compare":
+        if words[0] == "compare" and words[1].startswith("runs/"):
             project.pytest("evals", "--rc-limit=2", out="one")
             for name in (word for word in words if word.startswith("runs/")):
                 shutil.copytree(project.folder / "one", project.folder / name)
@@ -110,12 +115,12 @@ def test_commands(page, project):
 @pages_with(lambda page: blocks(page, "json"))
 def test_case_files(page, project):
     for source in blocks(page, "json"):
-        case = json.loads(source)
-        kind, check = ("proofs", "proofs") if "query" in case else ("pairs", "counterfactual")
-        project.write("case.json", source)
+        cases = [row.fields for row in read_rows(project.write("case.json", source))]
+        kind = next((kind for field, kind in KINDS.items() if field in cases[0]), "pairs")
+        check = "counterfactual" if kind == "pairs" else kind
         ran = project.pytest(f"evals/test_{check}.py", f"--rc-{kind}=case.json", "--rc-partial")
         assert_reached_its_verdict(ran)
-        assert [record["id"] for record in ran.records] == [case["id"]]
+        assert [record["id"] for record in ran.records] == [case["id"] for case in cases]
 
 
 @pages_with(lambda page: blocks(page, "ini"))

@@ -11,11 +11,10 @@ import pytest
 import reasoncheck
 from reasoncheck.cli import main
 from reasoncheck.core.errors import UsageError
-from tests.questions.helpers import adder, sums, write
+from tests.questions.helpers import adder, hashes, lm_eval, sums, write
 from tests.support.needs import shared
 
 ARCHIVE = Path(__file__).with_name("sums.eval")
-DATE = "2025-01-02T03-04-05.678901"
 
 
 def replay(path, **options):
@@ -24,31 +23,6 @@ def replay(path, **options):
 
 def counts(run, metric="questions.accuracy"):
     return run.metrics[metric].count, run.metrics[metric].total
-
-
-def lm_eval(folder, rows, reply, *, task="sums", date=DATE, **more):
-    """A log as lm-eval writes it. Its first filter reads only an answer after "####"."""
-    lines = [
-        {
-            "doc_id": number,
-            "doc": row,
-            "target": str(row.get("answer", "")),
-            "arguments": {"gen_args_0": {"arg_0": f"<s>{folder.name} {number}", "arg_1": {}}},
-            "resps": [[reply(row)]],
-            "filter": name,
-            "metrics": ["exact_match"],
-            "exact_match": float(name != "strict" or reply(row) == f"#### {row.get('answer')}"),
-            **more,
-        }
-        for name in ("strict", "flexible")
-        for number, row in enumerate(rows)
-    ]
-    (folder / "model").mkdir(parents=True, exist_ok=True)
-    return write(folder / "model" / f"samples_{task}_{date}.jsonl", lines)
-
-
-def hashes(row):
-    return f"#### {row['answer']}"
 
 
 def boxed(row):
@@ -99,6 +73,17 @@ def test_where_there_is_nothing_to_grade_the_logs_score_stands(tmp_path):
     run = replay(tmp_path)
     assert counts(run) == (2, 2)
     assert "its own score is used" in run.findings["questions"][0]
+
+
+def test_the_tasks_target_is_the_key_whatever_the_document_says(tmp_path):
+    """A task may shuffle the options, or ask about another field."""
+    rows = [{"question": "Which?", "choices": ["x", "y"], "label": 0}, *sums(1)]
+    lm_eval(tmp_path, rows[:1], lambda row: "Answer: B", task="shuffled", target="B")
+    lm_eval(tmp_path, rows[1:], lambda row: "Answer: 3", target="3")
+    assert [(case["answer"], case["status"]) for case in replay(tmp_path).cases] == [
+        ("B", "passed"),
+        ("3", "passed"),
+    ]
 
 
 def test_a_log_is_the_baseline_of_a_live_run_whatever_the_ids(tmp_path, capsys):

@@ -71,14 +71,13 @@ def options_in(question: str, key: str) -> tuple[str, Options]:
     return question, Options()
 
 
-def letters(questions: Sequence[Keyed], *, from_zero: bool = False) -> list[str]:
+def letters(questions: Sequence[Keyed]) -> list[str]:
     """The letter of each key. The way of reading keys that fits most of the file is tried first.
 
-    Two ways that fit as many rows, and disagree, are refused. `from_zero` says that an index is
-    known to start at 0.
+    Two ways that fit as many rows, and disagree, are refused.
     """
     meanings = [_meanings(question) for question in questions]
-    ways = [way for way in _WAYS if not (from_zero and way == _FROM_1)]
+    ways = list(_WAYS)
     found: dict[int, str] = {}
     while left := [at for at in range(len(questions)) if at not in found]:
         fits = {way: [at for at in left if way in meanings[at]] for way in ways}
@@ -90,7 +89,7 @@ def letters(questions: Sequence[Keyed], *, from_zero: bool = False) -> list[str]
                 f"the answer {excerpt(key)} is not among the choices. Write a letter from A to "
                 f"{last}, or the option's text."
             )
-        for other in ways if not from_zero else ():
+        for other in ways:
             if fits[other] == fits[best]:
                 _require_agreement(
                     best, other, [(questions[at], meanings[at]) for at in fits[best]]

@@ -49,8 +49,12 @@ def require_one_key(found: Iterable[tuple[Question, Row]]) -> None:
     seen: dict[str, tuple[Question, Row]] = {}
     for case, row in found:
         first, place = seen.setdefault(case.unit, (case, row))
-        if first is not case and first.plain_answer != case.plain_answer:
+        if first is not case and _accepted(first).isdisjoint(_accepted(case)):
             raise row.error(
                 f"the answer is {excerpt(case.answer)}, but the same question has the answer "
                 f"{excerpt(first.answer)} in {place.where}. Correct or remove one of them."
             )
+
+
+def _accepted(case: Question) -> set[str]:
+    return {case.plain_answer, *map(str.casefold, case.aliases)}

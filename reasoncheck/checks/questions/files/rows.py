@@ -105,12 +105,12 @@ def asked_in(parts: Parts) -> Chat:
     return chat
 
 
-def settled(drafts: Sequence[Draft], *, from_zero: bool = False) -> list[Question]:
+def settled(drafts: Sequence[Draft]) -> list[Question]:
     """The questions, with their kinds, letters, groups and ids."""
     with_options = [draft for draft in drafts if draft.options.texts]
     unmarked = [draft for draft in with_options if not draft.options.marked]
     keyed = [Keyed(draft.case.answer, draft.options, draft.parts.row) for draft in unmarked]
-    for draft, letter in zip(unmarked, letters(keyed, from_zero=from_zero), strict=True):
+    for draft, letter in zip(unmarked, letters(keyed), strict=True):
         draft.case = replace(draft.case, answer=letter)
     for draft in with_options:
         if draft.options.marked:

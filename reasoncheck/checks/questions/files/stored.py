@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from string import ascii_uppercase
 
 from reasoncheck.cases.logs import Sample
 from reasoncheck.checks.questions.answers import key_in
@@ -82,7 +83,7 @@ def _questions(samples: Sequence[Sample], layout: Layout) -> list[Question]:
             drafts[at] = _draft(sample, layout)
     cases: dict[int, Question] = {}
     with suppress(UsageError):
-        cases = dict(zip(drafts, settled(list(drafts.values()), from_zero=True), strict=True))
+        cases = dict(zip(drafts, settled(list(drafts.values())), strict=True))
     for at, sample in enumerate(samples):
         if at not in cases:
             cases[at] = _as_it_stands(sample, layout)
@@ -92,23 +93,29 @@ def _questions(samples: Sequence[Sample], layout: Layout) -> list[Question]:
 
 
 def _can_grade(sample: Sample, draft: Draft) -> bool:
-    # Options that we had to put in order had other letters in the harness's prompt.
-    if sample.output is None or draft.options.marked:
-        return False
-    return bool(draft.options.texts or _COMPARES.search(sample.scorer))
+    if sample.output is None or not draft.options.texts:
+        return sample.output is not None and bool(_COMPARES.search(sample.scorer))
+    # The harness's prompt must have given the options the letters that we do.
+    return not draft.options.marked and not spelled(sample.target).isdecimal()
 
 
 def _draft(sample: Sample, layout: Layout) -> Draft:
-    """The document's own key is taken, as it would be from a file, unless the task has another."""
-    own = Row(sample.document, sample.where)
-    targets = [key_in(key).strip() for key in keys_in(sample.target)]
+    """The task's target is the key. A document that agrees keeps its aliases and its solution."""
+
+    def read(**fields: object) -> Draft:
+        return draft_of(next(layout.parts(Row(sample.document | fields, sample.where))))
+
+    target, field = sample.target, layout.fields["answer"][0]
     with suppress(UsageError):
-        draft = draft_of(next(layout.parts(own)))
-        keys = {draft.case.answer, *draft.case.aliases}
-        if draft.options.texts or sample.output is None or not targets or keys & set(targets):
+        draft = read()
+        # The target of a choice by log-likelihood is an index from 0.
+        letters = {str(at): ascii_uppercase[at] for at in range(len(draft.options.texts))}
+        if sample.output is None:
+            return read(**{field: letters[str(target)]}) if str(target) in letters else draft
+        targets = {key_in(key).strip() for key in keys_in(target)}
+        if not targets or targets & {draft.case.answer, *draft.case.aliases}:
             return draft
-    targeted = Row({**sample.document, layout.fields["answer"][0]: sample.target}, sample.where)
-    return draft_of(next(layout.parts(targeted)))
+    return read(**{field: target})
 
 
 def _as_it_stands(sample: Sample, layout: Layout) -> Question:
