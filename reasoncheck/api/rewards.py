@@ -106,6 +106,11 @@ def tasks(check: str | Check[Any], **options: Any) -> list[Task]:
         if option.name in options.keys() - _OF_CASES:
             raise UsageError(f"tasks run no model and decide no gate. Leave out {option.name}=.")
     catalog, (name,), settings = configured([check], {**options, "no_cache": True})
+    if catalog.checks[name].follows_up:
+        raise UsageError(
+            f"the {name} check asks more once it has seen a reply, which a task cannot do. "
+            "Run it with evaluate()."
+        )
     values = settings.to_json()
     sources = [o.name for o in OptionTable(catalog.checks.values()) if o.is_repeatable and o.path]
     in_memory = any(type(source) is not str for option in sources for source in values[option])

@@ -238,8 +238,19 @@ class Check(Generic[CaseT]):
         limit = settings.of(ModelOptions).max_tokens or self.max_tokens
         return [Generate(Prompt(asked, asked) if isinstance(asked, str) else asked, limit)]
 
+    def follow_up(self, case: CaseT, outputs: Sequence[Output]) -> Sequence[Request]:
+        """Further requests, made from the outputs of `requests` alone. No text makes this raise.
+
+        There is one such round. Each output has its `request`, to make a new one from.
+        """
+        return ()
+
+    @property
+    def follows_up(self) -> bool:
+        return type(self).follow_up is not Check.follow_up
+
     def grade(self, case: CaseT, outputs: Sequence[Output], settings: Settings) -> Result:
-        """Grade one output for each request. No text makes this raise."""
+        """Grade one output for each request, then each follow-up. No text makes this raise."""
         reply, still_thinking = without_thinking(outputs[0].text, outputs[0].finish)
         if still_thinking:
             return Grade(False, "the token limit cut off the model's thinking", outputs[0])

@@ -89,7 +89,8 @@ class Output:
     `<think>` tags. `finish` is "length" when the token limit cut it off, and None when that is
     not known, as in a log. `prompt` is exactly what the model was given. `attribution` answers
     an `Attribute` request, in plain JSON values. `reply_tokens` includes thinking; it and
-    `prompt_tokens` are None where the back end did not count.
+    `prompt_tokens` are None where the back end did not count. `request` is what was asked, and is
+    set only for `Check.follow_up`.
     """
 
     text: str = ""
@@ -98,6 +99,7 @@ class Output:
     attribution: Json | None = None
     prompt_tokens: int | None = field(default=None, compare=False)
     reply_tokens: int | None = field(default=None, compare=False)
+    request: Request | None = field(default=None, compare=False, repr=False)
 
     def to_json(self) -> Json:
         counts = {"prompt_tokens": self.prompt_tokens, "reply_tokens": self.reply_tokens}

@@ -3,15 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from reasoncheck.core.request import Generate
+from reasoncheck.core.request import Generate, Output, Request
 from reasoncheck.engine.plan import Plan
 from reasoncheck.models.backend import Prepared
+from reasoncheck.replies.thinking import THINK
 
+FOLLOW_UPS = "Follow-ups are counted as if each reply were a thought that fills its token limit."
 _CHARACTERS_A_TOKEN = 4
+_EIGHT_TOKENS = "then that must have been this one. "
+
+
+def longest_reply(request: Request, number: int) -> Output:
+    """Stands in for a reply that is not known. Its `number` keeps it apart from the others."""
+    tokens = request.max_tokens if isinstance(request, Generate) else 0
+    return Output(THINK.around(f"{number} {_EIGHT_TOKENS * (tokens // 8)}"), "stop")
 
 
 def cost_lines(
-    plan: Plan, missing: Sequence[Prepared], cached: int, refused: Sequence[str], note: str | None
+    plan: Plan, missing: Sequence[Prepared], cached: int, refused: Sequence[str], note: str
 ) -> Iterator[str]:
     """`missing` is what the cache lacks, and `refused` says why each other request cannot run."""
     cases = Counter(case.check for case in plan.due() if case.offset is not None)

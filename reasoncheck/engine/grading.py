@@ -35,20 +35,39 @@ class Attempt(NamedTuple):
 def requests_for(check: Check[Any], case: Case, settings: Settings) -> list[Request]:
     """The case's requests, once for each repeat."""
     requests = list(check.requests(case, settings))
-    return requests + [
-        replace(request, sample=sample) if isinstance(request, Generate) else request
-        for sample in range(1, settings.of(RunOptions).repeats)
+    return [r for n in range(settings.of(RunOptions).repeats) for r in _sampled(requests, n)]
+
+
+def _sampled(requests: Sequence[Request], repeat: int) -> list[Request]:
+    return [
+        replace(request, sample=repeat) if repeat and isinstance(request, Generate) else request
         for request in requests
     ]
 
 
+def follow_ups(
+    check: Check[Any], case: Case, settings: Settings, ask: Ask
+) -> list[tuple[Sequence[Outcome], list[Request]]]:
+    """For each repeat, the first outcomes and what follows them up. Nothing follows an error."""
+    repeats, requests = settings.of(RunOptions).repeats, requests_for(check, case, settings)
+    outcomes, size = ask(requests), len(requests) // repeats
+    found = []
+    for n in range(repeats):
+        first = outcomes[n * size :][:size]
+        asked = zip(first, requests[n * size :], strict=False) if check.follows_up else ()
+        outputs = [replace(out, request=r) for out, r in asked if isinstance(out, Output)]
+        further = check.follow_up(case, outputs) if len(outputs) == size else ()
+        found.append((first, _sampled(further, n)))
+    return found
+
+
 def attempts(check: Check[Any], case: Case, settings: Settings, ask: Ask) -> list[Attempt]:
     """One for each repeat. They share the case's unit."""
-    repeats = settings.of(RunOptions).repeats
-    outcomes = ask(requests_for(check, case, settings))
-    size = len(outcomes) // repeats
-    made = [_graded(check, case, outcomes[n * size :][:size], settings) for n in range(repeats)]
-    if repeats == 1:
+    made = [
+        _graded(check, case, [*first, *(ask(further) if further else ())], settings)
+        for first, further in follow_ups(check, case, settings, ask)
+    ]
+    if len(made) == 1:
         return made
     return [
         Attempt(placed(record, f"{case.id}#{n}" if n > 1 else case.id, case.unit, n), result)

@@ -9,7 +9,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.request import Request
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine.grading import Ask, attempts, requests_for
+from reasoncheck.engine.grading import Ask, attempts, follow_ups, requests_for
 from reasoncheck.engine.plan import Plan, Planned
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.early import Watch
@@ -58,6 +58,23 @@ def requests_of(
         yield from requests_for(check, store.case(check, planned.offset or 0), settings)
 
 
+def follow_ups_of(
+    catalog: Catalog, units: Sequence[Unit], store: CaseStore, settings: Settings, ask: Ask
+) -> list[Request]:
+    """What follows up the replies of these cases, for which it waits.
+
+    Asked in one call, they are batched alike whichever test later comes for them first.
+    """
+    return [
+        request
+        for unit in units
+        for planned in unit
+        if (check := catalog.checks[planned.check]).follows_up
+        for _, further in follow_ups(check, store.case(check, planned.offset or 0), settings, ask)
+        for request in further
+    ]
+
+
 def watch(
     catalog: Catalog,
     plan: Plan,
@@ -67,11 +84,20 @@ def watch(
     ask: Ask,
     keep: Callable[[Sequence[Record]], None],
 ) -> str | None:
-    """Why a gate is certain to fail, or None once all are run. `keep` gets each unit's records."""
+    """Why a gate is certain to fail, or None once all are run. `keep` gets each unit's records.
+
+    Where no gate is watched, only the follow-ups are run here, and the rest is left to the tests.
+    """
+
+    def follow_up(units: Sequence[Unit]) -> None:
+        if further := follow_ups_of(catalog, units, store, settings, ask):
+            ask(further)
+
     options = settings.of(RunOptions)
-    if not watched(catalog, plan, options):
-        return None
     *early, rest = rounds(catalog, plan, options)
+    if not watched(catalog, plan, options):
+        follow_up(rest)
+        return None
     planned: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for unit in (unit for units in early for unit in units):
         planned[unit[0].check][unit[0].unit] = [case.id for case in unit]
@@ -79,6 +105,7 @@ def watch(
     gates = Watch(catalog, gates_for(catalog, options), planned, earlier)
     for units in early:
         ask(list(requests_of(catalog, units, store, settings)))
+        follow_up(units)
         for unit in units:
             check = catalog.checks[unit[0].check]
             cases = [store.case(check, case.offset or 0) for case in unit]
@@ -87,4 +114,5 @@ def watch(
             if sentence := gates.add(new):
                 return sentence
     ask(list(requests_of(catalog, rest, store, settings)))
+    follow_up(rest)
     return None

@@ -19,12 +19,12 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine import limit, opened_thinking
 from reasoncheck.engine.cache import OutputCache
-from reasoncheck.engine.cost import cost_lines
+from reasoncheck.engine.cost import FOLLOW_UPS, cost_lines, longest_reply
 from reasoncheck.engine.grading import attempts, requests_for
 from reasoncheck.engine.options import OptionTable
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Progress
-from reasoncheck.engine.rounds import requests_of, rounds, watched
+from reasoncheck.engine.rounds import follow_ups_of, requests_of, rounds, watched
 from reasoncheck.engine.scheduler import Scheduler
 from reasoncheck.models.backend import Backend, Outcome
 from reasoncheck.models.secrets import public_spec
@@ -102,7 +102,8 @@ class Session:
         if options.dry_run:
             unknown = may_choose and not any(map(reply, [limit.SHORT_PROBE, *first[:2]]))
             note = f"If the model turns out to think, each reply may take {limit.USUAL:,} or more."
-            lines = cost_lines(plan, *self._scheduler.outstanding(), note if unknown else None)
+            notes = [note] * unknown + [FOLLOW_UPS] * self._plan_follow_ups(catalog, plan, store)
+            lines = cost_lines(plan, *self._scheduler.outstanding(), " ".join(notes))
             self.progress.tell(cost=list(lines))
             return
         if not watched(catalog, plan, options):
@@ -130,6 +131,21 @@ class Session:
         if not self.settings.of(RunOptions).dry_run:
             self.progress.announce()
         return first
+
+    def _plan_follow_ups(self, catalog: Catalog, plan: Plan, store: CaseStore) -> bool:
+        """For a dry run. True if any reply that they follow up had to be supposed."""
+        supposed: dict[Request, Output] = {}
+
+        def reply(request: Request) -> Output:
+            return self._scheduler.known(request) or supposed.setdefault(
+                request, longest_reply(request, len(supposed))
+            )
+
+        units = [[case] for case in plan.due() if case.offset is not None]
+        self._scheduler.plan(
+            follow_ups_of(catalog, units, store, self.settings, lambda rs: list(map(reply, rs)))
+        )
+        return bool(supposed)
 
     def _allow_for_thinking(
         self, probed: tuple[Output, int] | None, catalog: Catalog, plan: Plan, store: CaseStore

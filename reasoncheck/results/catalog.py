@@ -129,6 +129,11 @@ def _require_whole(check: Check[Any]) -> None:
         raise UsageError(f"the check {kind} has no {missing[0]}. Give its class one.")
     if not CHECK_NAME.fullmatch(check.name):
         raise UsageError(f"the check {kind} needs a name of letters, digits, _ and - alone.")
+    if check.follows_up and type(check).variants is not Check.variants:
+        raise UsageError(
+            f"the check {kind} has variants and follow-ups, but a variant is asked only once. "
+            "Make two checks of it."
+        )
 
 
 def _require_distinct(what: str, values: Sequence[str]) -> None:

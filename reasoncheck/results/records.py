@@ -14,6 +14,7 @@ from reasoncheck.core.check import (
     case_digest,
     lost_its_output,
     stored_case,
+    stored_output,
 )
 from reasoncheck.core.record import Place, Record, Reply, Status, overlaid, own_row
 from reasoncheck.core.request import Output
@@ -39,7 +40,9 @@ def graded_record(check: str, case: Case, outputs: Sequence[Output], result: Res
     record = Record(
         check, case.id, result.status, result.explanation, case.unit, case_digest(case), True, data
     )
-    return with_replies(record, outputs, getattr(result, "readings", ()))
+    # A result may say that only some outputs are the model's `own_replies`, to count and explain.
+    replies = getattr(result, "own_replies", outputs)
+    return with_replies(record, replies, getattr(result, "readings", ()))
 
 
 def with_replies(
@@ -102,7 +105,10 @@ def ungraded_record(check: str, case: Case, status: Status, explanation: str) ->
 
 def stored_outputs(check: Check[Any], row: Row) -> Sequence[Output]:
     """A row's outputs, with the prompts and token counts that a record keeps beside them."""
-    outputs = list(check.outputs_from_row(own_row(row)))
+    if check.follows_up and type(check).outputs_from_row is Check.outputs_from_row:
+        outputs = _recorded_replies(row)
+    else:
+        outputs = list(check.outputs_from_row(own_row(row)))
     prompts, counts = row.fields.get("prompts"), row.fields.get("reply_tokens")
     if isinstance(prompts, list) and len(prompts) == len(outputs):
         outputs = [replace(o, prompt=str(text)) for o, text in zip(outputs, prompts, strict=True)]
@@ -111,6 +117,17 @@ def stored_outputs(check: Check[Any], row: Row) -> Sequence[Output]:
         for at, count in zip(replies, counts, strict=True):
             outputs[at] = replace(outputs[at], reply_tokens=count)
     return outputs
+
+
+def _recorded_replies(row: Row) -> list[Output]:
+    """Only a record has every reply of a check that follows up and has no fields for them."""
+    try:
+        replies = Record.from_json(row.fields).replies
+    except LookupError:
+        replies = ()
+    if not replies:
+        raise row.error("its follow-ups are missing. Replay the cases.jsonl of a run.")
+    return [stored_output(Row({"output": r.text, "finish": r.finish}, row.where)) for r in replies]
 
 
 def placed(record: Record, name: str, unit: str, repeat: object = None) -> Record:

@@ -11,7 +11,7 @@ from reasoncheck.cases.logs import read_log
 from reasoncheck.core.check import Case, Check, Origin, lost_its_output, stored_case
 from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.record import Record, Status, own_row
+from reasoncheck.core.record import Record, Status
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.results.catalog import Catalog
@@ -49,7 +49,7 @@ class Replay:
         for check, row in self._rows():
             is_graded = row.fields.get("graded") is not False
             if is_graded:
-                check.outputs_from_row(own_row(row))  # A row without them is refused now.
+                stored_outputs(check, row)  # A row without them is refused now.
             case = stored_case(check, row)
             if is_graded and lost_its_output(case, row):
                 raise row.error(
