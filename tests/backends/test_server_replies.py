@@ -68,6 +68,13 @@ def test_thinking_that_the_servers_template_opened_is_not_stopped(serve, backend
         assert texts(opened, request("A", stop=("Q:",))) == ["Q: hm</think>True "]
 
 
+def test_nor_is_it_when_the_limit_cuts_it_off_before_any_marker(serve, backend):
+    opened = backend(serve(lambda call: "So Q: hm hm</think>True").spec)
+    ask(opened, "A")
+    (output,) = ask(opened, request("A", 3, stop=("Q:",)))
+    assert (output.text, output.finish) == ("So Q: hm", "length")
+
+
 def test_a_model_that_begins_to_think_late_is_asked_again_only_once(serve, backend):
     def script(call):
         if call.message == "easy":

@@ -77,7 +77,7 @@ class ServerBackend(ABC):
         self.limits = BatchLimits(_ROWS_A_CONNECTION * self.in_flight, sys.maxsize)
         # None until a reply shows that the server's template does not open a thought unseen.
         self._send_stops: bool | None = None if chat else True
-        self._may_cut_unseen = True
+        self._may_cut_unseen, self._has_thought = True, False
         self._served: str | None = None
         self._replies = 0
         self._failures_in_a_row = 0
@@ -258,11 +258,14 @@ class ServerBackend(ABC):
         if self._may_cut_unseen:
             await self._cuts.require_whole(prepared, reply.prompt_tokens)
         text = opening + reply.text
-        if split_reply(text, reply.finish).thoughts:
+        if has_thought := bool(split_reply(text, reply.finish).thoughts):
             self._send_stops = False
         elif self._send_stops is None and reply.finish == "stop" and text.strip():
             self._send_stops = True
-        stop = find_stop(text, request.stop)
+        # Thinking that the template opened has no marker until it ends, and no stop string cuts it.
+        self._has_thought |= has_thought
+        is_unmarked = self._chat and self._has_thought and not (has_thought or request.prompt.begun)
+        stop = None if is_unmarked and reply.finish == "length" else find_stop(text, request.stop)
         text = hide(text[:stop], self._address.secrets, shortest=_SHORTEST_SECRET_IN_A_REPLY)
         return Output(
             text,
