@@ -64,11 +64,11 @@ def _server_that_dies(asked: int = 256, answered: int = 202, wait: float = 0.125
 
 
 def _users_tests(scale: float, workers: int = 4) -> Ratio:
-    count = workers * scaled(12, scale)
+    count = workers * scaled(24, scale)
     with _server() as url, tempfile.TemporaryDirectory() as folder:
         Path(folder, "test_own.py").write_text(
             f"import pytest\n@pytest.mark.parametrize('n', range({count}))\n"
-            "def test_own(model, n): assert model.generate(f'0.5 {n}') == 'Yes.'\n"
+            "def test_own(model, n): assert model.generate(f'{n} 0.5') == 'Yes.'\n"
         )
         command = [sys.executable, "-m", "pytest", f"-n{workers}", f"--rc-model=openai:{url}/v1"]
         env = {**os.environ, "PYTHONPATH": str(Path(__file__).resolve().parents[1])}
@@ -131,7 +131,7 @@ def _uneven(count: int, mean: float) -> list[float]:
 
 
 def _ask(url: str, cache: str, waits: list[float], **options: float) -> Sequence[Outcome]:
-    texts = [f"{wait:f} {number}{_PASSAGE}" for number, wait in enumerate(waits)]
+    texts = [f"{number:05} {wait:f}{_PASSAGE}" for number, wait in enumerate(waits)]
     model = {"model": f"openai:{url}/v1", "revision": "one", "retries": 1, "cache": cache}
     with closing(Session(Settings(model | options), lambda facts: None)) as session:
         return session.ask([Generate(Prompt(text, text), 16) for text in texts])
@@ -164,7 +164,7 @@ def _server(slots: int = sys.maxsize, rate: float = 1e9) -> Iterator[str]:
 
 
 class _StandIn:
-    """A prompt's first word is the seconds that its reply takes.
+    """A prompt's second word is the seconds that its reply takes, since prompts are sorted.
 
     It queues what it has no slot for. It allows `rate` requests a second, and as many at once.
     """
@@ -212,7 +212,7 @@ class _StandIn:
         if path != _CHAT:
             return {"/replies": self._replies, "/refused": self._refused}.get(path, {})
         async with self._slots:
-            start, wait = time.monotonic(), body["messages"][-1]["content"].split()[0]
+            start, wait = time.monotonic(), body["messages"][-1]["content"].split()[1]
             await asyncio.sleep(float(wait) if wait[0].isdigit() else 0)
         if len(self._replies) == self._most:
             raise ConnectionError

@@ -35,6 +35,11 @@ def test_a_server_that_only_queues_is_not_overfilled(seed):
     assert server.busy(20, 60) > 0.9 * 8
 
 
+def test_replies_that_grow_longer_do_not_pass_for_a_full_server_for_long():
+    lengths = iter([0.1] * 10 + [0.4] * 20 + [1.0] * 1000)
+    assert max(simulate(Slots(128, lambda: next(lengths)), 400).levels) >= 128
+
+
 def test_a_batch_that_slows_as_it_grows_is_grown_while_throughput_does():
     in_flight = 0
 

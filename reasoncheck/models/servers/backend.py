@@ -94,8 +94,8 @@ class ServerBackend(ABC):
 
     @property
     def slots(self) -> int:
-        """The callers that it has use for. Some are to be waiting, or it would not grow."""
-        return self._options.concurrency or self.in_flight + self.in_flight // 4 + 1
+        """The callers that it has use for."""
+        return self._options.concurrency or self.in_flight + self._capacity.spare
 
     @abstractmethod
     async def _meet(self) -> None:

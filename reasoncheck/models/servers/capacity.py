@@ -14,9 +14,9 @@ _FIRST = 2
 # time-out.
 _SHARE_OF_THE_TIMEOUT = 0.75
 _WORTHWHILE_GAIN = 1.25  # in throughput, for twice the requests
-_NEARLY_ALL = 0.85
-_STANDARD_ERRORS = 2
-_MOST_ROUNDS_BETWEEN_SEARCHES = 50
+_NEARLY_ALL = 0.8
+_SECONDS_TO_STORE_A_REPLY = 0.2  # a caller may wait for the cache that long
+_LONGEST_HOLD = 50  # rounds between two searches
 
 
 @dataclass
@@ -33,7 +33,7 @@ class _Round:
     @property
     def throughput(self) -> float:
         """Replies that happen to come together do not show what the server can keep up."""
-        return self.replies / max(self.seconds, self.latencies / self.replies)
+        return self.replies / max(self.seconds, self.latencies / self.replies, 1e-6)
 
 
 class Turn(NamedTuple):
@@ -55,9 +55,10 @@ class Capacity:
     def __init__(self, given: int | None, timeout: float) -> None:
         self.ceiling = MOST  # for a server that shows its queue
         self._level, self._known, self._is_given = given or _FIRST, given, given is not None
-        self._timeout = timeout
+        self._timeout, self._throughput = timeout, 0.0
         self._turns = self._in_flight = self._replies = self._hold_until = 0
         self._round = _Round(0)
+        self._settled_on: _Round | None = None
         self._search: deque[_Round] = deque(maxlen=12)
         self._fewest_at_a_refusal, self._refusals_at_it = MOST, 0
         self._most_in_flight = 0  # that the server took, since it last refused one
@@ -66,6 +67,11 @@ class Capacity:
     @property
     def level(self) -> int:
         return self._level if self._is_given else min(self._level, self.ceiling)
+
+    @property
+    def spare(self) -> int:
+        """How many more callers keep one waiting at all times, without which it cannot grow."""
+        return 1 + self.level // 4 + min(int(self._throughput * _SECONDS_TO_STORE_A_REPLY), 64)
 
     def know(self, slots: int) -> None:
         """Take the server's own word for its capacity."""
@@ -100,11 +106,15 @@ class Capacity:
         done = self._round
         done.replies += 1
         done.latencies += asyncio.get_running_loop().time() - turn.start
+        # Once the first search is over there is no hurry, and a longer round is measured better.
+        length = self.level * (2 if self._replies > 6 * self.level else 1)
         is_draining = self._turns > self.level
-        if is_draining or (done.replies >= self.level and done.seconds):
+        if is_draining or (done.replies >= length and done.seconds):
             self._round = _Round(done.start + done.seconds)
+            self._throughput = done.throughput
             was_full = done.had_a_queue and done.busy > 0.7 * self._level * done.seconds
-            if was_full and not is_draining and self._replies >= self._hold_until:
+            is_due = self._replies >= self._hold_until or self._has_changed(done)
+            if was_full and is_due and not is_draining:
                 self._adjust(done)
 
     def refused(self, *, is_news: bool) -> bool:
@@ -115,7 +125,7 @@ class Capacity:
             self._refusals_at_it = self._refusals_at_it + 1 if is_at_the_limit else 0
             self._most_in_flight = 0
             if self._refusals_at_it >= 3:
-                self._settle(fewest)
+                self._settle(fewest, _LONGEST_HOLD)
         return fewest >= self._level
 
     def timed_out(self, turn: Turn) -> bool:
@@ -137,26 +147,35 @@ class Capacity:
             if self._only_latency_rose():
                 most = max(each.throughput for each in self._search)
                 enough = next(e for e in self._search if e.throughput >= _NEARLY_ALL * most)
-                self._settle(min(round(1.5 * enough.busy / enough.seconds), fitting))
+                self._settle(min(math.ceil(1.5 * enough.busy / enough.seconds), fitting))
+                self._settled_on = done
             elif fitting < _FIRST:
                 self._settle(fitting)
             else:
                 self._level = min(2 * self._level, fitting, MOST)
 
     def _only_latency_rose(self) -> bool:
-        """By more than replies of very uneven length would make it seem to."""
         *earlier, last = self._search
         if not earlier or last.throughput >= _WORTHWHILE_GAIN * earlier[-1].throughput:
             return False
         replies, busy = sum(e.replies for e in earlier), sum(e.busy for e in earlier)
         rise = (last.busy / last.replies) / (busy / replies)
-        return rise > math.exp(_STANDARD_ERRORS * math.sqrt(1 / replies + 1 / last.replies))
+        return rise > _by_chance(replies, last.replies)
 
-    def _settle(self, level: int) -> None:
+    def _has_changed(self, done: _Round) -> bool:
+        """Whether the throughput is no longer the one on which the last search ended."""
+        if not (before := self._settled_on):
+            return False
+        low, high = sorted((before.throughput, done.throughput))
+        return high / low > 1.1 * _by_chance(before.replies, done.replies)
+
+    def _settle(self, level: int, rounds: int = 0) -> None:
         self._level = max(min(level, self._level), 1)
-        pause = min(2 * self._replies, _MOST_ROUNDS_BETWEEN_SEARCHES * self._level)
-        self._hold_until = self._replies + pause + 1
+        # A low level rests on few replies, so it is soon tried again.
+        rounds = max(rounds, self._replies // (2 * self._level), self._level // 4)
+        self._hold_until = self._replies + min(rounds, _LONGEST_HOLD) * self._level + 1
         self._search.clear()
+        self._settled_on = None
 
     def _count(self, change: int) -> None:
         now, this = asyncio.get_running_loop().time(), self._round
@@ -165,3 +184,8 @@ class Capacity:
         this.busy += self._in_flight * (now - this.start - this.seconds)
         this.seconds = now - this.start
         self._in_flight += change
+
+
+def _by_chance(replies: int, others: int) -> float:
+    """The ratio of two rates that is two standard errors, with replies of uneven length."""
+    return math.exp(2 * math.sqrt(1 / replies + 1 / others))
