@@ -308,6 +308,12 @@ def test_a_reply_from_another_listed_model_is_an_error(serve, backend, asked, an
     assert outcome.text == "Yes." if is_taken else f"answered with {answered}," in str(outcome)
 
 
+@pytest.mark.parametrize("answered", ["gpt-4o-mini-2024-07-18", "openai/gpt-4o-mini"])
+def test_so_is_one_from_a_release_of_another_listed_model(serve, backend, answered):
+    server = answering_as(serve, ["gpt-4o", "gpt-4o-mini"], answered)
+    assert type(ask(backend(server.spec, served_model="gpt-4o"), "Q")[0]) is RequestError
+
+
 def test_vllms_names_for_one_checkpoint_are_one_model_and_its_adapters_are_not(serve, backend):
     listed = [{"id": name, "root": "/ckpt"} for name in ("first", "second")]
     server = answering_as(serve, [*listed, {**listed[0], "id": "lora", "parent": "first"}], "first")

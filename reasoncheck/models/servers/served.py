@@ -47,7 +47,8 @@ class ServedModels:
         if self.asked is None or _resolves_to(self.asked, answered) or self._is_alias(answered):
             self._has_answered_as_asked = True
             return False
-        return self._has_answered_as_asked or (answered in self.entries and not by_deployment)
+        is_listed = any(_resolves_to(name, answered) for name in self.entries)
+        return self._has_answered_as_asked or (is_listed and not by_deployment)
 
     def _is_alias(self, name: str) -> bool:
         ours, theirs = self.entry or {"id": self.asked}, self.entries.get(name, {})
