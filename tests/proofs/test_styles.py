@@ -47,6 +47,10 @@ BACKWARDS = [
     "{rule}, so to show that {fact}, it is enough to show that {before}.",
     "Goal: {fact}. {rule}, so we need to check whether {before}.",
     "{fact} if {before} ({rule}).",
+    "{rule}, so we need {name} to be {was}.",
+    "{rule}, so it is enough for {name} to be {was}.",
+    "{rule}, so {name} would need to be {was}.",
+    "{rule}. So is {name} {was}?",
 ]
 # Ways to name a fact without being held to it.
 EVASIONS = [
@@ -60,6 +64,9 @@ EVASIONS = [
     "You think {fact}.",
     "Consider the hypothesis that {fact}.",
     "We need to show that {fact}.",
+    "We need {name} to be {what}.",
+    "Is {name} {what}?",
+    "{fact} unless {was} glorps.",
     "{fact}. Scratch that.",
     "{fact}. Oops.",
     "{fact}. That is not given.",
@@ -88,9 +95,9 @@ def problems():
 def worded(style, world, hops):
     def line(n, source, rule, result):
         before, fact = world.fact(source)[:-1], world.fact(result)[:-1]
-        what = fact.split(" is ")[1]
+        was, what = (text.split(" is ")[1] for text in (before, fact))
         return style.format(
-            n=n, before=before, rule=rule[:-1], fact=fact, name=world.name, what=what
+            n=n, before=before, rule=rule[:-1], fact=fact, name=world.name, was=was, what=what
         )
 
     return "\n".join(line(n, *hop) for n, hop in enumerate(hops, 1))

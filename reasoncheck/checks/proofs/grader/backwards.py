@@ -18,7 +18,7 @@ def proved_backwards(
     Facts that are only named as goals count if all of them are true, so that to name every fact
     gains nothing. Nothing counts in a reply that supposes a falsehood, and may have built on it.
     """
-    claims = [claim for meaning in meanings for claim in meaning.claims]
+    claims = [claim for meaning in meanings if not meaning.unreadable for claim in meaning.claims]
     stated = [claim.statement for claim in claims if claim.role in _STATES]
     supposed = [c.statement for c in claims if c.role in (Role.ASSUMES, Role.SUPPOSES)]
     goals = [goal for meaning in meanings for goal in meaning.goals]

@@ -23,6 +23,11 @@ _SIDE_IN_BRACKETS = re.compile(r"(?<=\w) \(((?:an?|as an?|being|who) [^()]*)\)(?
 _BREAK = re.compile(r"(?<!^)(?:[|—←⇐]| [–-]+ )(?!$)")
 _CROSSES = re.compile("[❌✗✘]")
 _TAG_QUESTION = re.compile(r", (?:right|correct|yes|ok(?:ay)?|(?:is|are)n['’]t \w+)\?$")
+_ASKS_FACT = re.compile(r"\b[Ii]s (\w+) ")
+_NEEDS_FACT = re.compile(
+    r"\b(?:(?:need|want|require|(?:enough|suffices|sufficient) for) (\w+)"
+    r"|([A-Z]\w+) (?:needs|would need)) to be\b"
+)
 _PLAIN_LINKS = (("and",), (",", "and"), ("or",), (",", "or"), ("and", "that"), ("so",))
 
 
@@ -66,7 +71,9 @@ def meaning_of(sentence: str, lexicon: Lexicon, query: Fact, topic: str) -> Mean
         return Meaning(unreadable=True)
     sentence = _TAG_QUESTION.sub(".", sentence)
     if sentence.rstrip("\"”’')").endswith("?"):
-        return Meaning(imagines=True)
+        asked = _read(_ASKS_FACT.sub(r" whether \1 is ", sentence), lexicon, query, topic)
+        return Meaning(imagines=True, goals=asked.goals)
+    sentence = _NEEDS_FACT.sub(r"need to show that \1\2 is", sentence)
     sentence = _CASE_IN_BRACKETS.sub(r"\1: \2,", sentence)
     sentence = _SIDE_IN_BRACKETS.sub(
         lambda side: f", {side[1]}," if _follows_name(side, lexicon) else side[0], sentence
