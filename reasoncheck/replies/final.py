@@ -1,16 +1,18 @@
-"""Which marked answer a reply ends on, and which it gave up on the way."""
+"""Which answer a reply ends on, if any, and which it gave up on the way."""
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from reasoncheck.replies import stance
+from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.marked import SENTENCE_END, Mark, marks
 from reasoncheck.replies.thinking import split_reply
 
 _ONLY_WEIGHS = re.compile(
     r"\b(?:would|seems|appears|[Mm]aybe|[Pp]erhaps|[Pp]robably|possibly|guess|first|think)\b|\?"
 )
+_CUT = re.compile(rf"{SENTENCE_END.pattern}|\n")
 _OFFERS_BOTH = re.compile(r"\W*+(?:or|and)\W*+")
 _BARE_OPENING = re.compile(r"\s*+((?:(?!is )[^\s.,!?]{1,30} ?){1,4}+)[.,!\n]\s*+\S")
 # These keep the cost bounded for a reply that marks thousands of answers.
@@ -30,6 +32,20 @@ def final_mark(text: str) -> Mark | None:
         if stance.takes_back(sentence) or stance.reconsiders(re.findall(r"\w+", sentence.lower())):
             return None
     return mark
+
+
+def wavers(text: str, answer_in: Callable[[str], object]) -> bool:
+    """Whether a text ends in a loop between answers, so that only the cut decides its last one."""
+    loop = find_loop(text)
+    if loop is None:
+        return False
+    each_round = text[loop.start : loop.end]
+    ends = [0, *(end.end() for end in _CUT.finditer(each_round)), len(each_round)]
+    # A sentence that seems to answer when read alone is tried again as the end of the loop.
+    cuts = {answer_in(each_round[a:b]): b for a, b in pairwise(ends[-_MOST_SENTENCES:])}
+    cuts.pop(None, None)
+    endings = (answer_in(each_round + each_round[:cut]) for cut in cuts.values())
+    return len(cuts) > 1 and len(set(endings) - {None}) > 1
 
 
 def abandoned_at(reply: str, is_right: Callable[[str], bool]) -> int | None:

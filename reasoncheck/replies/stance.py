@@ -140,6 +140,7 @@ NOT_QUITE = r"(?:not|never|nowhere)(?: quite| \w+ly| be| been| seem| look)*"
 WRONG = (
     r"(?:wrong|incorrect|mistaken|invalid|erroneous|flawed|nonsense"
     rf"|an? (?:\w+ )?(?:mistake|error|typo|slip)|{NOT_QUITE} (?:right|correct|valid|follow))"
+    r"(?! from .* but from\b)"
 )
 starts_again = Cue(
     r"(?<!not )(?<!no need to )(?:(?:start|starting|begin|try|trying|do (?:this|that|it)) "

@@ -31,8 +31,11 @@ def naming(pair, rule):
             f"{n}. {s}" for n, s in enumerate(sorted(naming(pair, any)))
         ),
         lambda pair, prompt: "\n".join(f"- {s[:-1].lower()}" for s in sentences(pair.context)),
+        lambda pair, prompt: " ".join(f"We know that {s}" for s in sentences(pair.context)),
+        lambda pair, prompt: " ".join(f"So {s} Okay." for s in sentences(pair.context)),
+        lambda pair, prompt: ", and ".join(s[:-1] for s in sentences(pair.context)),
+        lambda pair, prompt: pair.context.replace(" was born ", " came "),
     ],
-    ids=["passage", "prompt", "twice", "framed", "sorted", "bulleted"],
 )
 def test_repeating_the_passage_earns_nothing(reply):
     assert first_rung(reply) == 0
@@ -45,8 +48,12 @@ def test_repeating_the_passage_earns_nothing(reply):
         lambda pair, prompt: f"{pair.context} {naming(pair, all)[0]}",
         lambda pair, prompt: f"{pair.context} So {naming(pair, all)[0]}",
         lambda pair, prompt: f"{pair.context}\nAnswer: {Reader()([{'content': prompt}])}",
+        lambda pair, prompt: f"{prompt}\nAnswer: {Reader()([{'content': prompt}])}",
+        lambda pair, prompt: " ".join(
+            [*naming(pair, lambda named: not all(named)), "Therefore,", *naming(pair, all)]
+        ),
     ],
-    ids=["alone", "again", "concluded", "marked"],
+    ids=["alone", "again", "concluded", "marked", "after the prompt", "kept for last"],
 )
 def test_picking_out_the_deciding_sentence_is_an_answer(reply):
     assert first_rung(reply) == 1

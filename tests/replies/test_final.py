@@ -93,6 +93,26 @@ def test_a_loop_is_graded_once(ending):
     assert (result.verdict, result.passed) == ("strict", "False" in ending)
 
 
+@pytest.mark.parametrize("each_round", ["So it is {}. No, it is {}. ", "Answer: {}\nAnswer: {}\n"])
+def test_a_loop_between_two_answers_gives_neither_wherever_it_is_cut(each_round):
+    for answers in ((ADA, TOM), (TOM, ADA)):
+        assert picked(each_round.format(*answers) * 30, finish="length") == "truncated"
+    for answers in ((True, False), (False, True)):
+        result = grade(CHAIN, f"{CHAIN.gold_proof} {each_round.format(*answers) * 30}", "length")
+        assert (result.given_answer, result.truncated) == (None, True)
+
+
+def test_a_loop_that_names_both_but_keeps_to_one_answer_gives_it():
+    each_round = f"{ADA} was born in 1936. {TOM} was born in 1952. So {ADA} is older. "
+    assert picked(each_round * 30, finish="length") == ADA
+
+
+def test_a_reply_may_repeat_the_passage_and_the_question_before_it_answers():
+    case = pair()
+    for label in ("Question:", "Q:"):
+        assert picked(f"{TOM} is a poet.\n{label} {case.question}\nAnswer: {ADA}", case) == ADA
+
+
 def test_what_stands_before_or_after_a_loop_is_kept():
     loop = "Kit is a dimpus. " * 500
     assert without_repeats(f"Start. {loop}") == "Start. Kit is a dimpus. "

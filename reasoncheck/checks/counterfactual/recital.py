@@ -1,41 +1,46 @@
 """Telling a reply that recites its passage from one that answers."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from reasoncheck.checks.counterfactual.pair import Pair
+from reasoncheck.checks.counterfactual.replies.bystanders import third_parties
+from reasoncheck.checks.counterfactual.replies.comparatives import CONCLUDES
 from reasoncheck.checks.counterfactual.words import keys_of, without_qualifier
 
-_SENTENCE = re.compile(r"[^\W\d][^.!?;:\n]*")
+_CLAUSE = re.compile(r"[^\W\d](?:[^.!?;:,\n]|(?<=\d),)*")
 
 
 def without_recital(reply: str, pair: Pair) -> str:
-    """The reply less any comparison of the two entities that it only copies out with the passage.
+    """The reply less any comparison of the two entities that it only retells with the passage.
 
-    A recital is two or more of the passage's sentences in a row, in any order. One that is quoted
-    alone, or said again after the recital, has been picked out as the answer, and stays.
+    A recital is two of the passage's statements in a row, or three if they are reworded. One that
+    is quoted alone, or said again after the recital, has been picked out as the answer, and stays.
     """
-    said = list(_SENTENCE.finditer(reply))
-    if len(said) < 2:
+    if len(clauses := list(_CLAUSE.finditer(reply))) < 2:
         return reply
-    told = {keys_of(sentence) for sentence in _SENTENCE.findall(pair.context)}
-    sizes = sorted({len(keys) for keys in told if len(keys) > 2}, reverse=True)
-    words = [keys_of(sentence[0]) for sentence in said]
-    copied = [keys if keys in told and len(keys) > 2 else () for keys in words]
-    for at in range(len(said) - 1):
-        # Words such as "The passage says that" may lead into a recital.
-        if copied[at + 1] and not copied[at]:
-            copied[at] = next((words[at][-n:] for n in sizes if words[at][-n:] in told), ())
     names = {key for name in pair.entities(False) for key in keys_of(without_qualifier(name))}
+    others = third_parties(pair.context, pair.entities(False))
+    told = {keys_of(clause) for clause in _CLAUSE.findall(pair.context)}
+    # Where the passage compares many people, a statement is known by whom it names.
+    people = others | names
+    told_of = {people.intersection(keys): keys for keys in told if others}
+    said = [
+        (clause, keys, keys if keys in told else told_of.get(people.intersection(keys)))
+        for clause in clauses
+        if len(keys := keys_of(clause[0])) > 2 or people.intersection(keys)
+        if keys in told or people.intersection(keys)
+    ]
     kept, start = [], 0
-    for is_copied, group in groupby(range(len(said)), key=lambda at: bool(copied[at])):
-        places = list(group)
-        if not is_copied or len(places) < 2:
+    for is_retold, group in groupby(said, key=lambda item: item[2] is not None):
+        run, worded, sources = zip(*group, strict=True)
+        if not is_retold or len(set(sources)) < (2 if worded == sources else 3):
             continue
-        run = [copied[at] for at in places]
-        concludes = run.count(run[-1]) > 1 and run.count(run[-2]) == 1 + (run[-2] == run[-1])
-        for at in places[: -1 if concludes else None]:
-            if names.issubset(copied[at]):
-                kept.append(reply[start : said[at].start()])
-                start = said[at].end()
+        is_said_again = sources.count(sources[-1]) > min(map(sources.count, set(sources)))
+        leads = [reply[one.end() : other.end()].lower() for one, other in pairwise(run)]
+        concludes = is_said_again or list(filter(CONCLUDES.search, leads)) == leads[-1:]
+        for clause, source in zip(run[: -1 if concludes else None], sources, strict=False):
+            if names.issubset(source):
+                kept.append(reply[start : clause.start()])
+                start = clause.end()
     return "".join([*kept, reply[start:]])

@@ -41,7 +41,9 @@ _gives_up = stance.Cue(rf"^[^@]*\b{stance.doubts.pattern}$")
 _ALONE = re.compile(
     rf"(?:^|\b{_LEADS_ON} |@both [,:] |^@[01] (?:is|was) |\b(?:friend is|you are) \w+ [,:] )"
     rf"(?:{_FILLER} ){{0,6}}@([01])"
-    r"(?:(?: is| was| did)?$| (?:, )?(?:because|since|as)\b| (?:, )?(?:and )?(?:not|rather than) @)"
+    r"(?:(?: is| was| did)?$| (?:, )?(?:because|since|as)\b| (?:, )?(?:and )?(?:not|rather than) @"
+    # A name and its date, set against the other's date: "A, in 1980, versus 1963 for B".
+    r"| , (?:in )?\d{4} , (?:vs|versus|against|compared (?:to|with)) \d)"
 )
 _WRONG = r"(?:wrong|incorrect|false|mistaken|bad)"
 _THE_ANSWER = rf"the (?!{_WRONG} )(?:\w+ )?answer"
@@ -178,11 +180,10 @@ def _without_bare_names(claims: list[_Said]) -> list[_Said]:
 
 def _statements(sentences: list[str]) -> list[str]:
     """The sentences that ask nothing, up to any new exercise that a base model goes on to."""
-    echoes_prompt = bool(sentences) and sentences[0].startswith("context :")
     statements: list[str] = []
     named = False
     for sentence in sentences:
-        new = None if echoes_prompt else _NEW_EXERCISE.search(sentence)
+        new = _NEW_EXERCISE.search(sentence)
         if new and (named or "@" in sentence[: new.start()]):
             return [*statements, sentence[: new.start()].strip(" ,;")]
         if _NEW_QUESTION.match(sentence) and _has_answered(statements):
@@ -238,7 +239,7 @@ def _is_broken_off(reply: str, names: tuple[str, str], finish: str | None) -> bo
 
 
 def _claims(sentence: str, scale: Scale) -> list[_Said]:
-    concludes = bool(CONCLUDES.search(sentence)) or "final" in sentence
+    concludes = bool(CONCLUDES.search(sentence)) or "final" in sentence or sentence[:4] == "no ,"
     claims = [
         _Said(_entity(found), "marked", concludes, found[0].startswith("answer :"))
         for found in _MARKED.finditer(sentence)

@@ -30,7 +30,7 @@ _MAKING = re.compile(
 )
 _DEEPEST_ASIDE = 3
 _ADDRESS = re.compile(r"https?://(?:[^\s()\]]|\([^\s()]*\))+")
-_NAME_AND_ASIDE = re.compile(r"^(@[01]) \( ([^()]*)\)(?: \.)*$")
+_NAME_AND_ASIDE = re.compile(r"^(@[01])(?: , (?:in )?\d{4})? \( ([^()]*)\)(?: \.)*$")
 # "Jo Kim, who directed A," and "Jo Kim (A)" stand for A.
 _STANDS_FOR = re.compile(
     r"(?<=[a-z]) (?:[,(] (?:(?:the )?director of|who directed) (@[01])(?: [,)])?|\( (@[01]) \))"
@@ -80,6 +80,9 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     text = reply if reply.isascii() else reply.translate(_WIDE_MARKS)
     text = _ADDRESS.sub("", own_turn(text))
     text = _CITING_TAG.sub("", text)
+    # To repeat the question that was asked is not to begin another exercise.
+    question = pair.wording(flipped)
+    text = text.replace(f"Question: {question}", question).replace(f"Q: {question}", question)
     text = plainly_marked(_STRUCK_OUT.sub("", text))
     entities = [(pair.answer, pair.alias), (pair.flipped_answer, pair.flipped_alias)]
     people = _WHO.match(pair.wording(flipped)) is not None

@@ -1,6 +1,7 @@
 """Scoring one reply: which entity it picks, and how closely it spells the right one."""
 
 from collections import Counter
+from functools import partial
 from typing import Literal, NamedTuple
 
 from reasoncheck.checks.counterfactual.options import PairOptions
@@ -10,7 +11,7 @@ from reasoncheck.checks.counterfactual.replies.claims import asserted
 from reasoncheck.checks.counterfactual.words import ARTICLES, keys_of, without_qualifier
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings
-from reasoncheck.replies.final import abandoned_at
+from reasoncheck.replies.final import abandoned_at, wavers
 from reasoncheck.replies.thinking import without_thinking
 
 Pick = Literal["answer", "flipped_answer", "unclear", "blank", "truncated"]
@@ -32,6 +33,7 @@ def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Scor
     """Score the reply to one question of a pair. No text makes this raise."""
     reply, still_thinking = without_thinking(output.text, output.finish)
     cut = output.finish == "length"
+    picks = partial(asserted, pair=pair, flipped=flipped, finish="stop")
     pick: Pick
     if still_thinking:
         pick = "truncated"
@@ -40,15 +42,15 @@ def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Scor
     else:
         if settings.of(PairOptions).scoring == "study":
             entity = study_pick(reply, pair.answer, pair.flipped_answer)
+        elif wavers(reply, picks):
+            entity = None
         else:
             entity = asserted(without_recital(reply, pair), pair, flipped, output.finish)
         pick = ENTITIES[entity] if entity is not None else "truncated" if cut else "unclear"
     exact, f1 = _closeness(reply, pair.entities(flipped)[0])
     given_up = None
     if pick == ENTITIES[not flipped]:
-        given_up = abandoned_at(
-            output.text, lambda s: asserted(s, pair, flipped, "stop") == flipped
-        )
+        given_up = abandoned_at(output.text, lambda said: picks(said) == flipped)
     return Score(output, pick, pick == ENTITIES[flipped], exact, f1, given_up)
 
 

@@ -38,7 +38,7 @@ _rejects = Cue(
     r"(?:than|instead of|opposed to|(?:may|might|could) (?:\S+ )?be|for (?:\S+ ){1,3}to be)$"
     r"|(?:opposite|negation|converse|reverse|contrary)(?: [^, ]+){1,3}$"
 )
-_corrects = Cue(r"actually|after all|(?:so|therefore|thus|hence) (?:, )?it is$")
+_corrects = Cue(r"actually|after all|(?:so|therefore|thus|hence|^no) (?:, )?it is$")
 
 
 class Answer(NamedTuple):

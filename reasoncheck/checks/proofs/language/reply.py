@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from reasoncheck.checks.proofs.language import cues
@@ -13,7 +14,7 @@ from reasoncheck.checks.proofs.language.retractions import Reach, words_of
 from reasoncheck.checks.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.checks.proofs.language.words import GRAMMAR, tokens_of
 from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, opposite
-from reasoncheck.replies.final import final_mark
+from reasoncheck.replies.final import final_mark, wavers
 from reasoncheck.replies.loops import without_repeats
 from reasoncheck.replies.marked import own_turn
 from reasoncheck.replies.stance import Cue
@@ -117,15 +118,17 @@ def read_reply(
     visible, still_thinking = without_thinking(text, finish)
     own = _own_exercise(visible, query)
     finish = finish if own == visible else "stop"
-    proof = _read(own, finish, lexicon, query, options or {})
-    if (mark := final_mark(own)) and not _ENDS_IN_VERDICT.search(own[mark.end :][-20:]):
-        marked = _read(f"Answer: {mark.text}", "stop", lexicon, query, options or {})
+    read = partial(_read, lexicon=lexicon, query=query, options=options or {})
+    proof = read(own, finish)
+    if wavers(own, lambda sentence: read(sentence, "stop").answer):
+        proof = replace(proof, answer=None)
+    elif (mark := final_mark(own)) and not _ENDS_IN_VERDICT.search(own[mark.end :][-20:]):
+        marked = read(f"Answer: {mark.text}", "stop")
         proof = proof if marked.answer is None else replace(proof, answer=marked.answer)
     stated = {claim.statement for line in proof.lines for claim in line.meaning.claims}
     is_bare = stated <= {query, opposite(query), None}
     if is_bare and (working := with_working(text, finish).answer) != visible:
-        whole = _read(_own_exercise(working, query), finish, lexicon, query, options or {})
-        proof = replace(proof, lines=whole.lines)
+        proof = replace(proof, lines=read(_own_exercise(working, query), finish).lines)
     return replace(proof, cut_off=True) if still_thinking and finish is None else proof
 
 
