@@ -33,6 +33,7 @@ ROWS = (
     "servers",
     "llama_server",
     "replay",
+    "questions",
     "looping",
 )
 
