@@ -71,7 +71,11 @@ def test_a_function_gives_what_pytest_gives_and_writes_nothing(project):
     assert set(project.folder.rglob("*")) == files
 
 
-def test_a_function_gets_the_turns_and_is_cut_at_a_stop_string():
+@pytest.mark.parametrize(
+    ("raw", "roles", "kept"),
+    [(False, ["system", "user", "assistant", "user"], "True Q: and on"), (True, ["user"], "True ")],
+)
+def test_a_function_gets_the_turns_and_only_a_raw_prompt_has_a_stop_string(raw, roles, kept):
     seen = []
 
     def model(messages):
@@ -79,10 +83,10 @@ def test_a_function_gets_the_turns_and_is_cut_at_a_stop_string():
         return "True Q: and on"
 
     run = evaluate(
-        model, checks="proofs", limit=2, system="Be brief.", proof_shots=1, no_cache=True
+        model, checks="proofs", limit=2, system="Be brief.", proof_shots=1, no_cache=True, raw=raw
     )
-    assert seen == [["system", "user", "assistant", "user"]] * 2
-    assert [case["output"] for case in run.cases] == ["True "] * 2
+    assert seen == [roles] * 2
+    assert [case["output"] for case in run.cases] == [kept] * 2
 
 
 @pytest.mark.parametrize("model", [lambda messages: None, lambda messages: 1 / 0])

@@ -62,8 +62,11 @@ def test_a_file_with_no_usable_records_is_named_for_what_it_is(tmp_path, fault):
 def test_a_path_that_cannot_be_read(tmp_path, monkeypatch, reader):
     with pytest.raises(UsageError, match=r"absent\.json: there is no such file"):
         reader(tmp_path / "absent.json")
-    with pytest.raises(UsageError, match="this is a folder"):
-        reader(tmp_path)
+    if isinstance(reader, partial):
+        assert reader(tmp_path) == ""  # A folder may be a harness's log, which has no one format.
+    else:
+        with pytest.raises(UsageError, match="this is a folder"):
+            reader(tmp_path)
     if hasattr(os, "mkfifo"):
         os.mkfifo(tmp_path / "pipe")
         with pytest.raises(UsageError, match="this is a pipe"):
