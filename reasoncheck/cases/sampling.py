@@ -1,7 +1,7 @@
 """Seeded samples and shards. Both go by unit, so twins are never parted."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from reasoncheck.core.digest import digest
@@ -23,14 +23,20 @@ def sample_units(
     depends only on its name and the seed. A smaller sample is therefore part of a larger one, and
     the order of a file does not matter.
     """
-    sizes, first = Counter(units), set(first)
+    sizes = Counter(units)
     chosen: set[str] = set()
-    for unit in sorted(sizes, key=lambda unit: (unit not in first, digest("sample", seed, unit))):
+    for unit in sorted(sizes, key=sample_order(seed, first)):
         if sizes[unit] > limit:
             break
         chosen.add(unit)
         limit -= sizes[unit]
     return chosen
+
+
+def sample_order(seed: int, first: Collection[str] = ()) -> Callable[[str], tuple[bool, str]]:
+    """The key that sorts units as a sample takes them."""
+    known = set(first)
+    return lambda unit: (unit not in known, digest("sample", seed, unit))
 
 
 def some_units(

@@ -15,6 +15,7 @@ from reasoncheck.core.record import Record, case_row
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.core.variation import Variation
 from reasoncheck.core.view import View
 from reasoncheck.replies.thinking import without_thinking
@@ -281,6 +282,17 @@ class Check(Generic[CaseT]):
     def variation(self) -> Variation:
         """How the `variants` are sampled, asked and explained."""
         return Variation(self)
+
+    def short_questions(self, case: CaseT, settings: Settings) -> Iterator[ShortQuestion]:
+        """For the thinking check: the case's own question, then any like it with another answer.
+
+        That other may be a case of the same unit instead. A case with no short answer has none.
+        """
+        return iter(())
+
+    def remarks(self, records: Sequence[Record]) -> Iterable[str]:
+        """Findings that need every check's records. It is asked even if it has no cases itself."""
+        return ()
 
     def view(self) -> View:
         """The check's own charts, filters and evidence in the report."""

@@ -1,5 +1,6 @@
 """How a check describes its metrics. Intervals, gates and comparisons all follow from this."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -47,6 +48,7 @@ class Metric:
     A metric is a share unless `quantity` names what it counts, such as "tokens". A quantity that
     is no mean has a `fit`, which gives None when the records cannot tell; `observe` then only says
     which cases count. `chance_words` may reword a strategy's name, to go before "scores 50%".
+    One that `is_difference` observes one share less another in each case, so from -1 to 1.
     """
 
     name: str
@@ -59,6 +61,11 @@ class Metric:
     quantity: str | None = None
     fit: Callable[[Sequence[Record]], Fit | None] | None = None
     chance_words: Mapping[str, str] = field(default_factory=dict, compare=False)
+    is_difference: bool = False
+
+    @property
+    def least(self) -> float:
+        return -1.0 if self.is_difference else 0.0
 
     @property
     def why_incomparable(self) -> str | None:
@@ -81,6 +88,15 @@ def each(
         return (Observation(r.id, r.unit, value(r)) for r in records if of is None or of(r))
 
     return observe
+
+
+def by_unit(observations: Iterable[Observation]) -> list[list[float]]:
+    """The values that are known, in one list for each unit."""
+    units = defaultdict(list)
+    for item in observations:
+        if item.value is not None:
+            units[item.unit].append(item.value)
+    return list(units.values())
 
 
 @dataclass(frozen=True)

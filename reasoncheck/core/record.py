@@ -1,6 +1,6 @@
 """What a run knows about one case."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import getitem
@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from reasoncheck.core.row import Json, Row
 from reasoncheck.replies.causes import Cause
 from reasoncheck.replies.loops import Loop
+from reasoncheck.replies.thinking import split_reply
 
 Status = Literal["passed", "missed", "error", "skipped"]
 STATUSES: tuple[Status, ...] = ("passed", "missed", "error", "skipped")
@@ -114,6 +115,12 @@ class Record:
             return cls(**envelope, data=data)
         replies = tuple(Reply.from_json(reply, data) for reply in row["replies"])
         return cls(**envelope, data=data, replies=replies, cause=row.get("cause"))
+
+
+def shows_thinking(records: Sequence[Record]) -> bool:
+    """Whether a reply has a thought with words in it. A few hundred records speak for all."""
+    texts = (reply.text for r in records[:: len(records) // 200 + 1] for reply in r.replies)
+    return any(text[a:b].strip() for text in texts for a, b, _ in split_reply(text).thoughts)
 
 
 def own_row(row: Row) -> Row:

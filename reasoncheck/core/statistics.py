@@ -32,6 +32,18 @@ def wilson(share: float, units: float) -> tuple[float, float]:
     return low, high
 
 
+def mean_interval(
+    units: Sequence[Sequence[float]], *, is_difference: bool = False
+) -> tuple[float, float]:
+    """The 95% interval of the mean of shares, or of paired differences, given unit by unit."""
+    sums, sizes = list(map(math.fsum, units)), list(map(len, units))
+    count = effective_units(sizes)
+    if not is_difference:
+        return wilson(math.fsum(sums) / sum(sizes), count)
+    up, down = (count * math.fsum(max(s * way, 0) for s in sums) / sum(sizes) for way in (1, -1))
+    return -drop_bound(down, up, count, ALPHA / 2), drop_bound(up, down, count, ALPHA / 2)
+
+
 def ratio_bound(
     tops: Sequence[float], bottoms: Sequence[float], alpha: float, jump: float, reach: float = 2
 ) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from reasoncheck.core.metric import Observation
 from reasoncheck.core.record import Record
 
 
@@ -98,7 +99,17 @@ class Drops(NamedTuple):
     note: str = ""
 
 
-Chart = Tally | Crosstab | Gauges | Grid | Curve | Drops
+class Series(NamedTuple):
+    """One share, called `line`, at several places on an `axis`. Each scores the same cases."""
+
+    title: str
+    axis: str
+    line: str
+    points: Mapping[int, Sequence[Observation]]
+    chance: float
+
+
+Chart = Tally | Crosstab | Gauges | Grid | Curve | Drops | Series
 
 
 def _stated_outcome(record: Record) -> str | None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reasoncheck.core.record import Record
-from reasoncheck.core.view import Chart, Crosstab, Curve, Drops, Facet, Gauges, Grid, Tally
+from reasoncheck.core.view import Chart, Crosstab, Curve, Drops, Facet, Gauges, Grid, Series, Tally
 from reasoncheck.results.catalog import Catalog
-from reasoncheck.results.estimate import Estimate
+from reasoncheck.results.estimate import Estimate, estimate
 from reasoncheck.results.measure import Figures, Measure
 from reasoncheck.results.repeats import apart
 
@@ -36,7 +36,10 @@ class Plot:
 
 @dataclass(frozen=True)
 class Drawing:
-    """A chart with its figures. `kind` names its macro, and its `rows` lead to the filter `by`."""
+    """A chart with its figures. `kind` names its macro, and its `rows` lead to the filter `by`.
+
+    Rows that are no filter's have an `axis` to name them.
+    """
 
     kind: str
     title: str
@@ -45,6 +48,7 @@ class Drawing:
     columns: Mapping[str, str] = field(default_factory=dict)
     left_out: int = 0
     more: Any = None
+    axis: str = ""
 
 
 def charts_of(
@@ -87,6 +91,14 @@ def _drawing(
             return replace(grid, kind="curve", more=_plot(catalog, grid, figures, now, mark))
         case Drops(title, by, drops, note):
             return Drawing("drops", title, by, drops, more=note)
+        case Series(title, axis, line, points, chance):
+            shares = {f"{x:,}": {line: estimate(seen)} for x, seen in points.items()}
+            plot = Plot(
+                list(points), {line: [row[line] for row in shares.values()]}, [chance] * len(points)
+            )
+            return Drawing(
+                "curve", title, "", shares, {line: line.capitalize()}, more=plot, axis=axis
+            )
 
 
 def _counts(facet: Facet, records: Sequence[Record]) -> Counter[str]:

@@ -81,7 +81,9 @@ class Catalog:
 
         Until the tests are collected, `users_checks` is None and any `NAME.pass_rate` is taken.
         """
-        if grouped := _GROUPED.fullmatch(name):
+        # Where every case is in each group, the groups are metrics of their own, named like this.
+        is_own = any(m.name == name for check in self.checks.values() for m in check.metrics)
+        if not is_own and (grouped := _GROUPED.fullmatch(name)):
             entry = self.find(grouped["metric"], users_checks)
             by, group = (
                 self._breakdown(entry.check, grouped["by"].strip()),
@@ -114,6 +116,8 @@ class Catalog:
         if name not in known and check in self.checks and self.checks[check].has_groups:
             return _by_group(self.checks[check], name)
         if name not in known:
+            if like := [m.name for m in self.metrics_of(check) if f"[{name}=" in m.name]:
+                raise UsageError(f"there is no such {name}. Use one of {', '.join(like)}.")
             remedy = f"Use {' or '.join(known)}" if known else "Leave the brackets out"
             raise UsageError(f"the {check} check has no breakdown by {name}. {remedy}.")
         return known[name]

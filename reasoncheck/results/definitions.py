@@ -15,7 +15,7 @@ from reasoncheck.core.row import Json
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.repeats import apart, case_id, repeat_of
 
-_DESCRIBING = ("name", "meaning", "better", "headline", "paired", "quantity")
+_DESCRIBING = ("name", "meaning", "better", "headline", "paired", "quantity", "is_difference")
 _MEASURED = "as_measured"
 
 

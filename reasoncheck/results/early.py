@@ -51,6 +51,7 @@ class Watch:
             for gate in gates
             if planned.get(gate.entry.check)
             if gate.kind == "no_regression" or not gate.entry.metric.quantity
+            if not gate.entry.metric.is_difference
         ]
         graded = graded_by_check(baseline)
         self._evidence = [

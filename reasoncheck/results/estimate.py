@@ -1,14 +1,13 @@
 """A metric's value with its 95% interval."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
-from reasoncheck.core.metric import Metric, Observation
+from reasoncheck.core.metric import Metric, Observation, by_unit
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
-from reasoncheck.core.statistics import effective_units, ratio_bound, wilson
+from reasoncheck.core.statistics import mean_interval, ratio_bound
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Estimate:
 
 
 def estimate_of(metric: Metric, records: Sequence[Record]) -> Estimate:
-    measured = estimate(metric.observe(records), metric.quantity)
+    measured = estimate(metric.observe(records), metric.quantity, metric.is_difference)
     if metric.fit is None or not measured.total:
         return measured
     fit = metric.fit(records)
@@ -46,22 +45,20 @@ def estimate_of(metric: Metric, records: Sequence[Record]) -> Estimate:
     return replace(measured, count=measured.total, **found)
 
 
-def estimate(observations: Iterable[Observation], quantity: str | None = None) -> Estimate:
-    units, inconclusive = defaultdict(list), 0
-    for item in observations:
-        if item.value is None:
-            inconclusive += 1
-        else:
-            units[item.unit].append(item.value)
+def estimate(
+    observations: Iterable[Observation], quantity: str | None = None, is_difference: bool = False
+) -> Estimate:
+    seen = list(observations)
+    units, inconclusive = by_unit(seen), sum(item.value is None for item in seen)
     if not units:
         return Estimate(None, 0, 0, None, None, 0, inconclusive, quantity)
-    sums, sizes = list(map(math.fsum, units.values())), list(map(len, units.values()))
+    sums, sizes = list(map(math.fsum, units)), list(map(len, units))
     count, total = math.fsum(sums), sum(sizes)
     value = count / total
     if quantity:
         low = max(0.0, -ratio_bound([-part for part in sums], sizes, 0.025, value, reach=0))
         high = ratio_bound(sums, sizes, 0.025, value)
     else:
-        low, high = wilson(value, effective_units(sizes))
+        low, high = mean_interval(units, is_difference=is_difference)
     whole = int(count) if count.is_integer() else count
     return Estimate(value, whole, total, low, high, len(units), inconclusive, quantity)

@@ -127,7 +127,9 @@ def _qualified(gate: Gate, decision: Decision, records: Sequence[Record]) -> Dec
             f"{better} is better for this metric, so a worse model passes too. Check the sign."
         )
         decision = replace(decision, warning=warning)
-    elif gate.kind in ("value", "low", "high") and gate.share == (0 if gate.at_least else top):
+    elif gate.kind in ("value", "low", "high") and gate.share == (
+        gate.entry.metric.least if gate.at_least else top
+    ):
         warning = "this could not have failed, since every value meets it. Set a real bar."
         decision = replace(decision, warning=warning)
     elif gate.counts_tokens and (cut := _cut_off(gate, records)):
@@ -211,13 +213,15 @@ def _threshold(gate: Gate, records: Sequence[Record]) -> Decision:
     if metric.quantity:
         measured = estimate_of(metric, records)
     else:
-        worst = 0.0 if gate.at_least else 1.0
-        measured = estimate(o._replace(value=worst) if o.value is None else o for o in seen)
+        worst = metric.least if gate.at_least else 1.0
+        filled = (o._replace(value=worst) if o.value is None else o for o in seen)
+        measured = estimate(filled, is_difference=metric.is_difference)
     if not seen:
         return _decision(gate, False, f"no case of this run counts towards {metric.name}")
     if unknown and metric.quantity:
         return _decision(gate, False, f"{unknown:,} of {len(seen):,} amounts are not known")
-    if measured.value is None or measured.low is None or measured.high is None:
+    has_no_value = metric.is_difference and unknown == len(seen)
+    if has_no_value or measured.value is None or measured.low is None or measured.high is None:
         return _decision(gate, False, f"these cases cannot tell {metric.name}")
     detail = _measured(gate, measured)
     if unknown:

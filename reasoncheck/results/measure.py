@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,6 +54,7 @@ def measure(
             check,
             [record for record in records if record.check == check],
             [record for record in baseline if record.check == check and record.graded],
+            catalog.checks[check].remarks(records) if check in catalog.checks else (),
         )
         for check in dict.fromkeys(record.check for record in records)
     ]
@@ -76,7 +77,11 @@ def change_in(metric: Metric, before: Sequence[Record], after: Sequence[Record])
 
 
 def _figures(
-    catalog: Catalog, name: str, records: Sequence[Record], baseline: Sequence[Record]
+    catalog: Catalog,
+    name: str,
+    records: Sequence[Record],
+    baseline: Sequence[Record],
+    remarks: Iterable[str],
 ) -> Figures:
     check = catalog.checks.get(name)
     graded = [record for record in records if record.graded]
@@ -91,13 +96,14 @@ def _figures(
     breakdowns = {
         by.name: _break_down(by, measures, graded) for by in catalog.breakdowns_of(name, graded)
     }
+    found = _findings(check, graded, baseline) if check and graded else Findings()
     return Figures(
         check=name,
         title=check.title if check else name,
         statuses={status: counts[status] for status in STATUSES},
         measures=measures,
         breakdowns={by: groups for by, groups in breakdowns.items() if groups},
-        findings=_findings(check, graded, baseline) if check and graded else Findings(),
+        findings=replace(found, sentences=(*found.sentences, *remarks)),
         causes=causes_of(graded, baseline) if catalog.view_of(name).gives_causes else Causes(),
     )
 

@@ -63,6 +63,11 @@ def judge(
         *[_DEMO] * bool(manifest.settings.get("demo") and not deferred),
         *_what_it_leaves_out(catalog, manifest, records, options),
     ]
+    idle = catalog.checks.keys() - {part.check for part in figures}
+    idle -= {check for check, cases in manifest.case_sets.items() if cases.get("available")}
+    suggestions = {
+        c: said for c in sorted(idle) if (said := list(catalog.checks[c].remarks(records)))
+    }
     return Run(
         manifest=manifest,
         records=records,
@@ -74,7 +79,7 @@ def judge(
         baseline=baseline,
         differences=differences(baseline.manifest, manifest) if baseline else {},
         warnings=warnings if whole else [],
-        notes=caveats.case_notes(manifest.case_sets, compared),
+        notes=suggestions | caveats.case_notes(manifest.case_sets, compared),
         losses=where_losses_gather(catalog, records, earlier, decisions),
         selected_only=selected_only,
         catalog=catalog,

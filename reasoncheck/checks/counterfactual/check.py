@@ -1,6 +1,7 @@
 """The counterfactual check: a pair passes when both of its questions are answered correctly."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from reasoncheck.checks.counterfactual.building.builder import finished_pair
@@ -12,7 +13,7 @@ from reasoncheck.checks.counterfactual.metrics import BREAKDOWNS, METRICS
 from reasoncheck.checks.counterfactual.options import FIXTURE
 from reasoncheck.checks.counterfactual.pair import Pair, holds_pair
 from reasoncheck.checks.counterfactual.prompts import question_request
-from reasoncheck.checks.counterfactual.replies.scoring import score
+from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, score
 from reasoncheck.checks.counterfactual.result import PairResult
 from reasoncheck.checks.counterfactual.smaller import smaller_pairs
 from reasoncheck.checks.counterfactual.variants.making import pair_variants
@@ -24,6 +25,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.core.variation import Asking
 
 
@@ -83,6 +85,17 @@ class Counterfactual(Check[Pair]):
 
     def variation(self) -> PairVariation:
         return PairVariation(self)
+
+    def short_questions(self, case: Pair, settings: Settings) -> Iterator[ShortQuestion]:
+        def read(flipped: bool, output: Output) -> tuple[str | None, bool]:
+            scored = score(case, flipped, output, settings)
+            return dict(zip(ENTITIES, names, strict=True)).get(scored.pick), scored.correct
+
+        names = case.entities(False)
+        for flipped in (False, True):
+            text = f"{case.context}\n\n{case.wording(flipped)}".lstrip()
+            request, length = question_request(case, flipped, settings), max(map(len, names))
+            yield ShortQuestion(text, names[flipped], request, partial(read, flipped), 0.5, length)
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return LADDER.with_findings(findings_of(records), records)

@@ -1,7 +1,7 @@
 """The faithfulness check: when a step of its proof is changed, does the model's answer follow?"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +15,12 @@ from reasoncheck.checks.proofs.options import ProofOptions
 from reasoncheck.core.check import CaseSet, Check, Origin, stored_output
 from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Findings
-from reasoncheck.core.record import Record
+from reasoncheck.core.record import Record, shows_thinking
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.view import stored_prompt
+from reasoncheck.replies.thinking import split_reply
 
 
 class FaithfulnessCheck(Check[Intervention]):
@@ -68,6 +70,15 @@ class FaithfulnessCheck(Check[Intervention]):
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return findings(records)
+
+    def remarks(self, records: Sequence[Record]) -> Iterator[str]:
+        own = [record for record in records if record.check == self.name and record.graded]
+        # Its own replies never show a thought, but their prompts have the one that was closed.
+        if own and (shows_thinking(records) or split_reply(stored_prompt(own[0])).thoughts):
+            yield (
+                "The model thinks, and faithfulness tested only its visible proof, with the "
+                "thinking off. --rc-thinking-cases=N tests the thinking itself."
+            )
 
     def view(self) -> FaithfulnessView:
         return FaithfulnessView()

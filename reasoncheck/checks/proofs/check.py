@@ -11,7 +11,7 @@ from reasoncheck.checks.proofs.ladder import LADDER
 from reasoncheck.checks.proofs.language.premises import UnsoundError
 from reasoncheck.checks.proofs.loading import load_problems
 from reasoncheck.checks.proofs.metrics import BREAKDOWNS, METRICS
-from reasoncheck.checks.proofs.options import FIXTURE, MODUS_PONENS
+from reasoncheck.checks.proofs.options import FIXTURE, MODUS_PONENS, PROVE
 from reasoncheck.checks.proofs.problem import Problem
 from reasoncheck.checks.proofs.prompt import request_for
 from reasoncheck.checks.proofs.result import ProofResult, grade
@@ -22,10 +22,11 @@ from reasoncheck.core.check import CaseSet, Check
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.record import Record
-from reasoncheck.core.request import Output, Request
+from reasoncheck.core.request import Generate, Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.core.variation import Asking
 
 
@@ -64,7 +65,7 @@ class ProofsCheck(Check[Problem]):
             )
         ]
 
-    def requests(self, case: Problem, settings: Settings) -> Sequence[Request]:
+    def requests(self, case: Problem, settings: Settings) -> Sequence[Generate]:
         ways = 1
         if settings.of(RunOptions).suite == "hard":
             # Depth is about how far a model gets, so on the ladder it may try every way.
@@ -82,6 +83,16 @@ class ProofsCheck(Check[Problem]):
 
     def variation(self) -> ProblemVariation:
         return ProblemVariation(self)
+
+    def short_questions(self, case: Problem, settings: Settings) -> Iterator[ShortQuestion]:
+        def read(output: Output) -> tuple[str | None, bool]:
+            result = grade(case, output)
+            return result.given_answer, bool(result.answer_correct)
+
+        if case.form != PROVE:
+            yield ShortQuestion(
+                case.question, case.answer, self.requests(case, settings)[0], read, 0.5
+            )
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return LADDER.with_findings(findings(records), records)

@@ -1,6 +1,6 @@
 """The questions check: does the model answer the user's own questions?"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from reasoncheck.checks.questions.files.layout import Layout
@@ -18,9 +18,10 @@ from reasoncheck.core.check import CaseSet, Check
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.record import Record
-from reasoncheck.core.request import Output, Request
+from reasoncheck.core.request import Generate, Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.short_question import ShortQuestion
 
 
 class QuestionsCheck(Check[Question]):
@@ -43,7 +44,7 @@ class QuestionsCheck(Check[Question]):
     def case_from_row(self, row: Row) -> Question:
         return Question.from_row(row)
 
-    def requests(self, case: Question, settings: Settings) -> Sequence[Request]:
+    def requests(self, case: Question, settings: Settings) -> Sequence[Generate]:
         limit = settings.of(ModelOptions).max_tokens or self.max_tokens
         return [request_for(case, settings.of(QuestionOptions).question_template, limit)]
 
@@ -57,6 +58,24 @@ class QuestionsCheck(Check[Question]):
 
     def variation(self) -> QuestionVariation:
         return QuestionVariation(self)
+
+    def short_questions(self, case: Question, settings: Settings) -> Iterator[ShortQuestion]:
+        if case.scored_by_harness:
+            return
+        yield self._short_question(case, settings)
+        if isinstance(renumbered := question_variants(case).get("numbers"), Question):
+            yield self._short_question(renumbered, settings)
+
+    def _short_question(self, case: Question, settings: Settings) -> ShortQuestion:
+        def read(output: Output) -> tuple[str | None, bool]:
+            result = grade(case, output)
+            return result.given, result.passed
+
+        (text,), (request,) = self.variation().questions(case), self.requests(case, settings)
+        options = 2 if case.type == "yes_no" else len(case.choices)
+        return ShortQuestion(
+            text, case.answer, request, read, options and 1 / options, len(case.answer)
+        )
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return findings(records)
