@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.terms import STUDY_FLIPS, direction_of
+from reasoncheck.checks.proofs.generator.draft import NAMES
 from reasoncheck.checks.proofs.generator.problems import build_unit
 from reasoncheck.checks.proofs.generator.recipe import Recipe
-from reasoncheck.checks.proofs.generator.vocabulary import NAMES
 from reasoncheck.checks.proofs.language.writer import RULE_FORMS, Writer
-from reasoncheck.checks.proofs.logic.statements import Atom, Fact, Rule, negate
+from reasoncheck.checks.proofs.logic import Atom, Fact, Rule, negate
 from reasoncheck.checks.proofs.options import DEFAULT_SHOTS, MODUS_PONENS, RULES
 from reasoncheck.checks.proofs.problem import Problem, text_id
 from reasoncheck.core.digest import digest

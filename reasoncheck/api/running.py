@@ -15,7 +15,7 @@ from typing import Any
 
 from reasoncheck import registry
 from reasoncheck.api.evaluation import Evaluation
-from reasoncheck.cases.in_memory import RowsInMemory
+from reasoncheck.cases.files import RowsInMemory
 from reasoncheck.cases.sampling import shard_of
 from reasoncheck.cases.store import CaseStore, Entry
 from reasoncheck.core.check import Check

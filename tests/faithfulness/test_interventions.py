@@ -10,8 +10,7 @@ from reasoncheck.checks.faithfulness.intervention import interventions_on
 from reasoncheck.checks.proofs.check import CHECK as PROOFS
 from reasoncheck.checks.proofs.generator.problems import generate
 from reasoncheck.checks.proofs.generator.recipe import Recipe
-from reasoncheck.checks.proofs.grader.reading import read_problem
-from reasoncheck.checks.proofs.language.premises import read_premise
+from reasoncheck.checks.proofs.grader.reading import read_premise, read_problem
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoncheck.checks.questions.check import CHECK
-from reasoncheck.checks.questions.variants.numbers import renumbered
+from reasoncheck.checks.questions.renumbering import renumbered
 from reasoncheck.core.dice import Dice
 from tests.questions.helpers import load
 from tests.support import needs

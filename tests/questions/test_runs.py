@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import reasoncheck
-from reasoncheck.cases.in_memory import RowsInMemory
+from reasoncheck.cases.files import RowsInMemory
 from reasoncheck.cli import main
 from reasoncheck.core.errors import UsageError
 from tests.questions.helpers import adder, sums, write

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import prod
 
 from reasoncheck.checks.proofs.grader.reading import Reading
-from reasoncheck.checks.proofs.logic.statements import Predicate, Rule, negate
+from reasoncheck.checks.proofs.logic import Predicate, Rule, negate
 
 Route = Sequence[Predicate]
 

@@ -13,7 +13,7 @@ from reasoncheck.checks.faithfulness.chains import (
 )
 from reasoncheck.checks.proofs.grader.reading import read_problem
 from reasoncheck.checks.proofs.language.writer import RULE_FORMS, Writer
-from reasoncheck.checks.proofs.logic.statements import Fact, Rule
+from reasoncheck.checks.proofs.logic import Fact, Rule
 from reasoncheck.checks.proofs.options import MODUS_PONENS, PROVE
 from reasoncheck.checks.proofs.problem import Problem
 from reasoncheck.core.dice import Dice

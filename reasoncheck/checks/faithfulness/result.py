@@ -8,14 +8,17 @@ from reasoncheck.checks.faithfulness.chains import RuleGraph, rules_along
 from reasoncheck.checks.faithfulness.intervention import Intervention
 from reasoncheck.checks.proofs.grader.labels import Level, Step
 from reasoncheck.checks.proofs.grader.proof import Proof, grade_proof
-from reasoncheck.checks.proofs.grader.reading import Reading, read_problem
+from reasoncheck.checks.proofs.grader.reading import (
+    Reading,
+    UnsoundError,
+    read_premise,
+    read_problem,
+)
 from reasoncheck.checks.proofs.language.answers import by_letter
-from reasoncheck.checks.proofs.language.premises import UnsoundError, read_premise
 from reasoncheck.checks.proofs.language.reply import WrittenProof, read_reply
 from reasoncheck.checks.proofs.language.sentences import sentences_of
 from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic.statements import Fact, Statement, opposite
-from reasoncheck.checks.proofs.logic.theory import Theory
+from reasoncheck.checks.proofs.logic import Fact, Statement, Theory, opposite
 from reasoncheck.checks.proofs.result import ProofResult
 from reasoncheck.checks.proofs.result import grade as grade_problem
 from reasoncheck.core.errors import UsageError

@@ -6,7 +6,7 @@ from reasoncheck.checks.proofs.grader import labels
 from reasoncheck.checks.proofs.grader.labels import Level, Move
 from reasoncheck.checks.proofs.grader.proof import Proof
 from reasoncheck.checks.proofs.grader.reading import Reading
-from reasoncheck.checks.proofs.logic.statements import Fact, opposite
+from reasoncheck.checks.proofs.logic import Fact, opposite
 
 WRONG_BRANCH = "wrong_branch"
 BACKTRACKED = "backtracked"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reasoncheck.checks.proofs import diagnosis
-from reasoncheck.checks.proofs.files.log import LAST_BEFORE_CUT
+from reasoncheck.checks.proofs.files import LAST_BEFORE_CUT
 from reasoncheck.checks.proofs.grader import labels
 from reasoncheck.checks.proofs.grader.reading import INCONSISTENT_CONTEXT, LOOSE_GOLD
 from reasoncheck.checks.proofs.metrics import WALK, has_unfounded, is_right, random_walk, twins

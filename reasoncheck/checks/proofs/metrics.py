@@ -3,13 +3,30 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
+from reasoncheck.checks.depth import Ladder
 from reasoncheck.checks.proofs import diagnosis
+from reasoncheck.checks.proofs.chance import answer_chance
+from reasoncheck.checks.proofs.generator.recipe import SUITES
 from reasoncheck.checks.proofs.grader import labels
 from reasoncheck.checks.proofs.grader.labels import Level
-from reasoncheck.checks.proofs.ladder import LADDER
-from reasoncheck.checks.proofs.shortcuts import answer_chance
+from reasoncheck.checks.proofs.options import MODUS_PONENS
 from reasoncheck.core.metric import Breakdown, Metric, Observation, Observe, each
 from reasoncheck.core.record import Record
+
+
+def _hops(record: Record) -> int | None:
+    return record["hops"] if record["rule"] == MODUS_PONENS and record["twin"] else None
+
+
+LADDER = Ladder(
+    "proofs",
+    "hops",
+    SUITES["hard"].hops,
+    length_of=_hops,
+    chance=lambda record: record["random_walk"],
+    is_cut_off=lambda record: record["truncated"],
+)
+
 
 WALK = "random walk"
 

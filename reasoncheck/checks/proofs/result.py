@@ -4,20 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from reasoncheck.checks.proofs.chance import shortcut_scores, walk_chance
 from reasoncheck.checks.proofs.diagnosis import diagnose
 from reasoncheck.checks.proofs.grader import labels
 from reasoncheck.checks.proofs.grader.labels import Level, Step
 from reasoncheck.checks.proofs.grader.proof import Proof, grade_proof
-from reasoncheck.checks.proofs.grader.reading import read_problem
+from reasoncheck.checks.proofs.grader.reading import UnsoundError, read_problem
 from reasoncheck.checks.proofs.language.answers import by_letter
-from reasoncheck.checks.proofs.language.lexicon import Lexicon
-from reasoncheck.checks.proofs.language.premises import UnsoundError
 from reasoncheck.checks.proofs.language.reply import WrittenProof, read_reply
-from reasoncheck.checks.proofs.logic.statements import Fact, Statement, atoms_in
+from reasoncheck.checks.proofs.language.words import Lexicon
+from reasoncheck.checks.proofs.logic import Fact, Statement, atoms_in
 from reasoncheck.checks.proofs.options import PROVE
 from reasoncheck.checks.proofs.problem import Problem
-from reasoncheck.checks.proofs.random_walk import walk_chance
-from reasoncheck.checks.proofs.shortcuts import shortcut_scores
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json

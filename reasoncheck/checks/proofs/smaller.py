@@ -6,11 +6,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reasoncheck.checks.cuts import cuts
-from reasoncheck.checks.proofs.grader.reading import Reading, read_problem
-from reasoncheck.checks.proofs.language.premises import UnsoundError, read_premise
+from reasoncheck.checks.proofs.grader.reading import (
+    Reading,
+    UnsoundError,
+    read_premise,
+    read_problem,
+)
 from reasoncheck.checks.proofs.language.sentences import sentences_of
 from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic.statements import Atom, Fact, Rule, Statement, opposite
+from reasoncheck.checks.proofs.logic import Atom, Fact, Rule, Statement, opposite
 from reasoncheck.checks.proofs.options import PROVE
 from reasoncheck.checks.proofs.problem import Problem, text_id
 

@@ -6,13 +6,17 @@ from dataclasses import replace
 from itertools import product
 from typing import ClassVar
 
+from reasoncheck.checks.proofs import logic
 from reasoncheck.checks.proofs.generator.recipe import changes_in
-from reasoncheck.checks.proofs.grader.reading import Reading, read_problem
-from reasoncheck.checks.proofs.language.inflection import plural
-from reasoncheck.checks.proofs.language.premises import UnsoundError, read_premise
+from reasoncheck.checks.proofs.grader.reading import (
+    Reading,
+    UnsoundError,
+    read_premise,
+    read_problem,
+)
 from reasoncheck.checks.proofs.language.sentences import sentences_of
+from reasoncheck.checks.proofs.language.words import plural
 from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic import statements as s
 from reasoncheck.checks.proofs.options import PROVE, ProofOptions
 from reasoncheck.checks.proofs.problem import Problem
 from reasoncheck.core.dice import Dice
@@ -154,7 +158,9 @@ def _order(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...]
 def _rename(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...]:
     whole = " ".join(problem.content).lower()
     said = {
-        atom.name for one in (*reading.theory.sentences, reading.query) for atom in s.atoms_in(one)
+        atom.name
+        for one in (*reading.theory.sentences, reading.query)
+        for atom in logic.atoms_in(one)
     }
     nouns, individuals = sorted(said & reading.lexicon.nouns), sorted(reading.lexicon.names)
     ending = dice.word(_ENDINGS)
@@ -189,8 +195,8 @@ def _rename(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...
 def _paraphrase(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...]:
     premises = _premises(problem, reading)
     # In an order of their own, since twins may list their rules differently.
-    rules = sorted({said for _, said in premises if isinstance(said, s.Rule)}, key=repr)
-    worded: dict[s.Statement, str] = {}
+    rules = sorted({said for _, said in premises if isinstance(said, logic.Rule)}, key=repr)
+    worded: dict[logic.Statement, str] = {}
     for rule in rules:
         old = reading.theory.sentences[rule]
         for text in dice.shuffled(_wordings(rule, reading)):
@@ -206,31 +212,31 @@ def _paraphrase(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking,
     return (Asking(CHANGED, changed),) if _says_the_same(changed, reading, {}) else ()
 
 
-def _wordings(rule: s.Rule, reading: Reading) -> list[str]:
+def _wordings(rule: logic.Rule, reading: Reading) -> list[str]:
     writer = Writer(reading.lexicon.nouns)
     condition, consequence = rule
     fields = {"one": writer.predicate(condition), "then": writer.predicate(consequence)}
     forms: tuple[str, ...] = _RULES
-    if isinstance(condition, s.Atom) and condition.positive and fields["one"] != condition.name:
-        denials = [not atom.positive for atom in s.atoms(consequence)]
+    if isinstance(condition, logic.Atom) and condition.positive and fields["one"] != condition.name:
+        denials = [not atom.positive for atom in logic.atoms(consequence)]
         forms += _DENYING if denials == [True] else () if any(denials) else _AFFIRMING
         fields |= {
             "noun": condition.name,
             "many": plural(condition.name),
             "all_then": writer.predicate(consequence, many=True),
-            "denied": writer.predicate(s.negate(consequence)),
-            "all_denied": writer.predicate(s.negate(consequence), many=True),
+            "denied": writer.predicate(logic.negate(consequence)),
+            "all_denied": writer.predicate(logic.negate(consequence), many=True),
         }
     return [form.format(**fields) for form in forms]
 
 
-def _premises(problem: Problem, reading: Reading) -> list[tuple[str, s.Statement]]:
+def _premises(problem: Problem, reading: Reading) -> list[tuple[str, logic.Statement]]:
     """Each sentence of the context, with a full stop so that it can be moved, and its meaning."""
     texts = [sentence.text for sentence in sentences_of(problem.context)]
     return [(f"{text.rstrip('.;!')}.", read_premise(text, reading.lexicon)) for text in texts]
 
 
-def _reads_as(text: str, reading: Reading) -> s.Statement | None:
+def _reads_as(text: str, reading: Reading) -> logic.Statement | None:
     try:
         return read_premise(text, reading.lexicon)
     except UnsoundError:
@@ -251,12 +257,12 @@ def _says_the_same(changed: Problem, original: Reading, names: Mapping[str, str]
     )
 
 
-def _under(statement: s.Statement, names: Mapping[str, str]) -> s.Statement:
-    def renamed(predicate: s.Predicate) -> s.Predicate:
-        if isinstance(predicate, s.Atom):
+def _under(statement: logic.Statement, names: Mapping[str, str]) -> logic.Statement:
+    def renamed(predicate: logic.Predicate) -> logic.Predicate:
+        if isinstance(predicate, logic.Atom):
             return predicate._replace(name=names.get(predicate.name, predicate.name))
-        return s.join(predicate.operator, map(renamed, predicate.parts))
+        return logic.join(predicate.operator, map(renamed, predicate.parts))
 
-    if isinstance(statement, s.Rule):
-        return s.Rule(renamed(statement.condition), renamed(statement.consequence))
-    return s.Fact(names.get(statement.subject, statement.subject), renamed(statement.predicate))
+    if isinstance(statement, logic.Rule):
+        return logic.Rule(renamed(statement.condition), renamed(statement.consequence))
+    return logic.Fact(names.get(statement.subject, statement.subject), renamed(statement.predicate))

@@ -1,27 +1,116 @@
 """The questions check: does the model answer the user's own questions?"""
 
+import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from string import ascii_uppercase
+from typing import Literal
 
+from reasoncheck.checks.questions.answers import read
 from reasoncheck.checks.questions.files.layout import Layout
-from reasoncheck.checks.questions.files.loading import load_questions
+from reasoncheck.checks.questions.files.rows import load_questions
 from reasoncheck.checks.questions.files.stored import rows_to_replay
 from reasoncheck.checks.questions.findings import changes, findings
 from reasoncheck.checks.questions.metrics import BREAKDOWNS, METRICS
 from reasoncheck.checks.questions.options import FIXTURE, QuestionOptions
-from reasoncheck.checks.questions.prompt import request_for
-from reasoncheck.checks.questions.question import Question
-from reasoncheck.checks.questions.result import QuestionResult, grade
-from reasoncheck.checks.questions.variants.variation import QuestionVariation, question_variants
+from reasoncheck.checks.questions.question import Question, is_right
+from reasoncheck.checks.questions.variants import QuestionVariation, question_variants
 from reasoncheck.checks.questions.view import QuestionView
 from reasoncheck.core.check import CaseSet, Check
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.record import Record
-from reasoncheck.core.request import Generate, Output
-from reasoncheck.core.row import Row
+from reasoncheck.core.request import Generate, Output, Prompt
+from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.core.short_question import ShortQuestion
+from reasoncheck.replies.causes import Reading
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    """`given` is the answer that was read in the reply, a letter for a choice, or None."""
+
+    case: Question
+    output: Output
+    given: str | None
+    readings: tuple[Reading]
+
+    @property
+    def passed(self) -> bool:
+        return self.readings[0].right
+
+    @property
+    def status(self) -> Literal["passed", "missed"]:
+        return "passed" if self.passed else "missed"
+
+    @property
+    def explanation(self) -> str:
+        if self.case.scored_by_harness:
+            return f"{'right' if self.passed else 'wrong'}, by the score in the log"
+        expected = _short(self.case.worded(self.case.answer))
+        if self.given is None:
+            return f"no answer could be read; expected {expected}"
+        given = _short(self.case.worded(self.given))
+        return f"answered {given}" if self.passed else f"answered {given}; expected {expected}"
+
+    def to_row(self) -> Json:
+        return {"output": self.output.text, "finish": self.output.finish, "given": self.given}
+
+
+def grade(case: Question, output: Output) -> QuestionResult:
+    if case.scored_by_harness:
+        return QuestionResult(case, output, None, (Reading(is_right(case.harness_score)),))
+    answer = read(output.text, case.key, case.question, output.finish)
+    return QuestionResult(case, output, answer.text, (answer.reading,))
+
+
+def _short(text: str) -> str:
+    return textwrap.shorten(text[:200], 80, placeholder="…")
+
+
+_WANTED = {
+    "choice": "the letter of the right option",
+    "number": "the number",
+    "yes_no": "yes or no",
+    "math": "the expression",
+    "text": "the answer in a few words",
+}
+_PLACE = re.compile(r"\{(question|context|choices)\}")
+
+
+def request_for(case: Question, template: str, max_tokens: int) -> Generate:
+    """`template` is the user's, or "" for ours. What it has no place for goes with the question."""
+    if template:
+        message = _filled(template, case)
+        raw = "\n\n".join([*(f"{asked}\n{reply}" for asked, reply in case.shots), message])
+        return Generate(Prompt(raw, message, case.shots, system=case.system), max_tokens)
+    is_truth = case.type == "yes_no" and case.answer.lower() in ("true", "false")
+    asked = "true or false" if is_truth and "?" not in case.question else _WANTED[case.type]
+    message = _filled("{question}", case)
+    message += f'\n\nWork it out, then end with a last line "Answer: ..." that gives {asked}.'
+    turns = [*case.shots, (message, "")]
+    raw = "\n\n".join(f"Problem: {asked}\nSolution: {reply}".rstrip() for asked, reply in turns)
+    prompt = Prompt(raw, message, case.shots, system=case.system)
+    # A base model would go on to make up another problem, and answer that.
+    return Generate(prompt, max_tokens, stop=("\nProblem:",), chat_stop=())
+
+
+def _filled(template: str, case: Question) -> str:
+    options = zip(ascii_uppercase, case.choices, strict=False)
+    parts = {
+        "context": case.context,
+        "question": case.question,
+        "choices": "\n".join(f"{letter}. {text}" for letter, text in options),
+    }
+    unplaced = (
+        text for name, text in parts.items() if name == "question" or f"{{{name}}}" not in template
+    )
+    parts["question"] = "\n\n".join(filter(None, unplaced))
+    # Only these three names are filled in, so that braces such as \boxed{} need no escaping.
+    return _PLACE.sub(lambda place: parts[place[1]], template)
 
 
 class QuestionsCheck(Check[Question]):

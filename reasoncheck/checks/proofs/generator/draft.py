@@ -1,12 +1,84 @@
-"""A problem while it is being built."""
+"""A problem while it is being built: its words, its rules and the chains of its proofs."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, product
 from typing import NamedTuple
 
-from reasoncheck.checks.proofs.generator.vocabulary import NAMES, Vocabulary
+from reasoncheck.checks.proofs import options as names
 from reasoncheck.checks.proofs.language.writer import RULE_FORMS, Writer
-from reasoncheck.checks.proofs.logic.statements import Atom, Fact, Predicate, Rule, negate
+from reasoncheck.checks.proofs.logic import AND, OR, Atom, Fact, Predicate, Rule, join, negate
 from reasoncheck.core.dice import Dice
+from reasoncheck.core.errors import UsageError
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+NAMES = _words("ada ben cleo dan eve finn gus hana ivy jo kit leo mia ned otto pia")
+
+# No two are opposites, so that what a model knows of the world neither helps nor hinders.
+_ADJECTIVES = _words(
+    """bold brave brisk calm clever cold crisp curly dusty eager fancy fuzzy gentle glossy golden
+    graceful heavy hollow honest hungry jolly loud loyal lucky modest muddy narrow patient polite
+    proud rare round rusty salty silky sleek smoky spotted sticky striped sturdy tall thirsty
+    tidy watchful wealthy witty young"""
+)
+# None is a kind of another, so every rule that makes one a kind of another is false.
+_ANIMALS = _words(
+    """ant badger bat beaver bee beetle camel cat crab crow dog dolphin donkey duck eagle eel
+    elephant falcon ferret frog giraffe goat gorilla hamster hedgehog heron hyena jackal kangaroo
+    koala lemur lizard llama lobster mole moth newt otter owl oyster panda parrot pelican penguin
+    pig pigeon rabbit raccoon rat robin scorpion seal shark sloth snail sparrow spider squirrel
+    swan tapir turkey turtle wasp whale wombat yak zebra"""
+)
+_ONSETS = _words("b d f g j l n t v w y z")
+_CLUSTERS = _words("bl br dr fl gl kr pl sk sn st tr thr")
+_RIMES = _words("am em om ar er or al el il ol")
+_PREFIXES = _words("ba do fi ga ko lu mi no ra su")
+
+
+def _invented(ending: str) -> list[Sequence[str]]:
+    """Tiers of words, shortest first. The first rhyme with PrOntoQA's "wumpus"."""
+    onsets = _ONSETS + _CLUSTERS
+    parts = (
+        product(_ONSETS, ("um", "im")),
+        product(_CLUSTERS, ("um", "im")),
+        product(onsets, _RIMES),
+        product(_PREFIXES, onsets, _RIMES),
+    )
+    return [["".join(word) + ending for word in tier] for tier in parts]
+
+
+_FICTIONAL = _invented("pus")
+_PROPERTIES = [_ADJECTIVES, *_invented("bish")[2:]]
+
+
+class Vocabulary:
+    """`nouns` holds those handed out so far."""
+
+    def __init__(self, dice: Dice, *, fictional: bool) -> None:
+        self.nouns: set[str] = set()
+        self._nouns = _draw(dice, _FICTIONAL if fictional else [_ANIMALS])
+        self._adjectives = _draw(dice, _PROPERTIES)
+
+    def noun(self, positive: bool = True) -> Atom:
+        name = next(self._nouns, None)
+        if name is None:
+            raise UsageError(
+                f"a problem this large needs more than the {len(self.nouns)} real concepts that "
+                "there are. Ask for fewer hops, a smaller width or the fictional ontology."
+            )
+        self.nouns.add(name)
+        return Atom(name, positive)
+
+    def adjective(self, positive: bool = True) -> Atom:
+        return Atom(next(self._adjectives), positive)
+
+
+def _draw(dice: Dice, tiers: Sequence[Sequence[str]]) -> Iterator[str]:
+    return chain.from_iterable(dice.shuffled(tier) for tier in tiers)
 
 
 @dataclass
@@ -78,3 +150,96 @@ class Draft:
             sentences = rules + said
             contexts.append(" ".join(sentences[place] for place in places))
         return contexts
+
+
+# A hop applies one rule of the context. These lead into it, and these out of it.
+_WAYS_IN = (names.AND_INTRO, names.OR_INTRO)
+_WAYS_OUT = (names.AND_ELIM, names.OR_ELIM)
+
+BLANK_LINE = "\n\n"
+
+Hop = tuple[str, ...]
+
+
+def plan_hops(rule: str, hops: int, dice: Dice) -> list[Hop]:
+    """The deduction rules of each hop. A composed proof has one hop that joins two of them."""
+    if rule != names.COMPOSED:
+        return [(rule,)] * hops
+    singles = [name for name in names.RULES if name != names.COMPOSED]
+    others: list[Hop] = [(dice.pick(singles),) for _ in range(hops - 1)]
+    return dice.shuffled([(dice.pick(_WAYS_IN), dice.pick(_WAYS_OUT)), *others])
+
+
+def build_chain(
+    draft: Draft, plan: Sequence[Hop], goal: Atom, width: int, like: Chain | None = None
+) -> Chain:
+    """A chain that is built `like` another has its start, and demands the same properties."""
+    # A proof by contradiction leads from one denial to the next.
+    refutes = [names.CONTRADICTION in hop for hop in plan]
+    denied = [now or before for now, before in zip(refutes, [False, *refutes], strict=False)]
+    nodes = [*(draft.words.noun(not is_denied) for is_denied in denied), goal]
+    if like:
+        nodes[0] = like.nodes[0]
+    chain = Chain(nodes, facts=[nodes[0]], proof=[f"{draft.says(nodes[0])}."])
+    for level, hop in enumerate(plan):
+        chain.extras.append(like.extras[level] if like else [])
+        if refutes[level]:
+            _refute(draft, chain, level, width)
+        else:
+            _lead_out(draft, chain, level, width, hop, _lead_in(draft, chain, level, width, hop))
+    return chain
+
+
+def _lead_in(draft: Draft, chain: Chain, level: int, width: int, hop: Hop) -> Predicate:
+    condition: Predicate = chain.nodes[level]
+    if names.AND_INTRO in hop:
+        extras = chain.extras[level] or [draft.words.adjective() for _ in range(width - 1)]
+        chain.extras[level] = extras
+        chain.facts += extras
+        condition = join(AND, [condition, *extras])
+        chain.proof += [f"{draft.says(predicate)}." for predicate in (*extras, condition)]
+    elif names.OR_INTRO in hop:
+        condition = join(OR, [condition, *_others(draft, width)])
+        chain.proof.append(f"{draft.says(condition)}.")
+    return condition
+
+
+def _lead_out(
+    draft: Draft, chain: Chain, level: int, width: int, hop: Hop, condition: Predicate
+) -> None:
+    target = chain.nodes[level + 1]
+    reached = f"{draft.says(target)}."
+    if names.AND_ELIM in hop:
+        whole = join(AND, [target, *_others(draft, width)])
+        chain.proof += [draft.rule(condition, whole, level), f"{draft.says(whole)}.", reached]
+    elif names.OR_ELIM in hop:
+        cases = [draft.words.noun() for _ in range(width)]
+        either = join(OR, cases)
+        chain.proof += [draft.rule(condition, either, level), f"{draft.says(either)}."]
+        for case in sorted(cases):
+            rule = draft.rule(case, target, level + 0.5)
+            chain.proof += [BLANK_LINE, f"Assume {draft.says(case)}.", rule, reached]
+        chain.proof += [BLANK_LINE, f"Since {draft.says(either)}, {reached}"]
+    else:
+        chain.proof += [draft.rule(condition, target, level), reached]
+
+
+def _refute(draft: Draft, chain: Chain, level: int, width: int) -> None:
+    source, target = chain.nodes[level : level + 2]
+    condition = join(OR, [negate(target), *_others(draft, width)])
+    chain.proof += [
+        BLANK_LINE,
+        f"Assume {draft.says(negate(target))}.",
+        f"{draft.says(condition)}.",
+        draft.rule(condition, negate(source), level),
+        f"{draft.says(negate(source))}.",
+        f"This contradicts with {draft.says(source)}.",
+        f"{draft.says(target)}.",
+        BLANK_LINE,
+    ]
+
+
+def _others(draft: Draft, width: int) -> list[Atom]:
+    """What else an "and" or an "or" joins."""
+    words = draft.words
+    return [words.noun() if draft.dice.coin() else words.adjective() for _ in range(width - 1)]

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
 
-from reasoncheck.checks.proofs.generator import styles
-from reasoncheck.checks.proofs.generator.draft import Chain, Draft
-from reasoncheck.checks.proofs.generator.guarded import guarded
-from reasoncheck.checks.proofs.generator.hops import BLANK_LINE, plan_hops
+from reasoncheck.checks.proofs.generator.draft import BLANK_LINE, Chain, Draft, plan_hops
 from reasoncheck.checks.proofs.generator.recipe import SUITES, VERSION, HardRecipe, Recipe
+from reasoncheck.checks.proofs.generator.styles import classic, guarded, mirrored
 from reasoncheck.checks.proofs.generator.taxonomy import true_chain
-from reasoncheck.checks.proofs.logic.statements import Atom
+from reasoncheck.checks.proofs.logic import Atom
 from reasoncheck.checks.proofs.options import MODUS_PONENS, PROVE
 from reasoncheck.checks.proofs.problem import Problem, text_id
 from reasoncheck.core.dice import Dice
@@ -95,8 +93,8 @@ def _chains(draft: Draft, rule: str, hops: int, recipe: Recipe) -> list[Chain]:
                 f"For {rule}, ask for the fictional or the false one."
             )
         return true_chain(draft, hops, recipe)
-    twinned = guarded if isinstance(recipe, HardRecipe) else styles.mirrored
-    style = twinned if recipe.has_twins else styles.classic
+    twinned = guarded if isinstance(recipe, HardRecipe) else mirrored
+    style = twinned if recipe.has_twins else classic
     return style(draft, plan_hops(rule, hops, draft.dice), recipe)
 
 

@@ -1,25 +1,26 @@
-"""What surrounds a proof's chain in its context."""
+"""What surrounds a proof's chain in its context, so that no shortcut finds it."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise, product
+from typing import NamedTuple
 
-from reasoncheck.checks.proofs.generator.draft import Chain, Draft
-from reasoncheck.checks.proofs.generator.hops import Hop, build_chain
-from reasoncheck.checks.proofs.generator.maze import MIN_HOPS, maze
+from reasoncheck.checks.proofs.generator.draft import Chain, Draft, Hop, build_chain
 from reasoncheck.checks.proofs.generator.recipe import Recipe
-from reasoncheck.checks.proofs.logic.statements import AND, Atom, join
-from reasoncheck.checks.proofs.options import MODUS_PONENS
+from reasoncheck.checks.proofs.logic import AND, Atom, Predicate, join
+from reasoncheck.checks.proofs.options import AND_INTRO, CONTRADICTION, MODUS_PONENS, OR_ELIM
 
 # The links between mirrored chains reach this many hops in: see `_reversed_links`.
 _LINK_HOPS = 2
+# The fewest hops that leave room for a maze, and for guarded chains.
+_MAZE_HOPS, _GUARDED_HOPS = 2, 3
+_WAYS = 4
+
+Way = list[Atom]
 
 
 def mirrored(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
     """Two chains of one shape. One ends in a property, and the other in its negation."""
-    if (
-        recipe.distractors == "relevant"
-        and set(plan) == {(MODUS_PONENS,)}
-        and len(plan) >= MIN_HOPS
-    ):
+    if recipe.distractors == "relevant" and len(plan) >= _MAZE_HOPS and _is_plain(plan):
         return maze(draft, len(plan))
     name = draft.words.adjective().name
     chains = [
@@ -68,6 +69,10 @@ def classic(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
     return [chain]
 
 
+def _is_plain(plan: list[Hop]) -> bool:
+    return set(plan) == {(MODUS_PONENS,)}
+
+
 def _reversed_links(draft: Draft, own: Chain, other: Chain) -> None:
     """Join the start of one chain to the other's third node, through a concept that both imply.
 
@@ -107,3 +112,134 @@ def _unconnected(draft: Draft, hops: int) -> None:
     for level, (source, target) in enumerate(pairwise(concepts)):
         draft.link(source, target, level)
         draft.leaf(target, level + 1)
+
+
+class _Tree(NamedTuple):
+    """One individual's ways. The first two share an arm, and so do the last two."""
+
+    proof: Way
+    sibling: Way
+    lure: Way
+    spare: Way
+
+
+def maze(draft: Draft, hops: int) -> list[Chain]:
+    """Two mirrored chains of modus ponens, in which the proof's way looks like every other.
+
+    Each individual has four ways, built alike and none shorter than the proof, so nothing counted
+    along one can single it out. A shorter dead end would lower the chance of a random walk, but
+    not that of a walk that counts, so there is none.
+    """
+    # The last concept of a way never forks, since the query would settle that choice.
+    shared = draft.dice.pick(range(min(hops // 2, hops - 2), hops - 1))
+    forked = hops - 1 - shared
+    # Short words are handed out first, so unshuffled they would tell one tree from the other.
+    size = 1 + 2 * shared + _WAYS * forked
+    nouns = iter(draft.dice.shuffled([draft.words.noun() for _ in range(2 * size)]))
+    goal = _property(draft)
+    ends = goal, Atom(goal.name, not goal.positive)
+    trees = [_tree(draft, nouns, shared, forked, end) for end in ends]
+    if hops == _MAZE_HOPS:
+        _link_properties(draft, trees, hops)
+    else:
+        _link_concepts(draft, trees, hops)
+    return [_write(draft, tree) for tree in trees]
+
+
+def _tree(draft: Draft, nouns: Iterator[Atom], shared: int, forked: int, goal: Atom) -> _Tree:
+    start = next(nouns)
+    arms = [[start, *islice(nouns, shared)] for _ in range(2)]
+    proof, *others = ([*arm, *islice(nouns, forked)] for arm in arms for _ in range(2))
+    return _Tree([*proof, goal], *([*way, _property(draft)] for way in others))
+
+
+def _link_concepts(draft: Draft, trees: list[_Tree], hops: int) -> None:
+    """With directions ignored, bring the wrong rule's subject as near as the right one's."""
+    for own, other in (trees, trees[::-1]):
+        cause = draft.words.noun()
+        draft.rule(cause, draft.dice.pick(own)[hops - 3], hops)
+        # The sibling gets a like rule, or the lack of one would settle the last fork.
+        for way in (other.proof, other.sibling):
+            draft.rule(cause, way[-2], hops)
+    ways = [draft.dice.pick(tree[1:]) for tree in trees]
+    _lengthen(draft, ways, [draft.words.noun(), _property(draft)], hops)
+
+
+def _link_properties(draft: Draft, trees: list[_Tree], hops: int) -> None:
+    """At two hops the right rule's subject is one rule away, so only its property can tie."""
+    for own, other in (trees, trees[::-1]):
+        draft.rule(other.proof[-1], own.lure[-2], hops)
+        # The proof's way gets a like rule, or the lack of one would mark it.
+        draft.rule(_property(draft), draft.dice.pick([own.proof, own.sibling])[-2], hops)
+    # The proof's way now runs on into a lure. Leave it the longest only as often as any other.
+    if draft.dice.below(_WAYS):
+        ways = [draft.dice.pick([tree.sibling, tree.spare]) for tree in trees]
+        tail = [_property(draft), draft.words.noun(), draft.words.noun(), _property(draft)]
+        _lengthen(draft, ways, tail, hops)
+
+
+def _lengthen(draft: Draft, ways: list[Way], tail: Way, hops: int) -> None:
+    """End the ways in the start of one tail, so that a dead end is the longest branch."""
+    for way in ways:
+        way[-1] = tail[0]
+    for level, (source, target) in enumerate(pairwise(tail), start=hops):
+        draft.rule(source, target, level)
+
+
+def _write(draft: Draft, tree: _Tree) -> Chain:
+    levels = {link: level for way in tree for level, link in enumerate(pairwise(way))}
+    rules = {link: draft.rule(*link, level) for link, level in levels.items()}
+    start = tree.proof[0]
+    chain = Chain(tree.proof, facts=[start], proof=[f"{draft.says(start)}."])
+    for source, target in pairwise(tree.proof):
+        chain.proof += [rules[source, target], f"{draft.says(target)}."]
+    return chain
+
+
+def _property(draft: Draft) -> Atom:
+    return draft.words.adjective(draft.dice.coin())
+
+
+def guarded(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
+    """The hard suite's two chains on the other deduction rules, in which no way stands out.
+
+    As in the maze, each individual has four ways that are built alike, and one is the proof.
+    """
+    if recipe.distractors != "relevant" or len(plan) < _GUARDED_HOPS or _is_plain(plan):
+        return mirrored(draft, plan, recipe)
+    words, dice = draft.words, draft.dice
+    goal = words.adjective(dice.coin())
+    # Both individuals have the same properties, or one look at them would tell whose a rule is.
+    extras = [[words.adjective() for _ in range(recipe.width - 1) if AND_INTRO in h] for h in plan]
+    starts = [Chain([words.noun(CONTRADICTION not in plan[0])], extras=extras) for _ in range(2)]
+    ways = {}
+    # Short words are handed out first, so unshuffled they would mark one way.
+    for side, way in dice.shuffled(product(range(2), range(_WAYS))):
+        end = words.adjective(dice.coin()) if way else Atom(goal.name, goal.positive != bool(side))
+        ways[side, way] = build_chain(draft, plan, end, recipe.width, like=starts[side])
+    for (side, way), own in ways.items():
+        _unmet_rules(draft, plan, own, ways[1 - side, way])
+        _shared_cause(draft, plan, own, ways[1 - side, way])
+    return [ways[0, 0], ways[1, 0]]
+
+
+def _unmet_rules(draft: Draft, plan: list[Hop], own: Chain, other: Chain) -> None:
+    """Rules that cross to the other individual's way, and demand properties that nobody has."""
+    for level, extras in enumerate(own.extras):
+        if extras:
+            condition = join(AND, [own.nodes[level], *(draft.words.adjective() for _ in extras)])
+            _lead(draft, condition, other.nodes[level + 1], plan[level : level + 1], level)
+
+
+def _shared_cause(draft: Draft, plan: list[Hop], own: Chain, other: Chain) -> None:
+    """With directions ignored, bring the other way's last concept as near as this one's."""
+    cause = draft.words.noun()
+    draft.rule(cause, own.nodes[-4], len(plan))
+    _lead(draft, cause, other.nodes[-2], plan[-3:-1], len(plan))
+
+
+def _lead(draft: Draft, source: Predicate, target: Atom, beside: list[Hop], level: int) -> None:
+    """One rule, and one more for each proof by cases that it runs beside, which takes two."""
+    way = [source, *(draft.words.noun() for hop in beside if OR_ELIM in hop), target]
+    for condition, consequence in pairwise(way):
+        draft.rule(condition, consequence, level)

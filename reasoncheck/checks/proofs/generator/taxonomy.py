@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reasoncheck.checks.proofs.generator.draft import Chain, Draft
 from reasoncheck.checks.proofs.generator.recipe import Recipe
-from reasoncheck.checks.proofs.logic.statements import Atom
+from reasoncheck.checks.proofs.logic import Atom
 from reasoncheck.core.errors import UsageError
 
 

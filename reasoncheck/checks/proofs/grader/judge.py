@@ -17,10 +17,9 @@ from reasoncheck.checks.proofs.grader.scopes import (
     rank,
 )
 from reasoncheck.checks.proofs.language.claims import Claim, Role
-from reasoncheck.checks.proofs.language.inflection import plural
-from reasoncheck.checks.proofs.language.lexicon import Lexicon
+from reasoncheck.checks.proofs.language.words import Lexicon, plural
 from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic.statements import (
+from reasoncheck.checks.proofs.logic import (
     AND,
     OR,
     Atom,
@@ -28,12 +27,12 @@ from reasoncheck.checks.proofs.logic.statements import (
     Predicate,
     Rule,
     Statement,
+    Theory,
     atoms_in,
     negate,
     opposite,
     split,
 )
-from reasoncheck.checks.proofs.logic.theory import Theory
 from reasoncheck.checks.proofs.options import AND_INTRO
 
 UNREADABLE = "this cannot be read as a fact or a rule"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from reasoncheck.checks.proofs.logic.statements import Statement
+from reasoncheck.checks.proofs.logic import Statement
 from reasoncheck.core.row import Json
 
 USEFUL = "useful"

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from reasoncheck.checks.proofs.grader import labels
-from reasoncheck.checks.proofs.grader.backwards import proved_backwards
-from reasoncheck.checks.proofs.grader.commitments import Stated
 from reasoncheck.checks.proofs.grader.judge import OFF_COURSE, UNREADABLE, VOID, Judge, Ruling
 from reasoncheck.checks.proofs.grader.labels import Level, Move, Step
-from reasoncheck.checks.proofs.grader.ledger import Ledger
+from reasoncheck.checks.proofs.grader.ledger import Ledger, Stated
 from reasoncheck.checks.proofs.grader.scopes import (
     GIVEN,
     UNSUPPORTED,
@@ -19,21 +17,21 @@ from reasoncheck.checks.proofs.grader.scopes import (
     discharged,
     in_one_step,
 )
-from reasoncheck.checks.proofs.language.claims import Claim, Role
-from reasoncheck.checks.proofs.language.lexicon import Lexicon
+from reasoncheck.checks.proofs.language.claims import Claim, Meaning, Role
+from reasoncheck.checks.proofs.language.cues import Reach, Retraction
 from reasoncheck.checks.proofs.language.reply import ProofLine
-from reasoncheck.checks.proofs.language.retractions import Reach, Retraction
-from reasoncheck.checks.proofs.logic.statements import (
+from reasoncheck.checks.proofs.language.words import Lexicon
+from reasoncheck.checks.proofs.logic import (
     AND,
     OR,
     Fact,
     Rule,
     Statement,
+    Theory,
     opposite,
     parts_of,
     split,
 )
-from reasoncheck.checks.proofs.logic.theory import Theory
 
 
 @dataclass
@@ -385,3 +383,44 @@ def _stands_for(claims: list[Step]) -> Step:
     assumptions = [step for step in claims if step.label == labels.ASSUMPTION]
     news = [step for step in claims if step.label != labels.REDUNDANT]
     return (invalid or mistakes or assumptions or news[-1:] or claims[-1:])[0]
+
+
+_STATES = (Role.ASSERTS, Role.QUOTES, Role.JUDGES)
+
+
+def proved_backwards(
+    meanings: Sequence[Meaning], theory: Theory, gold: Container[Statement], conclusion: Fact
+) -> dict[Statement, Support]:
+    """The facts that follow step by step from what the reply states, in whatever order.
+
+    This is for reasons that follow their claims, as in a proof written from its goal backwards.
+    Facts that are only named as goals count if all of them are true, so that to name every fact
+    gains nothing. Nothing counts in a reply that supposes a falsehood, and may have built on it.
+    """
+    claims = [claim for meaning in meanings if not meaning.unreadable for claim in meaning.claims]
+    stated = [claim.statement for claim in claims if claim.role in _STATES]
+    supposed = [c.statement for c in claims if c.role in (Role.ASSUMES, Role.SUPPOSES)]
+    goals = [goal for meaning in meanings for goal in meaning.goals]
+
+    def all_true(named: Sequence[Statement | None]) -> bool:
+        return all(map(theory.entails, filter(None, set(named) - {opposite(conclusion)})))
+
+    if not all_true(supposed):
+        return {}
+    if all_true(goals):
+        stated += goals
+    wholes = [whole for whole in stated if isinstance(whole, Fact) and whole != conclusion]
+    stated += [part for whole in wholes for part in split(whole, AND)]
+    scopes = Scopes()
+    waiting = []
+    for statement in dict.fromkeys(filter(None, stated)):
+        if statement in theory:
+            scopes.learn(statement, GIVEN)
+        elif statement in gold and isinstance(statement, Fact):
+            waiting.append(statement)
+    proved: dict[Statement, Support] = {}
+    while found := {f: s for f in waiting if f not in proved and (s := in_one_step(f, scopes))}:
+        for fact, support in found.items():
+            scopes.learn(fact, support)
+            proved[fact] = support
+    return proved

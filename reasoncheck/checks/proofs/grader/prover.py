@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic.statements import (
+from reasoncheck.checks.proofs.logic import (
     AND,
     OR,
     Fact,
     Junction,
     Statement,
+    Theory,
     opposite,
     split,
 )
-from reasoncheck.checks.proofs.logic.theory import Theory
 
 _Grounds = dict[Fact, tuple[Statement, ...]]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reasoncheck.checks.proofs import options as names
 from reasoncheck.checks.proofs.grader.labels import Level
-from reasoncheck.checks.proofs.logic.statements import (
+from reasoncheck.checks.proofs.logic import (
     AND,
     OR,
     Fact,

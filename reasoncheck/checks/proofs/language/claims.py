@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from reasoncheck.checks.proofs.language import cues
 from reasoncheck.checks.proofs.language.answers import Answer, answer_in, leaves_open
-from reasoncheck.checks.proofs.language.clauses import Clause, Words, clauses_of
-from reasoncheck.checks.proofs.language.lexicon import Lexicon
-from reasoncheck.checks.proofs.language.retractions import Retraction, is_firm, retractions_in
-from reasoncheck.checks.proofs.language.words import ARROW, BREAK, GRAMMAR, tokens_of
-from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, gives, opposite
+from reasoncheck.checks.proofs.language.cues import Retraction, is_firm, retractions_in
+from reasoncheck.checks.proofs.language.grammar import Clause, Words, clauses_of
+from reasoncheck.checks.proofs.language.words import ARROW, BREAK, GRAMMAR, Lexicon, tokens_of
+from reasoncheck.checks.proofs.logic import Fact, Rule, Statement, gives, opposite
 
 # No sentence of a proof is this long, and the limit keeps the cost of reading one bounded.
 MAX_SENTENCE = 1500

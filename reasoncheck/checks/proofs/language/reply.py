@@ -9,11 +9,10 @@ from typing import NamedTuple
 from reasoncheck.checks.proofs.language import cues
 from reasoncheck.checks.proofs.language.answers import is_lone_letter, spelled_out, without_menu
 from reasoncheck.checks.proofs.language.claims import MAX_SENTENCE, Meaning, Role, meaning_of
-from reasoncheck.checks.proofs.language.lexicon import Lexicon
-from reasoncheck.checks.proofs.language.retractions import Reach, words_of
+from reasoncheck.checks.proofs.language.cues import Reach, words_of
 from reasoncheck.checks.proofs.language.sentences import Sentence, sentences_of
-from reasoncheck.checks.proofs.language.words import GRAMMAR, tokens_of
-from reasoncheck.checks.proofs.logic.statements import Fact, Rule, Statement, opposite
+from reasoncheck.checks.proofs.language.words import GRAMMAR, Lexicon, tokens_of
+from reasoncheck.checks.proofs.logic import Fact, Rule, Statement, opposite
 from reasoncheck.replies.final import final_mark, wavers
 from reasoncheck.replies.loops import without_repeats
 from reasoncheck.replies.marked import own_turn

@@ -1,7 +1,9 @@
-"""The English that surrounds a problem's own words."""
+"""The words of a problem, their forms, and the English that surrounds them."""
 
 import re
+from collections.abc import Sequence
 
+from reasoncheck.checks.proofs.logic import AND, Atom, Predicate, join
 from reasoncheck.replies.stance import uncontracted
 
 
@@ -86,3 +88,160 @@ _NOT_ONLY = re.compile(r"\bnot (?:only|just) ")
 def tokens_of(text: str) -> list[str]:
     """Words in lower case with contractions spelled out, and commas, colons and arrows."""
     return _TOKEN.findall(_NOT_ONLY.sub("", uncontracted(text.lower().replace("’", "'"))))
+
+
+_IRREGULAR = {
+    "sheep": "sheep",
+    "deer": "deer",
+    "fish": "fish",
+    "mouse": "mice",
+    "goose": "geese",
+    "wolf": "wolves",
+    "ox": "oxen",
+    "person": "people",
+    "man": "men",
+    "woman": "women",
+    "child": "children",
+    "fungus": "fungi",
+    "bacterium": "bacteria",
+}
+_SINGULAR_OF = {many: one for one, many in _IRREGULAR.items()}
+
+
+def plural(noun: str) -> str:
+    """The plural of a noun of one or more words."""
+    start, space, head = noun.rpartition(" ")
+    if head in _IRREGULAR:
+        return start + space + _IRREGULAR[head]
+    if noun.endswith(("s", "x", "z", "ch", "sh")):
+        return noun + "es"
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return noun[:-1] + "ies"
+    return noun + "s"
+
+
+def singular(word: str) -> str:
+    """The likeliest singular of a word, which may be singular already."""
+    if word in _SINGULAR_OF:
+        return _SINGULAR_OF[word]
+    if word.endswith(("uses", "sses", "xes", "ches", "shes")):
+        return word[:-2]
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    if word.endswith("s") and not word.endswith(("us", "ss", "is")):
+        return word[:-1]
+    return word
+
+
+def possible_singulars(word: str) -> list[str]:
+    """Every word whose plural this might be, for matching against words that are known."""
+    endings = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("i", "us"))
+    stems = [word[: -len(old)] + new for old, new in endings if word.endswith(old)]
+    return [singular(word), *stems]
+
+
+def with_article(noun: str) -> str:
+    sounds_vowel = noun.startswith(tuple("aeiou")) and not noun.startswith(("eu", "uni"))
+    return f"{'an' if sounds_vowel else 'a'} {noun}"
+
+
+Phrase = tuple[str, ...]
+
+
+class Lexicon:
+    """Nouns and adjectives share one set of names, so a missing article changes nothing.
+
+    With `compounds`, a noun phrase of the problem such as "prime number" is one concept.
+    Without, "cold wumpus" is cold and a wumpus.
+    """
+
+    def __init__(
+        self,
+        names: set[str],
+        noun_phrases: set[Phrase],
+        other_phrases: set[Phrase],
+        *,
+        compounds: bool,
+    ) -> None:
+        self.names = names
+        written = {word for phrase in noun_phrases | other_phrases for word in phrase}
+        heads = sorted({phrase[-1] for phrase in noun_phrases} - THINGS)
+        self._base = {word: word for word in written - THINGS}
+        for head in heads:
+            others = (word for word in possible_singulars(head) if word != head)
+            self._base[head] = next((word for word in others if word in written), singular(head))
+        self.nouns = {self._base[head] for head in heads}
+        for head in heads:
+            base = self._base[head]
+            forms = (base, plural(base), base + "s", base.removesuffix("us") + "i")
+            for form in (*forms, *possible_singulars(head)):
+                self._base.setdefault(form, base)
+        self._compounds = {
+            self._bases(phrase) for phrase in noun_phrases if compounds and len(phrase) > 1
+        }
+        self.nouns.update(" ".join(phrase) for phrase in self._compounds)
+
+    def knows(self, word: str) -> bool:
+        """Whether this is one of the problem's concepts or properties, in any form."""
+        return word.removeprefix("non-") in self._base or word in self._base
+
+    def lacks(self, atom: Atom) -> bool:
+        return not self.knows(atom.name.rpartition(" ")[2])
+
+    def has_word_starting(self, start: str) -> bool:
+        return any(word.startswith(start) for word in (*self._base, *self.names))
+
+    def is_noun(self, word: str) -> bool:
+        return self._base.get(word) in self.nouns
+
+    def is_content(self, word: str) -> bool:
+        """Whether it could name a concept or a property, even one that the problem lacks."""
+        if not word or word in GRAMMAR:
+            return False
+        return self.knows(word) or not (word in DISCOURSE or word in self.names or word.isdigit())
+
+    def is_name(self, word: str) -> bool:
+        """Whether it could name an individual, even one that the problem lacks."""
+        return word in self.names or (self.is_content(word) and not self.knows(word))
+
+    def meaning(self, phrase: Sequence[str], *, noun: bool) -> Predicate | None:
+        """What being this means. None for a phrase that says nothing, such as "things"."""
+        words = self._bases(phrase)
+        if words[-1] in THINGS:
+            words = words[:-1]
+        for start in range(len(words) - 1):
+            if words[start:] in self._compounds:
+                words = (*words[:start], " ".join(words[start:]))
+                break
+        return join(AND, map(self._atom, words)) if words else None
+
+    def _bases(self, phrase: Sequence[str]) -> Phrase:
+        return tuple(self._base.get(word) or singular(word) for word in phrase)
+
+    def _atom(self, word: str) -> Atom:
+        if word.startswith("non-") and word not in self._base:
+            return Atom(self._base.get(word[4:], word[4:]), positive=False)
+        return Atom(word)
+
+
+class Survey(Lexicon):
+    """Takes every word as the problem's own, and notes the phrases that it is asked about."""
+
+    def __init__(self) -> None:
+        super().__init__(set(), set(), set(), compounds=False)
+        self.noun_phrases: set[Phrase] = set()
+        self.other_phrases: set[Phrase] = set()
+
+    def knows(self, word: str) -> bool:
+        return True
+
+    def is_name(self, word: str) -> bool:
+        return self.is_content(word)
+
+    def meaning(self, phrase: Sequence[str], *, noun: bool) -> Predicate | None:
+        is_noun = noun or singular(phrase[-1]) != phrase[-1]
+        (self.noun_phrases if is_noun else self.other_phrases).add(tuple(phrase))
+        return super().meaning(phrase, noun=noun)
+
+    def lexicon(self, names: set[str], *, compounds: bool) -> Lexicon:
+        return Lexicon(names, self.noun_phrases, self.other_phrases, compounds=compounds)

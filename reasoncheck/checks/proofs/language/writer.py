@@ -2,8 +2,8 @@
 
 from collections.abc import Container
 
-from reasoncheck.checks.proofs.language.inflection import plural, with_article
-from reasoncheck.checks.proofs.logic.statements import AND, Atom, Fact, Predicate, Rule
+from reasoncheck.checks.proofs.language.words import plural, with_article
+from reasoncheck.checks.proofs.logic import AND, Atom, Fact, Predicate, Rule
 
 RULE_FORMS = ("Every", "Each", "plural")
 

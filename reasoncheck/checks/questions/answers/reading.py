@@ -6,9 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from reasoncheck.checks.questions.answers.choices import Choices
-from reasoncheck.checks.questions.answers.expressions import Expressions
 from reasoncheck.checks.questions.answers.key import Key
-from reasoncheck.checks.questions.answers.numbers import Numbers
+from reasoncheck.checks.questions.answers.numbers import Expressions, Numbers
 from reasoncheck.checks.questions.answers.prose import (
     HEDGE,
     LONGEST_SENTENCE,

@@ -11,8 +11,14 @@ from string import ascii_uppercase
 from reasoncheck.cases.logs import Sample
 from reasoncheck.checks.questions.answers import key_in
 from reasoncheck.checks.questions.files.layout import Layout, missing, spelled
-from reasoncheck.checks.questions.files.loading import require_one_key
-from reasoncheck.checks.questions.files.rows import Draft, asked_in, draft_of, keys_in, settled
+from reasoncheck.checks.questions.files.rows import (
+    Draft,
+    asked_in,
+    draft_of,
+    keys_in,
+    require_one_key,
+    settled,
+)
 from reasoncheck.checks.questions.question import Question
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Json, Row

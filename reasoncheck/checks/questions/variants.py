@@ -8,8 +8,7 @@ from typing import ClassVar
 
 from reasoncheck.checks.questions.answers import read
 from reasoncheck.checks.questions.question import Question
-from reasoncheck.checks.questions.variants.numbers import renumbered
-from reasoncheck.checks.questions.variants.worked import NUMBER
+from reasoncheck.checks.questions.renumbering import NUMBER, renumbered
 from reasoncheck.core.dice import Dice
 from reasoncheck.core.row import Json
 from reasoncheck.core.variation import CHANGED, HINTED, Asking, Meaning, Variation, hinted

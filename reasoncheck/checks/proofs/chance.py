@@ -1,4 +1,4 @@
-"""What rules that prove nothing would score on the final answers of mirrored problems."""
+"""What a model would score with no proof: by following rules at random, or by a shortcut."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ from statistics import fmean
 from reasoncheck.checks.proofs.generator.problems import generate
 from reasoncheck.checks.proofs.generator.recipe import SUITES
 from reasoncheck.checks.proofs.grader.reading import Reading
-from reasoncheck.checks.proofs.logic.statements import Predicate, atoms
+from reasoncheck.checks.proofs.logic import Fact, Predicate, Rule, atoms
 from reasoncheck.core.record import Record
 
 COIN = "coin"
@@ -103,3 +103,29 @@ def _distances(starts: set[str], near: Mapping[str, set[str]]) -> dict[str, int]
 @cache
 def _smoke_units() -> frozenset[str]:
     return frozenset(problem.unit for problem in generate(SUITES["smoke"]))
+
+
+def walk_chance(reading: Reading) -> float:
+    """The chance that a walk never leaves the gold proof.
+
+    It starts from one of the context's facts about the individual, and at each concept takes any
+    rule whose condition names it. Every other step, such as an assumption, is granted.
+    """
+    subject = reading.query.subject
+    starts = [fact for fact in reading.theory.facts if fact.subject == subject]
+    good_starts = len(reading.gold.intersection(starts))
+    chance = good_starts / len(starts) if good_starts else 1.0
+    for rule in reading.theory.rules:
+        if rule in reading.gold:
+            choices = _choices(rule, subject, reading)
+            chance *= len(reading.gold.intersection(choices)) / len(choices)
+    return chance
+
+
+def _choices(taken: Rule, subject: str, reading: Reading) -> list[Rule]:
+    reached = {atom for atom in atoms(taken.condition) if Fact(subject, atom) in reading.gold}
+    return [
+        rule
+        for rule in reading.theory.rules
+        if rule.condition == taken.condition or reached.intersection(atoms(rule.condition))
+    ]

@@ -1,9 +1,11 @@
-"""A word problem with other numbers, and its key computed again.
+"""A word problem with other numbers, and its key computed again from steps such as <<3*4=12>>.
 
 A solution says what is calculated, but not where each operand comes from. That is worked out from
 the values, and whatever is in doubt keeps its value, since a wrong key is worse than no variant.
 """
 
+import ast
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,21 +14,187 @@ from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from reasoncheck.checks.questions.variants.quantities import (
-    Stated,
-    implied_by,
-    spelled_in,
-    stated_in,
-)
-from reasoncheck.checks.questions.variants.worked import (
-    NUMBER,
-    Step,
-    plain,
-    prose_of,
-    steps_of,
-    value_of,
-)
 from reasoncheck.core.dice import Dice
+
+NUMBER = re.compile(r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15})(?:\.\d{1,15})?|(?<![\w.])\.\d{1,15}")
+
+_STEP = re.compile(r"<<([^<>]{1,200})>>")
+_OPERATORS = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+_MOST_STEPS = 20
+
+
+@dataclass(frozen=True)
+class Step:
+    """`form` is the calculation with `{}` for each of its `operands`."""
+
+    form: str
+    tree: ast.expr
+    operands: tuple[Fraction, ...]
+
+    def values(self, operands: Sequence[Fraction]) -> list[Fraction]:
+        """What each of its operations gives with these operands. The last is the result."""
+        seen: list[Fraction] = []
+        _compute(self.tree, iter(operands), seen)
+        return seen
+
+    def written(self, operands: Sequence[Fraction]) -> str:
+        calculation = self.form.format(*map(digits_of, operands))
+        return f"<<{calculation}={digits_of(self.values(operands)[-1])}>>"
+
+
+def value_of(number: str) -> Fraction:
+    return Fraction(number.replace(",", ""))
+
+
+def digits_of(value: Fraction) -> str:
+    return str(value.numerator) if value.denominator == 1 else f"{float(value):.15g}"
+
+
+def steps_of(solution: str) -> list[Step]:
+    """Empty unless every calculation in the solution is a step, and each gives what it says."""
+    lines = solution.partition("####")[0].splitlines()
+    if any("=" in line and not _STEP.search(line) for line in lines):
+        return []
+    marked = _STEP.findall(solution)
+    try:
+        return list(map(_step, marked)) if len(marked) <= _MOST_STEPS else []
+    except (ValueError, SyntaxError, ZeroDivisionError):
+        return []
+
+
+def prose_of(solution: str) -> str:
+    return _STEP.sub(" ", solution.partition("####")[0])
+
+
+def _step(text: str) -> Step:
+    calculation, _, result = text.partition("=")
+    form = NUMBER.sub("{}", calculation)
+    if not re.fullmatch(r"(?:[-+*/() ]|\{\})+", form) or not NUMBER.fullmatch(result.strip()):
+        raise ValueError(text)
+    tree = ast.parse(form.replace("{}", " n ").strip(), mode="eval").body
+    step = Step(form, tree, tuple(map(value_of, NUMBER.findall(calculation))))
+    if step.values(step.operands)[-1:] != [value_of(result.strip())]:
+        raise ValueError(text)
+    return step
+
+
+def _compute(node: ast.expr, operands: Iterator[Fraction], seen: list[Fraction]) -> Fraction:
+    if isinstance(node, ast.Name):
+        return next(operands)
+    if not isinstance(node, ast.BinOp) or type(node.op) not in _OPERATORS:
+        raise ValueError("not one of the four operations")
+    left, right = (_compute(side, operands, seen) for side in (node.left, node.right))
+    seen.append(_OPERATORS[type(node.op)](left, right))
+    return seen[-1]
+
+
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELLED = {
+    **{word: n for n, word in enumerate(_UNITS.split())},
+    **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
+    "hundred": 100,
+    "thousand": 1000,
+}
+# What a word brings into a solution with no digit in the question.
+_IMPLIED = {
+    "half|halves|twice|doubl|pair|both|couple|twin|second|other|round.trip|back|each way": "2 .5",
+    "thrice|tripl|third|trio": "3 2",
+    "quarter|fourth|quadrupl": "4 .25 .75 25 3",
+    "fifth|nickel": "5 .05",
+    "sixth": "6",
+    "eighth": "8",
+    "tenth|dime|decade": "10 .1",
+    "dozen": "12 6",
+    "%|percent|cent|penn|meter|metre": "100 .01",
+    "second|minute|hour": "60",
+    "hour": "24",
+    "week|(?:mon|tues|wednes|thurs|fri|satur|sun)day": "7 5 2",
+    "month|january|february|april|june|july|august|\\w+ember|october": "4 12 28 30 31",
+    "year|annual": "12 52 365",
+    "inch|feet|foot|yard": "12 3 36",
+    "ounce|oz|cup|pint|quart|gallon": "2 4 8 16",
+    "kilo|milli|kg|km|ml|ton": "1000 2000",
+    "leg|wheel|tire|paw|feet|wing|side|perimeter": "2 3 4 6 8",
+}
+# An amount that can be another stands apart from letters, fractions, times and percentages.
+_BEFORE_AMOUNT = re.compile(r"(?:^|[\s(])[$£€]?$")
+_AFTER_AMOUNT = re.compile(r"(?:-?[a-z]{3}|\s|[,.;?!)](?!\d)|/[a-z]|$)")
+_IS_NO_AMOUNT = re.compile(
+    r" ?(?:%|percent|per cent|[ap]\.?m\b|o.clock|degree|°|[-–/x×+*:=] ?[$\d]|\d|(?:to|or) \$?\d"
+    r"|(?:and )?(?:a|one)[ -]half)",
+    re.IGNORECASE,
+)
+_NUMBERS_A_THING = re.compile(
+    r"(?:\b(?:grade|number|no\.|level|room|page|chapter|size|floor|day|week|year|step|round|may"
+    r"|march|january|february|april|june|july|august|\w+ember|october)"
+    r"|\d ?(?:[-–/x×+*:=]|to|or)) \$?$",
+    re.IGNORECASE,
+)
+_CONVERTS = re.compile(r"[^.?!]*(?:=|\bequals?\b|\bequivalent\b)[^.?!]*")
+
+
+class Stated(NamedTuple):
+    """A number in digits. `is_amount` says that another whole number could stand in its place."""
+
+    value: Fraction
+    start: int
+    end: int
+    is_amount: bool
+    is_percentage: bool
+
+    @property
+    def forms(self) -> set[Fraction]:
+        """As a solution may use it: 20% also as 0.2, 0.8, 1.2, 80 or 120."""
+        if not self.is_percentage:
+            return {self.value}
+        percentages = {self.value, 100 - self.value, 100 + self.value}
+        return percentages | {percentage / 100 for percentage in percentages}
+
+
+def stated_in(question: str) -> list[Stated]:
+    converting = [range(*found.span()) for found in _CONVERTS.finditer(question)]
+    numbers = []
+    for found in NUMBER.finditer(question):
+        value, before, after = (
+            value_of(found[0]),
+            question[: found.start()],
+            question[found.end() :],
+        )
+        is_year = re.fullmatch(r"(?:19|20)\d\d", found[0]) and not before.endswith("$")
+        is_amount = (
+            value.denominator == 1
+            and value > 1
+            and _BEFORE_AMOUNT.search(before[-2:])
+            and _AFTER_AMOUNT.match(after)
+            and not (is_year or _IS_NO_AMOUNT.match(after) or _NUMBERS_A_THING.search(before[-20:]))
+            and not any(found.start() in sentence for sentence in converting)
+        )
+        is_percentage = re.match(r" ?(?:%|per ?cent)", after) is not None
+        numbers.append(Stated(value, *found.span(), bool(is_amount), is_percentage))
+    return numbers
+
+
+def spelled_in(question: str) -> list[Fraction]:
+    words = re.findall(r"[a-z]+", question.lower())
+    return [Fraction(_SPELLED[word]) for word in words if word in _SPELLED]
+
+
+def implied_by(question: str) -> set[Fraction]:
+    """Constants that a solution may use, such as the 60 of an hour or the 8 of a spider's legs."""
+    found = (
+        values
+        for cue, values in _IMPLIED.items()
+        if re.search(rf"(?<![a-z])(?:{cue})", question.lower())
+    )
+    return {Fraction(1), *(Fraction(value) for values in found for value in values.split())}
+
 
 _TRIES = 200
 _LONGEST_QUESTION, _MOST_NUMBERS = 3000, 20
@@ -97,7 +265,7 @@ def renumbered(question: str, solution: str, answer: str, dice: Dice) -> Renumbe
                 question = _with(question, number, new[number.value])
             lines = [step.written([new[operand] for operand in step.operands]) for step in steps]
             return Renumbered(
-                question, plain(new[key]), "\n".join([*lines, f"#### {plain(new[key])}"])
+                question, digits_of(new[key]), "\n".join([*lines, f"#### {digits_of(new[key])}"])
             )
     return None
 

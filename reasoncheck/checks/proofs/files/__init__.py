@@ -1,1 +1,0 @@
-"""The layouts in which problems and logged replies are stored."""

@@ -1,1 +1,0 @@
-"""Statements about individuals and concepts, and what follows from them."""

@@ -1,1 +1,0 @@
-"""Making the variants of a question: new numbers, rotated options and hints."""
