@@ -289,7 +289,7 @@ def test_each_sample_has_its_own_seed(serve, backend, options):
     bodies = []
     for sample in (0, 1, 2, 1):
         ask(opened, replace(request("Q"), sample=sample))
-        bodies.append(json.dumps(server.received[-1].body))
+        bodies.append(json.dumps(server.posted[-1].body))
     assert len(set(bodies)) == 3
 
 
@@ -310,7 +310,7 @@ def test_a_users_seed_gives_each_repeat_its_own(serve, backend, options, fields)
     bodies = []
     for sample in (0, 1, 2, 1):
         ask(opened, replace(request("Q"), sample=sample))
-        bodies.append(json.dumps(server.received[-1].body))
+        bodies.append(json.dumps(server.posted[-1].body))
     assert ["4242424" in body for body in bodies] == [True, False, False, False]
     assert bodies[1] == bodies[3] != bodies[2]
 

@@ -45,4 +45,4 @@ def test_a_reply_that_ran_out_of_context_is_an_error(serve, backend):
 def test_a_tag_in_a_name_does_not_make_a_server_ollama(serve, backend):
     server = serve(models=("tuned:2",))
     assert texts(backend(server.spec), "Q") == ["Yes."]
-    assert server.received[-1].path == "/v1/chat/completions"
+    assert server.posted[-1].path == "/v1/chat/completions"

@@ -95,7 +95,7 @@ def test_ordinary_fields_are_shown():
 def test_no_credential_reaches_what_a_run_writes_or_says(serve, tmp_path, caplog):
     def echo(got):
         said = " ".join(re.findall(r"(?:sk-)?Zq81\w+|8181\d+", f"{got.path} {got.body}"))
-        if got.body and sum(bool(each.body) for each in server.received) == 4:
+        if got.body and len(server.posted) == 4:
             return refusal(400, said)
         return Response(body={"choices": [{"text": said}], "model": got.path})
 
@@ -107,8 +107,8 @@ def test_no_credential_reaches_what_a_run_writes_or_says(serve, tmp_path, caplog
         **{"checks": ["counterfactual"], "limit": 2, "max_tokens": 9, "revision": "r"},
         **{"out": tmp_path / "run", "cache": tmp_path / "cache", "request_fields": SECRET_FIELDS},
     )
-    assert server.received[-1].path == "/Zq81gateway/v1/chat/completions"
-    assert server.received[-1].body.items() >= SECRET_FIELDS.items()
+    assert server.posted[-1].path == "/Zq81gateway/v1/chat/completions"
+    assert server.posted[-1].body.items() >= SECRET_FIELDS.items()
     assert "HTTP 400: [hidden]" in str(run.cases)
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert re.findall(r"Zq81\w+|81818181818", f"{written} {caplog.text} {run.summary}") == []
@@ -198,7 +198,7 @@ def test_what_a_server_echoes_is_hidden(serve, backend, monkeypatch, in_url):
     basic = b64encode(f"me:{PASSWORD}".encode()).decode()
 
     def script(call):
-        echo = f"{call.headers['authorization']} {server.received[-1].query}"
+        echo = f"{call.headers['authorization']} {server.posted[-1].query}"
         echo += f" {PASSWORD}" * in_url
         if call.message.isdigit():  # the padding puts the secret where a long message is cut
             return refusal(int(call.message), "." * 280 + echo)
@@ -215,7 +215,7 @@ def test_what_a_server_echoes_is_hidden(serve, backend, monkeypatch, in_url):
     assert "[hidden]" in seen[0].text
     assert "Zq81" not in repr(seen)
     assert basic[:8] not in repr(seen)
-    sent = server.received[-1]
+    sent = server.posted[-1]
     expected = (f"Basic {basic}", f"key={TOKEN}") if in_url else (f"Bearer {KEY}", "")
     assert (sent.headers["authorization"], sent.query) == expected
 

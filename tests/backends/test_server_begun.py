@@ -187,8 +187,7 @@ def test_a_probe_that_fails_is_an_error_and_is_tried_again(serve, backend):
 def test_a_raw_prompt_ends_in_the_beginning_and_needs_no_probe(serve, backend, options, raw, sent):
     server = serve(lambda call: " So. Q: on", **options)
     assert texts(backend(server.spec, raw=True), begun(raw=raw)) == [" So. "]
-    bodies = [got.body for got in server.received if got.body]
-    assert {body["prompt"] for body in bodies} == {sent}
+    assert {got.body["prompt"] for got in server.posted} == {sent}
 
 
 def test_ollama_is_told_not_to_think(serve, backend):

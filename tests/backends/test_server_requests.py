@@ -71,7 +71,7 @@ def test_sampling_settings_and_template_arguments_are_sent(serve, backend):
 def test_the_url_may_be_written_in_the_usual_ways(serve, backend, ending, raw, path):
     server = serve()
     assert texts(backend(f"openai:{server.url}{ending}", raw=raw), "Q") == ["Yes."]
-    assert server.received[-1].path == f"/v1/{path}"
+    assert server.posted[-1].path == f"/v1/{path}"
 
 
 @pytest.mark.parametrize("url", ["", "ftp://127.0.0.1", "http://", "http://127.0.0.1:port"])
@@ -342,6 +342,6 @@ def test_the_environments_proxy_is_used_unless_it_is_bypassed(serve, backend, mo
     monkeypatch.setenv("http_proxy", proxy.url)
     monkeypatch.setenv("no_proxy", "example.invalid")
     assert texts(backend(server.spec), "Q") == ["By proxy."]
-    assert proxy.received[-1].path == f"{server.url}/v1/chat/completions"
+    assert proxy.posted[-1].path == f"{server.url}/v1/chat/completions"
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     assert texts(backend(server.spec), "Q") == ["Yes."]

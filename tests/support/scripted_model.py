@@ -31,7 +31,7 @@ _RIGHT, _WRONG = 10.0, 9.9
 
 def scripted_reply(prompt):
     """What the model would write with no limit, for a stand-in to cut. None is a chat."""
-    pieces = LINES[ASSISTANT if prompt is None else prompt[-1]]
+    pieces = LINES.get(ASSISTANT if prompt is None else prompt[-1], [END])
     return "".join(pieces[:-1]) if pieces[-1] == END else ECHO * CONTEXT
 
 

@@ -36,6 +36,7 @@ class StandIn:
 
     def __init__(self):
         self.received = []
+        self.posted = []  # without the pages, which a back end may read at any time
         self.most_in_flight = 0
         self._in_flight = 0
         self._lock = threading.Lock()
@@ -65,8 +66,11 @@ class StandIn:
         raise NotImplementedError
 
     def _counted(self, received):
+        self.received.append(received)
+        if received.method != "POST":
+            return self.respond(received)
         with self._lock:
-            self.received.append(received)
+            self.posted.append(received)
             self._in_flight += 1
             self.most_in_flight = max(self.most_in_flight, self._in_flight)
         try:
