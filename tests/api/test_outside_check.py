@@ -79,7 +79,7 @@ OTHERS = """
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("outside"))
     package = Project(project.folder / "package")
-    check, test = blocks(PAGE, "python")
+    _, check, test = blocks(PAGE, "python")
     package.write("sums.py", check)
     package.write("pyproject.toml", blocks(PAGE, "toml")[0])
     site = project.folder / "site"

@@ -76,7 +76,7 @@ def test_the_studys_rule_repeats_the_studys_figures():
 
 def test_the_default_scorer_gives_the_documented_figures():
     measured = counts(list(replayed("default")))
-    page = (ROOT / "docs" / "counterfactual.md").read_text()
+    page = (ROOT / "docs/methods/counterfactual.md").read_text()
     for name in ("consistency", "accuracy_original", "accuracy_flipped", "same_answer", "unclear"):
         row = re.search(rf"^\| `{name}` \|.*\| ([\d,]+) / ([\d,]+) .*\|$", page, re.MULTILINE)
         assert tuple(int(figure.replace(",", "")) for figure in row.groups()) == measured[name]

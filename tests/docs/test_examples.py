@@ -20,7 +20,7 @@ from tests.questions.helpers import hashes, lm_eval, sums, write
 from tests.support import needs
 from tests.support.project import SCRIPTED, Project
 
-PAGES = [needs.ROOT / "README.md", *sorted(needs.ROOT.glob("docs/*.md"))]
+PAGES = [needs.ROOT / "README.md", *sorted(needs.ROOT.glob("docs/**/*.md"))]
 RELEASED = sorted(needs.ROOT.glob("tests/formats/second-release/docs/*.md"))
 KINDS = {"query": "proofs", "subject": "questions"}
 LOG = """\
@@ -98,6 +98,8 @@ def test_commands(page, project):
             project.pytest("evals", "--rc-limit=2", out="one")
             for name in (word for word in words if word.startswith("runs/")):
                 shutil.copytree(project.folder / "one", project.folder / name)
+        if "--rc-baseline=last-release" in words and not (project.folder / "last-release").exists():
+            shutil.copytree(project.folder / "lm-eval-before", project.folder / "last-release")
         if program == "pytest":
             if "--rc-suite=release" in words:
                 words.append("--rc-limit=8")
@@ -143,12 +145,18 @@ def test_workflows(page, tmp_path):
 
 
 def test_the_search_with_hypothesis_finds_the_smallest_problem(project):
-    (source,) = (s for s in blocks(needs.ROOT / "docs/api.md", "python") if "@given" in s)
+    (source,) = (s for s in blocks(needs.ROOT / "docs/reference/api.md", "python") if "@given" in s)
     project.write("evals/test_search.py", source)
     project.env["PYTEST_ADDOPTS"] = "--hypothesis-seed=0"
     ran = project.pytest("evals/test_search.py", "--rc-partial")
     assert (ran.code, ran.records) == (1, []), ran
     assert "Ada is a wumpus. Every wumpus is red." in ran.text, ran
+
+
+def test_every_page_is_linked_from_the_readme():
+    readme, *pages = PAGES
+    linked = re.findall(r"\]\((docs/[^)#]*)", readme.read_text())
+    assert {page.relative_to(needs.ROOT).as_posix() for page in pages} <= set(linked)
 
 
 def test_the_options_page_is_current():
