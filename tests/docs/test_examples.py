@@ -141,7 +141,8 @@ def test_workflows(page, tmp_path):
         (tmp_path / "workflow.yml").write_text(source)
         checked = subprocess.run([actionlint, "workflow.yml"], cwd=tmp_path, capture_output=True)
         assert checked.returncode == 0, checked.stdout
-        assert parse_gates(registry.catalog(), re.findall(r'--rc-gate="(.*?)"', source))
+        gates = re.findall(r'--rc-gate="(.*?)"', source)
+        assert len(parse_gates(registry.catalog(), gates)) == len(gates)
 
 
 def test_the_search_with_hypothesis_finds_the_smallest_problem(project):

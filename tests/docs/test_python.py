@@ -38,6 +38,7 @@ def test_the_callback_chooses_a_checkpoint(tmp_path):
     from transformers import AutoModelForCausalLM
 
     tokenizer = tiny_models.byte_tokenizer()
+    tokenizer.pad_token = tokenizer.eos_token
     ends = list(range(len(tokenizer)))  # so that every reply ends at once
     shape = tiny_models.LLAMA_SHAPE
     folder = tiny_models.save_model(tmp_path / "model", "llama", eos_token_id=ends, **shape)
