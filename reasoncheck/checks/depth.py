@@ -1,7 +1,6 @@
 """Depth: the length at which a model's pass rate has fallen halfway from 100% to chance."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
@@ -9,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from reasoncheck.core.metric import Findings, Fit, Metric, Observation
+from reasoncheck.core.phrases import listed
 from reasoncheck.core.record import Record
 
 # Each end of the interval is wrong at most this often.
@@ -18,12 +18,20 @@ _LEEWAY = 1.25
 
 
 class _Rung(NamedTuple):
-    """`share` of the cases of one length passed, and it takes `bar` to clear the rung."""
+    """The cases of one length. It takes a pass rate of `bar` to clear the rung.
+
+    `cut` counts those that missed only because of the token limit.
+    """
 
     length: int
-    share: float
+    records: Sequence[Record]
+    passed: int
+    cut: int
     bar: float
-    units: int
+
+    @property
+    def share(self) -> float:
+        return self.passed / len(self.records)
 
     @property
     def is_cleared(self) -> bool:
@@ -34,7 +42,7 @@ class _Rung(NamedTuple):
         """By Hoeffding's bound, which holds on few units and for units that are half right."""
         sides = (self.share, self.bar), (1 - self.share, 1 - self.bar)
         divergence = sum(seen * math.log(seen / due) for seen, due in sides if seen)
-        return self.units * divergence >= -math.log(_TAIL)
+        return len({record.unit for record in self.records}) * divergence >= -math.log(_TAIL)
 
 
 @dataclass(frozen=True)
@@ -71,10 +79,9 @@ class Ladder:
         all are surely cleared, and the first from which all are surely failed. A cut-off reply is
         a miss for the value and the low end, and a pass for the high end.
         """
-        groups = self._groups(records)
-        if not self._is_whole(groups):
+        if not (worst := self._rungs(records)):
             return None
-        worst, best = self._rungs(groups, excuse=False), self._rungs(groups, excuse=True)
+        best = [rung._replace(passed=rung.passed + rung.cut) for rung in worst]
         value = _crossing(worst)
         if _crossing(best) > value * _LEEWAY:
             return None
@@ -84,78 +91,56 @@ class Ladder:
 
     def with_findings(self, found: Findings, records: Sequence[Record]) -> Findings:
         """The check's findings, and what the reader must know of the depth or of its absence."""
-        groups = self._groups(records)
-        if self._is_whole(groups):
-            return replace(
-                found,
-                sentences=(*self._depth_in_words(records), *found.sentences),
-                warnings=(*found.warnings, *self._cut_offs(groups, records)),
-            )
-        if not groups or not groups.keys() <= set(self.lengths) or max(groups) < self.lengths[2]:
+        if rungs := self._rungs(records):
+            fit = self.fit(records)
+            sentences = (self._in_words(fit), *found.sentences) if fit else found.sentences
+            warnings = (*found.warnings, *self._cut_offs(rungs, fit))
+            return replace(found, sentences=sentences, warnings=warnings)
+        seen = {length for length in map(self.length_of, records) if length}
+        if not seen <= set(self.lengths) or max(seen, default=0) < self.lengths[2]:
             return found
         why = (
-            f"There is no {self.check}.depth, which needs cases of {_listed(self.lengths)} "
-            f"{self.quantity}. This run has only {_listed(sorted(groups))}."
+            f"There is no {self.check}.depth, which needs cases of {listed(self.lengths)} "
+            f"{self.quantity}. This run has only {listed(sorted(seen))}."
         )
         return replace(found, sentences=(*found.sentences, why))
 
     def _observe(self, records: Sequence[Record]) -> Iterator[Observation]:
-        groups = self._groups(records)
-        for length in self.lengths if self._is_whole(groups) else ():
-            yield from (Observation(r.id, r.unit, r.status == "passed") for r in groups[length])
+        for rung in self._rungs(records):
+            yield from (Observation(r.id, r.unit, r.passed) for r in rung.records)
 
-    def _groups(self, records: Sequence[Record]) -> dict[int, list[Record]]:
-        groups = defaultdict(list)
-        for record in records:
-            if length := self.length_of(record):
-                groups[length].append(record)
-        return groups
+    def _rungs(self, records: Sequence[Record]) -> list[_Rung]:
+        """One for each length, or none at all if any is missing."""
+        rungs = []
+        for length in self.lengths:
+            own = [record for record in records if self.length_of(record) == length]
+            chances = list(map(self.chance, own))
+            # Where chance passes everything, there is no way to fall halfway to it.
+            if min(chances, default=1) >= 1:
+                return []
+            missed = [record for record in own if not record.passed]
+            # A loop would have missed under any limit.
+            cut = sum(not record.looped and self.is_cut_off(record) for record in missed)
+            rungs.append(_Rung(length, own, len(own) - len(missed), cut, (1 + fmean(chances)) / 2))
+        return rungs
 
-    def _is_whole(self, groups: dict[int, list[Record]]) -> bool:
-        # Where chance passes everything, there is no way to fall halfway to it.
-        return all(any(self.chance(r) < 1 for r in groups.get(n, ())) for n in self.lengths)
-
-    def _rungs(self, groups: dict[int, list[Record]], *, excuse: bool) -> list[_Rung]:
-        return [
-            _Rung(
-                length,
-                fmean(
-                    r.status == "passed" or (excuse and self._was_cut(r)) for r in groups[length]
-                ),
-                (1 + fmean(map(self.chance, groups[length]))) / 2,
-                len({record.unit for record in groups[length]}),
-            )
-            for length in self.lengths
-        ]
-
-    def _was_cut(self, record: Record) -> bool:
-        # A loop would have missed under any limit.
-        return record.status != "passed" and not record.looped and self.is_cut_off(record)
-
-    def _depth_in_words(self, records: Sequence[Record]) -> Iterator[str]:
-        if (fit := self.fit(records)) is None:
-            return
+    def _in_words(self, fit: Fit) -> str:
         if fit.beyond:
-            yield f"It cleared the top rung: its depth is beyond {fit.value:g} {self.quantity}."
-        elif fit.value:
-            yield f"Its pass rate falls halfway to chance at about {fit.value:.1f} {self.quantity}."
-        else:
-            yield "Its pass rate is nearer chance than 100% on the first rung, so its depth is 0."
+            return f"It cleared the top rung: its depth is beyond {fit.value:g} {self.quantity}."
+        if not fit.value:
+            return "Its pass rate is nearer chance than 100% on the first rung, so its depth is 0."
+        return f"Its pass rate falls halfway to chance at about {fit.value:.1f} {self.quantity}."
 
-    def _cut_offs(
-        self, groups: dict[int, list[Record]], records: Sequence[Record]
-    ) -> Iterator[str]:
-        cut = {length: sum(map(self._was_cut, groups[length])) for length in self.lengths}
-        if not any(cut.values()):
+    def _cut_offs(self, rungs: Sequence[_Rung], fit: Fit | None) -> Iterator[str]:
+        if not (cut := sum(rung.cut for rung in rungs)):
             return
-        total = sum(len(groups[length]) for length in self.lengths)
-        where = f"{_listed([length for length, count in cut.items() if count])} {self.quantity}"
-        said = f"The token limit cut off {sum(cut.values()):,} of {total:,} cases, at {where}."
-        if self.fit(records):
+        total = sum(len(rung.records) for rung in rungs)
+        where = f"{listed(rung.length for rung in rungs if rung.cut)} {self.quantity}"
+        said = f"The token limit cut off {cut:,} of {total:,} cases, at {where}."
+        if fit:
             yield f"{said} {self.check}.depth counts them as misses, which changes it little."
         else:
-            least = _surely_cleared(self._rungs(groups, excuse=False))
-            floor = f" It is at least {least}." if least else ""
+            floor = f" It is at least {least}." if (least := _surely_cleared(rungs)) else ""
             yield f"{said} So {self.check}.depth cannot be told.{floor} Raise --rc-max-tokens."
 
 
@@ -173,8 +158,3 @@ def _crossing(rungs: Sequence[_Rung]) -> float:
 def _surely_cleared(rungs: Sequence[_Rung]) -> int:
     cleared = takewhile(lambda rung: rung.is_certain and rung.is_cleared, rungs)
     return max((rung.length for rung in cleared), default=0)
-
-
-def _listed(numbers: Sequence[int]) -> str:
-    *first, last = map(str, numbers)
-    return f"{', '.join(first)} and {last}" if first else last

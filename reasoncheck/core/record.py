@@ -83,6 +83,10 @@ class Record:
         return getattr(self, key)
 
     @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
     def looped(self) -> bool:
         """Whether a reply ends by repeating itself, even after an answer."""
         return any(reply.loop for reply in self.replies)

@@ -2,16 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reasoncheck.checks.counterfactual.options import PairOptions
-from reasoncheck.checks.leaks import leak_warning
+from reasoncheck.checks.writing import leak_warning, writing
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.options import options_of
+from reasoncheck.core.phrases import counted
 from reasoncheck.core.printable import printable
 
 if TYPE_CHECKING:
@@ -58,12 +57,12 @@ def _build(args: argparse.Namespace) -> str:
     if args.out.resolve() == Path(args.file).resolve():
         raise UsageError(f"{args.out} is the file to read. Give -o another name.")
     builder, supply = Builder(PairOptions(**values)), supply_of(args.file)  # type: ignore[arg-type]
-    with _writing(args.out):
+    with writing(args.out):
         origin, count = write_pairs(supply, builder, args.out)
     sys.stderr.writelines(f"{printable(note)}\n" for note in origin.notes)
-    lines = [f"Wrote {_counted(count, 'pair')} to {args.out} ({origin.method})."]
+    lines = [f"Wrote {counted(count, 'pair')} to {args.out} ({origin.method})."]
     if origin.left_out:
-        lines.append(f"Left out {_counted(sum(origin.left_out.values()), 'record')}:")
+        lines.append(f"Left out {counted(sum(origin.left_out.values()), 'record')}:")
         lines += [f"{number:>8,}  {reason}" for reason, number in origin.left_out.items()]
     return "\n".join(lines)
 
@@ -73,19 +72,7 @@ def _generate(args: argparse.Namespace) -> str:
 
     if args.n < 1 or args.seed < 0:
         raise UsageError("-n must be at least 1, and --seed at least 0.")
-    with _writing(args.out), atomic_text(args.out) as file:
+    with writing(args.out), atomic_text(args.out) as file:
         file.writelines(generator.records_text(args.n, args.seed, args.out.suffix == ".jsonl"))
     warning = leak_warning(generator.shared_with_suites(args.n, args.seed))
-    return f"Wrote {_counted(args.n, 'comparison record')} to {args.out}.{warning}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UsageError(f"{path}: cannot write it ({error.strerror}). Check -o.") from None
+    return f"Wrote {counted(args.n, 'comparison record')} to {args.out}.{warning}"

@@ -1,20 +1,18 @@
 """A graded pair."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, Score
+from reasoncheck.core.phrases import quoted
 from reasoncheck.core.row import Json
 from reasoncheck.replies.causes import Reading
 from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.thinking import without_thinking
 
 PairOutcome = Literal["both_correct", "same_answer", "reversed", "unclear"]
-
-_QUOTED = 60
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,8 @@ class PairResult:
 
     @property
     def explanation(self) -> str:
-        one, other = (_quote(self.pair.term_of(flipped)) for flipped in (False, True))
-        answer, flipped_answer = map(_quote, self.pair.entities(False))
+        one, other = (quoted(self.pair.term_of(flipped)) for flipped in (False, True))
+        answer, flipped_answer = map(quoted, self.pair.entities(False))
         match self.outcome:
             case "both_correct":
                 return f"Right both times: {answer} for {one}, {flipped_answer} for {other}."
@@ -108,13 +106,7 @@ def _describe(score: Score) -> str:
         case "truncated" if still_thinking:
             return "the reply was truncated while still thinking"
         case "truncated":
-            return f"the reply was truncated before an answer: {_quote(reply)}"
+            return f"the reply was truncated before an answer: {quoted(reply)}"
         case "unclear":
-            return f"the reply was unclear: {_quote(reply)}"
+            return f"the reply was unclear: {quoted(reply)}"
     return "the reply was right" if score.correct else "the reply was wrong"
-
-
-def _quote(text: str) -> str:
-    """Text on one line, in quotes, with its control characters escaped."""
-    line = " ".join(text.split())
-    return json.dumps(line[:_QUOTED] + "…" * (len(line) > _QUOTED), ensure_ascii=False)

@@ -6,9 +6,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reasoncheck.checks.leaks import leak_warning
 from reasoncheck.checks.proofs.generator.recipe import Recipe, as_text
 from reasoncheck.checks.proofs.options import ProofOptions
+from reasoncheck.checks.writing import leak_warning, writing
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.options import options_of
@@ -47,10 +47,7 @@ def _generate(args: argparse.Namespace) -> str:
         recipe = Recipe.from_json({name: text for name, text in given.items() if text is not None})
     except UsageError as error:
         raise UsageError(str(error).replace("--rc-proof-", "--", 1)) from None
-    try:
-        with atomic_text(args.out) as file:
-            file.writelines(json.dumps(item.to_file_row()) + "\n" for item in generate(recipe))
-    except OSError as error:
-        raise UsageError(f"{args.out}: cannot write it ({error.strerror}). Check -o.") from None
+    with writing(args.out), atomic_text(args.out) as file:
+        file.writelines(json.dumps(item.to_file_row()) + "\n" for item in generate(recipe))
     warning = leak_warning(shared_with_suites(recipe))
     return f"Wrote problems to {args.out}: {recipe.describe()}.{warning}"
