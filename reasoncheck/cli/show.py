@@ -59,7 +59,9 @@ def show(args: argparse.Namespace) -> str:
     texts = []
     for record in found:
         if before := earlier.get((record.check, record.id)):
-            before = regraded(registry.catalog(), before, Settings(settings), str(baseline))
+            # The other replies show whether a template had opened this one's thinking.
+            among = [before, *earlier.values()]
+            before = next(regraded(registry.catalog(), among, Settings(settings), str(baseline)))
         elif baseline:
             notes.append(f"The baseline in {baseline} does not have this {record.check} case.")
         texts.append(case_text(registry.catalog(), record, before, manifest, whole=args.whole))

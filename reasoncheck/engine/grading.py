@@ -2,34 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 from reasoncheck.cases.store import CaseStore, Entry
-from reasoncheck.core.check import Case, Check, Result
-from reasoncheck.core.errors import RequestError, UnsupportedError
-from reasoncheck.core.record import Record, Status
+from reasoncheck.core.check import Case, Check
 from reasoncheck.core.request import Generate, Output, Request
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine import opened_thinking
 from reasoncheck.models.backend import Outcome
-from reasoncheck.results.records import (
-    REPEAT,
-    graded_record,
-    placed,
-    stored_outputs,
-    ungraded_record,
-)
+from reasoncheck.replies.thinking import Markers
+from reasoncheck.results.records import Attempt, graded_attempt, opened_in, placed, stored_attempt
 
 Ask = Callable[[Sequence[Request]], Sequence[Outcome]]
 _WORST_FIRST = ("error", "missed", "passed", "skipped")
-
-
-class Attempt(NamedTuple):
-    """One try at a case. `result` is an error if there was nothing to grade."""
-
-    record: Record
-    result: Result | RequestError
 
 
 def requests_for(check: Check[Any], case: Case, settings: Settings) -> list[Request]:
@@ -64,7 +50,7 @@ def follow_ups(
 def attempts(check: Check[Any], case: Case, settings: Settings, ask: Ask) -> list[Attempt]:
     """One for each repeat. They share the case's unit."""
     made = [
-        _graded(check, case, [*first, *(ask(further) if further else ())], settings)
+        graded_attempt(check, case, [*first, *(ask(further) if further else ())], settings)
         for first, further in follow_ups(check, case, settings, ask)
     ]
     if len(made) == 1:
@@ -84,25 +70,11 @@ def replayed(
     check: Check[Any], case: Case, settings: Settings, store: CaseStore, entry: Entry
 ) -> Attempt:
     row = store.row(check.name, entry.offset)
-    outcomes: Sequence[Outcome]
-    if row.fields.get("graded") is False:
-        kind = UnsupportedError if row.fields.get("status") == "skipped" else RequestError
-        outcomes = [kind(row.text("explanation", ""))]
-    else:
-        opened = opened_thinking.in_replay(store, check)
-        outcomes = [opened_thinking.reopened(out, opened) for out in stored_outputs(check, row)]
-    record, result = _graded(check, case, outcomes, settings)
-    repeat = row.fields.get(REPEAT) if "graded" in row.fields else None
-    return Attempt(placed(record, entry.id, entry.unit, repeat), result)
+    record, result = stored_attempt(check, case, row, settings, _opened_in(store, check))
+    return Attempt(replace(record, id=entry.id, unit=entry.unit), result)
 
 
-def _graded(
-    check: Check[Any], case: Case, outcomes: Sequence[Outcome], settings: Settings
-) -> Attempt:
-    outputs = [outcome for outcome in outcomes if isinstance(outcome, Output)]
-    for error in outcomes:
-        if isinstance(error, RequestError):
-            status: Status = "skipped" if isinstance(error, UnsupportedError) else "error"
-            return Attempt(ungraded_record(check.name, case, status, str(error)), error)
-    result = check.grade(case, outputs, settings)
-    return Attempt(graded_record(check.name, case, outputs, result), result)
+@lru_cache(maxsize=16)
+def _opened_in(store: CaseStore, check: Check[Any]) -> Markers | None:
+    entries = store.index(check.name).entries
+    return opened_in(check, (store.row(check.name, entry.offset) for entry in entries))

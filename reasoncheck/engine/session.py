@@ -17,7 +17,7 @@ from reasoncheck.core.request import Generate, Output, Request
 from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.engine import limit, opened_thinking
+from reasoncheck.engine import limit
 from reasoncheck.engine.cache import OutputCache
 from reasoncheck.engine.cost import FOLLOW_UPS, cost_lines, longest_reply
 from reasoncheck.engine.grading import attempts, requests_for
@@ -30,6 +30,7 @@ from reasoncheck.models.backend import Backend, Outcome
 from reasoncheck.models.secrets import public_spec
 from reasoncheck.models.spec import on_hub, open_backend
 from reasoncheck.replies.thinking import Markers
+from reasoncheck.results import opened_thinking
 from reasoncheck.results.catalog import Catalog
 
 Opener = Callable[[ModelOptions], Sequence[Backend]]
@@ -179,7 +180,11 @@ class Session:
 
     @cached_property
     def _opened_by_template(self) -> Markers | None:
-        return opened_thinking.on_server(lambda probe: self._scheduler.outcomes([probe])[0])
+        """The markers that a server's template opens, as its reply to a fixed question shows."""
+        probed: Outcome | None = self._scheduler.outcomes([limit.SHORT_PROBE])[0]
+        if opened_thinking.may_be_cut_thinking(probed):
+            probed, _ = limit.probe(lambda r: self._scheduler.outcomes([r])[0]) or (None, None)
+        return opened_thinking.only_closed(probed) if isinstance(probed, Output) else None
 
     def grade(self, check: Check[Any], cases: Sequence[Case]) -> list[Record]:
         """Run cases that are in no plan, batched together. Each has a record for each repeat."""

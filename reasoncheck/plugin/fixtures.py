@@ -14,8 +14,8 @@ from reasoncheck.plugin.state import RUN_STATE, RunState
 
 if TYPE_CHECKING:
     from reasoncheck.core.check import Case, Check
-    from reasoncheck.engine.grading import Attempt
     from reasoncheck.host.client import Model
+    from reasoncheck.results.records import Attempt
 
 
 def fixtures_plugin() -> ModuleType:
@@ -92,8 +92,8 @@ class CheckFixture:
 
     def _attempts(self, check: "Check[Any]", case: "Case") -> "list[Attempt]":
         from reasoncheck.core.check import case_digest
-        from reasoncheck.engine.grading import Attempt, attempts, replayed
-        from reasoncheck.results.records import ungraded_record
+        from reasoncheck.engine.grading import attempts, replayed
+        from reasoncheck.results.records import Attempt, ungraded_record
 
         state = self._state
         if not state.options.replay:

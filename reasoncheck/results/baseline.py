@@ -47,12 +47,10 @@ def load_baseline(catalog: Catalog, path: Path, settings: Settings) -> StoredRun
         )
     if stored := {name for name, c in catalog.checks.items() if isinstance(c, StoredCheck)}:
         summary = read_summary(folder)
-    records = [
-        as_measured(r, summary)
-        if r.check in stored
-        else regraded(catalog, r, settings, str(folder))
-        for r in run.records
-    ]
+    fresh = regraded(
+        catalog, [r for r in run.records if r.check not in stored], settings, str(folder)
+    )
+    records = [as_measured(r, summary) if r.check in stored else next(fresh) for r in run.records]
     return replace(run, records=united(records))
 
 

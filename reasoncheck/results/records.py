@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from reasoncheck.cases.identity import shared_units
 from reasoncheck.core.check import (
@@ -16,12 +17,16 @@ from reasoncheck.core.check import (
     stored_case,
     stored_output,
 )
+from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.record import Place, Record, Reply, Status, overlaid, own_row
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
+from reasoncheck.models.backend import Outcome
 from reasoncheck.replies.causes import Reading, cause_of
 from reasoncheck.replies.loops import find_loop
+from reasoncheck.replies.thinking import Markers
+from reasoncheck.results import opened_thinking
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.causes import explained
 
@@ -30,6 +35,49 @@ REPEAT = "repeat"
 POSITION = "position_in_run"
 # Each record of a run that did not finish has this field, so that no copy passes for a whole run.
 INCOMPLETE = "run_incomplete"
+_ROWS_TO_JUDGE_BY = 200
+
+
+class Attempt(NamedTuple):
+    """One try at a case. `result` is an error if there was nothing to grade."""
+
+    record: Record
+    result: Result | RequestError
+
+
+def graded_attempt(
+    check: Check[Any], case: Case, outcomes: Sequence[Outcome], settings: Settings
+) -> Attempt:
+    outputs = [outcome for outcome in outcomes if isinstance(outcome, Output)]
+    for error in outcomes:
+        if isinstance(error, RequestError):
+            status: Status = "skipped" if isinstance(error, UnsupportedError) else "error"
+            return Attempt(ungraded_record(check.name, case, status, str(error)), error)
+    result = check.grade(case, outputs, settings)
+    return Attempt(graded_record(check.name, case, outputs, result), result)
+
+
+def stored_attempt(
+    check: Check[Any], case: Case, row: Row, settings: Settings, opened: Markers | None
+) -> Attempt:
+    """Grade a row's outputs, for a replay and a baseline alike. `opened` is from `opened_in`."""
+    outcomes: Sequence[Outcome]
+    if row.fields.get("graded") is False:
+        kind = UnsupportedError if row.fields.get("status") == "skipped" else RequestError
+        outcomes = [kind(row.text("explanation", ""))]
+    else:
+        outcomes = [opened_thinking.reopened(out, opened) for out in stored_outputs(check, row)]
+    record, result = graded_attempt(check, case, outcomes, settings)
+    # A record keeps the id and unit that its run gave it, as to a repeat or a derived case.
+    if {"id", "unit", "graded"} <= row.fields.keys():
+        record = placed(record, row.text("id"), row.text("unit"), row.fields.get(REPEAT))
+    return Attempt(record, result)
+
+
+def opened_in(check: Check[Any], rows: Iterable[Row]) -> Markers | None:
+    """The markers of any thinking that a chat template had opened for a check's stored replies."""
+    graded = (r for r in islice(rows, _ROWS_TO_JUDGE_BY) if r.fields.get("graded") is not False)
+    return opened_thinking.markers_of(out for row in graded for out in stored_outputs(check, row))
 
 
 def graded_record(check: str, case: Case, outputs: Sequence[Output], result: Result) -> Record:
@@ -147,23 +195,28 @@ def case_of(check: Check[CaseT], record: Record) -> CaseT:
     return stored_case(check, Row(record.to_json(), f"{record.check} case {record.id}"))
 
 
-def regraded(catalog: Catalog, record: Record, settings: Settings, where: str) -> Record:
-    """The record that today's grader makes of the same case and outputs."""
-    check = catalog.checks.get(record.check)
-    if check is None:
-        # A user's own test cannot be run again, and earlier releases stored only its exchanges.
-        turns = record.data.get("exchanges", ()) if record.graded and not record.replies else ()
-        return with_replies(record, [Output(turn["reply"]) for turn in turns]) if turns else record
-    row = Row(record.to_json(), f"{where}, {record.check} case {record.id}")
-    case = stored_case(check, row)
-    if lost_its_output(case, row):
-        return record
-    if record.graded:
-        outputs = stored_outputs(check, row)
-        fresh = graded_record(check.name, case, outputs, check.grade(case, outputs, settings))
-    else:
-        fresh = ungraded_record(check.name, case, record.status, record.explanation)
-    return placed(fresh, record.id, record.unit, record.data.get(REPEAT))
+def regraded(
+    catalog: Catalog, records: Sequence[Record], settings: Settings, where: str
+) -> Iterator[Record]:
+    """The records that today's graders make of the same cases and outputs."""
+
+    def row_of(record: Record) -> Row:
+        return Row(record.to_json(), f"{where}, {record.check} case {record.id}")
+
+    opened = {
+        name: opened_in(check, (row_of(record) for record in records if record.check == name))
+        for name, check in catalog.checks.items()
+    }
+    for record in records:
+        if check := catalog.checks.get(record.check):
+            row = row_of(record)
+            case = stored_case(check, row)
+            if not lost_its_output(case, row):
+                record = stored_attempt(check, case, row, settings, opened[check.name]).record
+        elif record.graded and not record.replies and (turns := record.data.get("exchanges")):
+            # A user's own test cannot be run again, and earlier releases stored only its exchanges.
+            record = with_replies(record, [Output(turn["reply"]) for turn in turns])
+        yield record
 
 
 def graded_by_check(records: Iterable[Record]) -> dict[str, list[Record]]:

@@ -11,18 +11,16 @@ from reasoncheck.cases.logs import read_log
 from reasoncheck.core.check import Case, Check, Origin, lost_its_output, stored_case
 from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.record import Record, Status
+from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.records import (
     INCOMPLETE,
     POSITION,
-    REPEAT,
-    graded_record,
-    placed,
+    opened_in,
+    stored_attempt,
     stored_outputs,
-    ungraded_record,
 )
 from reasoncheck.results.stored import CASES, SUMMARY, holds_records, own_rows
 
@@ -72,16 +70,13 @@ class Replay:
     def records(self) -> list[Record]:
         """The replies, graded."""
         records: dict[tuple[str, str], Record] = {}
-        for check, case, row in self.cases():
-            if row.fields.get("graded") is False:
-                status: Status = "skipped" if row.fields.get("status") == "skipped" else "error"
-                record = ungraded_record(check.name, case, status, row.text("explanation", ""))
-            else:
-                outputs = stored_outputs(check, row)
-                result = check.grade(case, outputs, self._settings)
-                record = graded_record(check.name, case, outputs, result)
-            if {"id", "unit", "graded"} <= row.fields.keys():
-                record = placed(record, row.text("id"), row.text("unit"), row.fields.get(REPEAT))
+        cases = list(self.cases())
+        opened = {
+            name: opened_in(check, (row for owner, _, row in cases if owner is check))
+            for name, check in self._checks.items()
+        }
+        for check, case, row in cases:
+            record = stored_attempt(check, case, row, self._settings, opened[check.name]).record
             if records.setdefault((check.name, record.id), record) is not record:
                 raise row.error(f'the id "{record.id}" is a duplicate. Give each case its own.')
         return list(records.values())

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from reasoncheck import UsageError
+from reasoncheck import UsageError, registry
 from reasoncheck.core.digest import digest
+from reasoncheck.core.settings import Settings
+from reasoncheck.results.baseline import load_baseline
 from tests.support.openai_stand_in import OpenAIStandIn, Reply
 from tests.support.project import HOLDS, SCRIPTED
 from tests.support.thinker import THINKER, musing
@@ -178,6 +180,8 @@ def test_a_replay_tells_a_cut_off_thought_by_its_other_replies(project, run, who
     project.write("log.jsonl", "\n".join(map(json.dumps, rows)))
     ran = run(None, pairs=None, replay="log.jsonl")
     assert ran.metrics["counterfactual.accuracy_original"].count == right
+    as_baseline = load_baseline(registry.catalog(), Path("log.jsonl"), Settings()).records
+    assert [record.cause for record in as_baseline] == [case.get("cause") for case in ran.cases]
 
 
 def test_a_thought_that_an_earlier_release_cut_at_a_stop_string_is_asked_again(project, run):

@@ -144,7 +144,7 @@ def test_no_gate_passes_on_a_cause_that_could_not_be_seen():
 
 def test_a_users_test_of_an_earlier_release_gets_its_cause():
     stored = Record.from_json(runs.users_test("test_a", AGAIN * 9, "it failed").to_json())
-    assert regraded(registry.catalog(), stored, Settings(), "a run").cause == "looped"
+    assert next(regraded(registry.catalog(), [stored], Settings(), "a run")).cause == "looped"
 
 
 def test_saliency_counts_an_unclear_reply_even_where_its_question_passes():
@@ -186,7 +186,7 @@ def test_a_cases_own_cause_and_replies_are_kept(reply, cause, is_old):
         row |= row.pop("own_fields")
     stored = Record.from_json(json.loads(json.dumps(row)))
     assert (stored["cause"], stored.cause) == ("rust", None if is_old else cause)
-    assert regraded(registry.catalog().plus([check]), stored, Settings(), "a run") == record
+    assert [*regraded(registry.catalog().plus([check]), [stored], Settings(), "a run")] == [record]
 
 
 def test_an_answer_comes_before_a_loop_or_a_cut():

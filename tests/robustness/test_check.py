@@ -97,7 +97,7 @@ def test_a_stored_record_gives_the_same_case_and_the_same_grades(mixed):
     for record in mixed:
         stored = Record.from_json(json.loads(json.dumps(record.to_json())))
         assert CHECK.case_from_row(Row(stored.to_json(), "here")) == cases[record.id]
-        assert regraded(CATALOG, stored, SETTINGS, "here").to_json() == stored.to_json()
+        assert next(regraded(CATALOG, [stored], SETTINGS, "here")).to_json() == stored.to_json()
 
 
 @pytest.mark.parametrize(
