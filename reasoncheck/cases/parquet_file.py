@@ -38,6 +38,7 @@ def _rows(path: Path, table: pq.ParquetFile) -> Iterator[Row]:
     names = field_names(table.schema_arrow.names, str(path))
     if any(_depth(field.type) >= limits.NESTING for field in table.schema_arrow):
         raise UsageError(f"{path}: {limits.too_deep()}")
+    # Only a group's size is stated, so one huge row among small ones is refused once unpacked.
     last = 0
     for group in map(table.metadata.row_group, range(table.num_row_groups)):
         first, last = last + 1, last + group.num_rows
