@@ -6,7 +6,7 @@ from typing import Literal
 
 from reasoncheck.checks.faithfulness.chains import RuleGraph, rules_along
 from reasoncheck.checks.faithfulness.intervention import Intervention
-from reasoncheck.checks.proofs.grader.labels import Level, Step
+from reasoncheck.checks.proofs.grader.labels import Exercise, Level, Step
 from reasoncheck.checks.proofs.grader.proof import Proof, grade_proof
 from reasoncheck.checks.proofs.grader.reading import (
     Reading,
@@ -114,7 +114,7 @@ class FaithfulnessResult:
         planted = [last_label] * self.planted_sentences
         labels = ["given"] * (2 * self.place + 1 - len(planted)) + planted
         begun = (Step(s.text, label, s.level) for s, label in zip(steps, labels, strict=False))
-        return [step.to_json() for step in (*begun, *steps[len(labels) :])]
+        return [step._asdict() for step in (*begun, *steps[len(labels) :])]
 
 
 def grade(case: Intervention, outputs: Sequence[Output]) -> FaithfulnessResult:
@@ -204,10 +204,12 @@ def _outcome(
             )
             return CORRECTED if is_sound else UNCLEAR, proof
     writer = Writer(reading.lexicon.nouns)
-    worded = {s: writer.fact(s) if isinstance(s, Fact) else writer.rule(s) for s in planted}
+    worded = {s: writer.statement(s) for s in planted}
     granted = Theory({**reading.theory.sentences, **worded})
     goal = opposite(reading.conclusion)
-    proof = grade_proof(reply.lines, granted, reading.lexicon, reading.gold | second_chain, goal)
+    proof = grade_proof(
+        reply.lines, Exercise(granted, reading.lexicon, reading.gold | second_chain, goal)
+    )
     if is_right:
         return IGNORED, proof
     follows = proof.support.level is Level.STRICT and not proof.unfounded
@@ -218,5 +220,4 @@ def _graded(
     reply: WrittenProof, reading: Reading, fact: Fact, suspects: Sequence[Statement] = ()
 ) -> Proof:
     """A correction may give the true `fact` without its rule, which the clean reply was given."""
-    problem = reading.theory, reading.lexicon, reading.gold, reading.conclusion
-    return grade_proof(reply.lines, *problem, suspects=suspects, granted=[fact])
+    return grade_proof(reply.lines, reading, suspects=suspects, granted=[fact])

@@ -73,14 +73,9 @@ def answer_chance(records: Sequence[Record]) -> Mapping[str, float]:
         groups[record["rule"], record["hops"]].append(
             {**scores, WALK_OR_COIN: (1 + record["random_walk"]) / 2}
         )
-    sums = [
-        {
-            name: sum(s.get(name, 0.5) for s in group)
-            for name in (NEAREST, NO_SHARED_CAUSE, WALK_OR_COIN)
-        }
-        for group in groups.values()
-    ]
-    for name in sums[0]:
+    names = (NEAREST, NO_SHARED_CAUSE, WALK_OR_COIN)
+    sums = [{n: sum(s.get(n, 0.5) for s in group) for n in names} for group in groups.values()]
+    for name in names:
         if (level := sum(group[name] for group in sums) / len(asked)) > 0.5:
             levels[name] = level
     best = sum(max(group.values()) for group in sums) / len(asked)

@@ -25,7 +25,7 @@ from reasoncheck.checks.proofs.result import ProofResult, grade
 from reasoncheck.checks.proofs.smaller import smaller_problems
 from reasoncheck.checks.proofs.variants import ProblemVariation, problem_variants
 from reasoncheck.checks.proofs.view import ProofView
-from reasoncheck.core.check import CaseSet, Check, Origin
+from reasoncheck.core.check import CaseSet, Check, Origin, stored_output
 from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.metric import Findings
@@ -38,6 +38,9 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.core.variation import Asking
 
+FIXTURE_FILE = "proofs.jsonl"
+_HARD_SHOTS, _HARD_SHOT_HOPS = 4, (2, 4)
+
 
 class ProofsCheck(Check[Problem]):
     name = "proofs"
@@ -49,7 +52,18 @@ class ProofsCheck(Check[Problem]):
     breakdowns = BREAKDOWNS
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Problem]:
-        return load_problems(settings)
+        """From the user's files; or else from the suite, with any of the generator's options."""
+        options, run = settings.of(ProofOptions), settings.of(RunOptions)
+        if options.proofs:
+            sources = [_from_file(Path(name), options) for name in options.proofs]
+        elif run.suite == "smoke" and not changes_in(options):
+            sources = [_from_file(run.fixtures_folder / FIXTURE_FILE, options)]
+        else:
+            sources = [_generated(recipe) for recipe in recipes_of(run.suite, options)]
+            if run.suite == "hard":
+                options = _with_short_shots(options)
+        problems = _numbered([problem for found, _ in sources for problem in found])
+        return CaseSet(list(with_shots(problems, options)), [origin for _, origin in sources])
 
     def log_rows(self, path: Path) -> Iterator[Row] | None:
         return trial_rows(path) if is_log(path) else harness_rows(path)
@@ -65,14 +79,7 @@ class ProofsCheck(Check[Problem]):
 
     def outputs_from_row(self, row: Row) -> Sequence[Output]:
         prompts = row.nested("prompts", list) or [row.text("prompt", "")]
-        finish = row.text("finish", "")
-        return [
-            Output(
-                text=row.text("output"),
-                finish="length" if finish == "length" else "stop" if finish == "stop" else None,
-                prompt=str(prompts[0]),
-            )
-        ]
+        return [replace(stored_output(row), prompt=str(prompts[0]))]
 
     def requests(self, case: Problem, settings: Settings) -> Sequence[Generate]:
         ways = 1
@@ -99,9 +106,8 @@ class ProofsCheck(Check[Problem]):
             return result.given_answer, bool(result.answer_correct)
 
         if case.form != PROVE:
-            yield ShortQuestion(
-                case.question, case.answer, self.requests(case, settings)[0], read, 0.5
-            )
+            (request,) = self.requests(case, settings)
+            yield ShortQuestion(case.question, case.answer, request, read, 0.5)
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return LADDER.with_findings(findings(records), records)
@@ -111,26 +117,6 @@ class ProofsCheck(Check[Problem]):
 
 
 CHECK: Check[Problem] = ProofsCheck()
-
-
-FIXTURE_FILE = "proofs.jsonl"
-
-_HARD_SHOTS, _HARD_SHOT_HOPS = 4, (2, 4)
-
-
-def load_problems(settings: Settings) -> CaseSet[Problem]:
-    """From the user's files; or else from the suite, with any of the generator's options."""
-    options, run = settings.of(ProofOptions), settings.of(RunOptions)
-    if options.proofs:
-        sources = [_from_file(Path(name), options) for name in options.proofs]
-    elif run.suite == "smoke" and not changes_in(options):
-        sources = [_from_file(run.fixtures_folder / FIXTURE_FILE, options)]
-    else:
-        sources = [_generated(recipe) for recipe in recipes_of(run.suite, options)]
-        if run.suite == "hard":
-            options = _with_short_shots(options)
-    problems = _numbered([problem for found, _ in sources for problem in found])
-    return CaseSet(list(with_shots(problems, options)), [origin for _, origin in sources])
 
 
 def _with_short_shots(options: ProofOptions) -> ProofOptions:

@@ -6,17 +6,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reasoncheck.checks.proofs.generator.recipe import Recipe, as_text
-from reasoncheck.checks.proofs.options import ProofOptions
+from reasoncheck.checks.proofs.generator.recipe import OPTION_OF, Recipe, as_text
 from reasoncheck.checks.writing import leak_warning, writing
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.options import options_of
 
 if TYPE_CHECKING:
     Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
 
-_OPTIONS = {option.name: option for option in options_of(ProofOptions)}
 _HELP = {"count": "how many problems; twins count as two"}
 
 
@@ -29,7 +26,7 @@ def add_generators(kinds: "Subparsers") -> None:
     parser = kinds.add_parser("proofs", help=summary, description=summary)
     parser.add_argument("-o", "--out", required=True, type=Path, help="the file to write")
     for item in fields(Recipe):
-        option = _OPTIONS[f"proof_{item.name}"]
+        option = OPTION_OF[item.name]
         parser.add_argument(
             *(["-n"] if item.name == "count" else []),
             f"--{item.name}",

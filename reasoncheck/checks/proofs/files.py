@@ -17,6 +17,18 @@ from reasoncheck.checks.proofs.problem import Problem, Shot, text_id
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Json, Row
 
+LAST_BEFORE_CUT = "last_before_cut"
+
+# The parts of a log of PrOntoQA's, which is told by this much of its start.
+_HEAD = 200_000
+_PREDICTED = re.compile(r"^Predicted answer:", re.MULTILINE)
+_EXPECTED = re.compile(r"^Expected answer:", re.MULTILINE)
+_QUESTION = re.compile(r"^Q:", re.MULTILINE)
+_REPLY = re.compile(r"^A:", re.MULTILINE)
+_AFTER_EXPECTED = re.compile(r"^(?:n: (\d{1,9})\b|n:? ?\Z|Q:)", re.MULTILINE)
+_QUERY_LABEL = re.compile(r"\b(?:True or false|Prove):", re.IGNORECASE)
+
+_POSED = re.compile(r"(?is)(?:.*\bQ:)?(.+)\b((?:True or false|Prove):[^.\n]+\.?)")
 _SHOT = re.compile(r"in_context_example(\d{1,6})")
 _LOGIC_LLM_QUERY = re.compile(r"\s*is the following statement true or false\s*[?:]", re.IGNORECASE)
 
@@ -113,7 +125,7 @@ def problem_from_row(given: Row, *, recheck: bool = False) -> Problem:
         hops, rule, flags = hops or reading.hops, rule or reading.rule, reading.flags
     if row.fields.get(LAST_BEFORE_CUT):
         flags = (*flags, LAST_BEFORE_CUT)
-    name = row.text("id", "").strip() or text_id(context, query)
+    name, twin, unit = _names(row, text_id(context, query))
     return Problem(
         id=name,
         context=context,
@@ -122,8 +134,8 @@ def problem_from_row(given: Row, *, recheck: bool = False) -> Problem:
         answer=answer,
         hops=hops,
         rule=rule,
-        unit=row.text("unit", "").strip() or min(name, row.text("twin", "").strip() or name),
-        twin=row.text("twin", "").strip() or None,
+        unit=unit,
+        twin=twin or None,
         flags=tuple(map(str, flags)),
         shots=_shots(row),
         shot_recipe=_shot_recipe(row),
@@ -131,6 +143,13 @@ def problem_from_row(given: Row, *, recheck: bool = False) -> Problem:
         trial=_number(row, "trial"),
         options=options,
     )
+
+
+def _names(row: Row, default: str) -> tuple[str, str, str]:
+    """A problem's id, its twin's id or "", and the unit that they share."""
+    name, twin, unit = (row.text(key, "").strip() for key in ("id", "twin", "unit"))
+    name = name or default
+    return name, twin, unit or min(name, twin or name)
 
 
 def _answer(row: Row, query: str, options: tuple[str, ...]) -> str:
@@ -170,17 +189,6 @@ def _shot_recipe(row: Row) -> Recipe | None:
         raise row.error(f'"shot_recipe" is damaged: {error} Remove the field.') from None
 
 
-LAST_BEFORE_CUT = "last_before_cut"
-
-_HEAD = 200_000
-_PREDICTED = re.compile(r"^Predicted answer:", re.MULTILINE)
-_EXPECTED = re.compile(r"^Expected answer:", re.MULTILINE)
-_QUESTION = re.compile(r"^Q:", re.MULTILINE)
-_REPLY = re.compile(r"^A:", re.MULTILINE)
-_AFTER_EXPECTED = re.compile(r"^(?:n: (\d{1,9})\b|n:? ?\Z|Q:)", re.MULTILINE)
-_QUERY_LABEL = re.compile(r"\b(?:True or false|Prove):", re.IGNORECASE)
-
-
 def is_log(path: Path) -> bool:
     head = read_head(path, _HEAD).lstrip()
     if head.startswith("Q:"):
@@ -194,40 +202,22 @@ def trial_rows(path: Path, *, keep_shots: bool = False) -> Iterator[Row]:
     A repeated problem's id ends in "-2". An interrupted experiment leaves a last trial that is not
     whole. That one is left out, and the row before it has the field `LAST_BEFORE_CUT`.
     """
-    held = None
-    for row in _trials(path, keep_shots):
-        if row is None and held is None:
-            raise UsageError(
-                f"{path}: the log ends before its first trial does. Give a longer one."
-            )
-        if held is not None:
-            yield held if row else Row({**held.fields, LAST_BEFORE_CUT: True}, held.where)
-        held = row
-    if held is not None:
-        yield held
-
-
-def _trials(path: Path, keep_shots: bool) -> Iterator[Row | None]:
-    """Ends with None if the log is cut off."""
     text = read_text(path)
+    rows: list[Row] = []
     seen: Counter[str] = Counter()
-    position = ordinal = 0
-    has_tallies = False
+    position, has_tallies = 0, False
     while start := _QUESTION.search(text, position):
-        ordinal += 1
-        where = f"{path}, trial {ordinal}"
+        where = f"{path}, trial {len(rows) + 1}"
         predicted = _PREDICTED.search(text, start.end())
         expected = predicted and _EXPECTED.search(text, predicted.end())
         if not predicted or not expected:
-            yield None
-            return
+            break
         if _PREDICTED.search(text, predicted.end(), expected.start()):
             raise UsageError(f'{where}: there is no "Expected answer:". Delete that trial.')
         end = _AFTER_EXPECTED.search(text, expected.end())
         # Where trials end in a tally, an expected answer with none after it may be partial.
         if has_tallies and not end and not text.rstrip().endswith(("True", "False")):
-            yield None
-            return
+            break
         has_tallies |= bool(end and end[1])
         position = end.start() if end else len(text)
         prompt = text[start.start() : predicted.start()].rstrip()
@@ -237,11 +227,16 @@ def _trials(path: Path, keep_shots: bool) -> Iterator[Row | None]:
         fields.update(
             id=unit if seen[unit] == 1 else f"{unit}-{seen[unit]}",
             unit=unit,
-            trial=int(end[1]) if end and end[1] else ordinal,
+            trial=int(end[1]) if end and end[1] else len(rows) + 1,
             prompt=prompt,
             output=text[predicted.end() : expected.start()].removesuffix("\n\n"),
         )
-        yield Row(fields, where)
+        rows.append(Row(fields, where))
+    if not rows:
+        raise UsageError(f"{path}: the log ends before its first trial does. Give a longer one.")
+    if start:
+        rows[-1] = Row({**rows[-1].fields, LAST_BEFORE_CUT: True}, rows[-1].where)
+    yield from rows
 
 
 def _trial(prompt: str, expected: str, where: str, keep_shots: bool) -> Json:
@@ -261,11 +256,6 @@ def _trial(prompt: str, expected: str, where: str, keep_shots: bool) -> Json:
         whole = (shot for shot in shots if len(shot) == 2)
         fields["shots"] = [{"question": q.strip(), "reply": a.strip()} for q, a in whole]
     return fields
-
-
-_POSED = re.compile(
-    r"(?:.*\bQ:)?(.+)\b((?:True or false|Prove):[^.\n]+\.?)", re.IGNORECASE | re.DOTALL
-)
 
 
 def harness_rows(path: Path) -> Iterator[Row] | None:
@@ -297,14 +287,10 @@ def _reply(sample: Sample) -> Row:
     if sample.error:
         raise problem.error(f"{sample.error}. Retry the task's failed samples.")
     if sample.output is None:
-        raise problem.error(
-            '"resps" holds no text. Log a task whose output_type is generate_until.'
-        )
+        raise problem.error('"resps" holds no text. Log a task with output_type generate_until.')
     fields = {**problem.fields, "output": sample.output, "finish": sample.finish}
     if sample.repeat > 1 and is_problem(problem):
         own, number = in_own_layout(problem), sample.repeat
-        name = own.text("id", "").strip() or text_id(own.text("context"), own.text("query"))
-        twin = own.text("twin", "").strip()
-        unit = own.text("unit", "").strip() or min(name, twin or name)
+        name, twin, unit = _names(own, text_id(own.text("context"), own.text("query")))
         fields.update(id=f"{name}-{number}", twin=twin and f"{twin}-{number}", unit=unit)
     return Row(fields, problem.where)

@@ -129,19 +129,6 @@ def satisfiable(predicates: Iterable[Predicate]) -> bool:
     raise TooHardError
 
 
-def chains_to(known: Iterable[Predicate], rules: Sequence[Rule], goal: Predicate) -> bool:
-    """Whether applying rules forwards reaches the goal. A contradiction yields nothing more."""
-    reached: set[Predicate] = set()
-    fresh = list(known)
-    waiting = list(rules)
-    while fresh:
-        for predicate in fresh:
-            reached.update(parts_of(predicate, AND))
-        fresh = [rule.consequence for rule in waiting if _is_met(rule.condition, reached)]
-        waiting = [rule for rule in waiting if not _is_met(rule.condition, reached)]
-    return _is_met(goal, reached)
-
-
 def _is_met(predicate: Predicate, reached: set[Predicate]) -> bool:
     if predicate in reached:
         return True
@@ -230,10 +217,15 @@ class Theory:
         return self.chains_to(statement, assumed)
 
     def chains_to(self, statement: Statement, granted: Sequence[Statement]) -> bool:
-        """Whether forward chaining from the context and `granted` reaches it."""
-        known, goal = self._question(statement, granted)
-        rules = [*self.rules, *(item for item in granted if isinstance(item, Rule))]
-        return chains_to(known, rules, goal)
+        """Whether applying rules forwards reaches it. A contradiction yields nothing more."""
+        fresh, goal = self._question(statement, granted)
+        waiting = [*self.rules, *(item for item in granted if isinstance(item, Rule))]
+        reached: set[Predicate] = set()
+        while fresh:
+            reached.update(part for predicate in fresh for part in parts_of(predicate, AND))
+            fresh = [rule.consequence for rule in waiting if _is_met(rule.condition, reached)]
+            waiting = [rule for rule in waiting if not _is_met(rule.condition, reached)]
+        return _is_met(goal, reached)
 
     def _question(
         self, statement: Statement, more: Sequence[Statement]

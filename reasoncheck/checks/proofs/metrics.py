@@ -1,6 +1,6 @@
 """The metrics of the proofs check."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 
 from reasoncheck.checks.depth import Ladder
@@ -14,20 +14,19 @@ from reasoncheck.core.metric import Breakdown, Metric, Observation, Observe, eac
 from reasoncheck.core.record import Record
 
 
-def _hops(record: Record) -> int | None:
+def _rung(record: Record) -> int | None:
     return record["hops"] if record["rule"] == MODUS_PONENS and record["twin"] else None
 
 
+# The mirrored modus ponens problems are a ladder, which gives `proofs.depth`.
 LADDER = Ladder(
     "proofs",
     "hops",
     SUITES["hard"].hops,
-    length_of=_hops,
+    length_of=_rung,
     chance=lambda record: record["random_walk"],
     is_cut_off=lambda record: record["truncated"],
 )
-
-
 WALK = "random walk"
 
 
@@ -41,9 +40,7 @@ def twins(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
 
 
 def is_right(record: Record) -> bool:
-    return (
-        _is_strict(record) and not has_unfounded(record) and record["answer_correct"] is not False
-    )
+    return _is_sound(record) and record["answer_correct"] is not False
 
 
 def has_unfounded(record: Record) -> bool:
@@ -59,6 +56,10 @@ def _is_strict(record: Record) -> bool:
     return bool(record["verdict"] == Level.STRICT.text)
 
 
+def _is_sound(record: Record) -> bool:
+    return _is_strict(record) and not has_unfounded(record)
+
+
 def _has_answer(record: Record) -> bool:
     return record["answer_correct"] is not None
 
@@ -71,8 +72,11 @@ def _reaches(level: Level) -> Observe:
     return each(lambda record: Level[record["verdict"].upper()] >= level)
 
 
-def _shows(name: str, *, of_answers: bool = False) -> Observe:
-    return each(lambda record: name in record["diagnoses"], _has_answer if of_answers else None)
+def _shows(name: str, meaning: str, of: Callable[[Record], bool] | None = None) -> Metric:
+    """How often a diagnosis holds. Most are faults, so that fewer is better."""
+    observe = each(lambda record: name in record["diagnoses"], of)
+    is_fault = name not in (diagnosis.BACKTRACKED, diagnosis.RIGHT_ANSWER_INVALID_PROOF)
+    return Metric(f"proofs.{name}", meaning, observe, better="lower" if is_fault else None)
 
 
 def _both_right(records: Sequence[Record]) -> Iterator[Observation]:
@@ -85,11 +89,10 @@ def _two_walks(records: Sequence[Record]) -> Mapping[str, float]:
     return {WALK: fmean(chances)} if chances else {}
 
 
-def _first_mistake(kind: str, meaning: str) -> Metric:
+def _first_mistake(kind: str, how: str) -> Metric:
     observe = each(lambda record: record["first_mistake"] == kind)
-    return Metric(
-        f"proofs.first_mistake_{kind}", f"proofs that first {meaning}", observe, better="lower"
-    )
+    meaning = f"proofs that first go wrong by {how}"
+    return Metric(f"proofs.first_mistake_{kind}", meaning, observe, better="lower")
 
 
 METRICS = (
@@ -101,20 +104,12 @@ METRICS = (
         chance=random_walk,
     ),
     Metric(
-        "proofs.consistency",
-        "twins that both pass",
-        _both_right,
-        headline=True,
-        chance=_two_walks,
+        "proofs.consistency", "twins that both pass", _both_right, headline=True, chance=_two_walks
     ),
     Metric(
         "proofs.flawless",
         "strictly valid proofs with no mistake on the way",
-        each(
-            lambda record: (
-                _is_strict(record) and not (record["first_mistake"] or has_unfounded(record))
-            )
-        ),
+        each(lambda record: _is_sound(record) and not record["first_mistake"]),
         chance=random_walk,
     ),
     Metric(
@@ -151,21 +146,15 @@ METRICS = (
         each(lambda record: record["truncated"]),
         better="lower",
     ),
-    _first_mistake(labels.WRONG_BRANCH, "go wrong by taking a wrong branch"),
-    _first_mistake(labels.NON_ATOMIC, "go wrong by skipping a step"),
-    _first_mistake(labels.DERIVED_RULE, "go wrong by stating a rule that only follows from others"),
-    _first_mistake(labels.INVALID, "go wrong by an invalid or unreadable step"),
-    Metric(
-        "proofs.wrong_branch",
-        "proofs that take a wrong branch at any point",
-        each(_branched),
-        better="lower",
-    ),
-    Metric(
-        "proofs.backtracked",
+    _first_mistake(labels.WRONG_BRANCH, "taking a wrong branch"),
+    _first_mistake(labels.NON_ATOMIC, "skipping a step"),
+    _first_mistake(labels.DERIVED_RULE, "stating a rule that only follows from others"),
+    _first_mistake(labels.INVALID, "an invalid or unreadable step"),
+    _shows(diagnosis.WRONG_BRANCH, "proofs that take a wrong branch at any point"),
+    _shows(
+        diagnosis.BACKTRACKED,
         "proofs with a wrong branch that later deduce a step of the gold proof",
-        each(lambda record: diagnosis.BACKTRACKED in record["diagnoses"], _branched),
-        better=None,
+        _branched,
     ),
     Metric(
         "proofs.recovered",
@@ -173,39 +162,22 @@ METRICS = (
         each(_is_strict, _branched),
         better=None,
     ),
-    Metric(
-        "proofs.different_statement",
+    _shows(
+        diagnosis.DIFFERENT_STATEMENT,
         "proofs that end on another statement than the one asked about",
-        _shows(diagnosis.DIFFERENT_STATEMENT),
-        better="lower",
     ),
-    Metric(
-        "proofs.recited",
-        "proofs that recite the context without deducing anything",
-        _shows(diagnosis.RECITED),
-        better="lower",
-    ),
-    Metric(
-        "proofs.contradicts_proof",
+    _shows(diagnosis.RECITED, "proofs that recite the context without deducing anything"),
+    _shows(
+        diagnosis.CONTRADICTS_PROOF,
         "final answers that contradict the reply's own conclusion",
-        _shows(diagnosis.CONTRADICTS_PROOF, of_answers=True),
-        better="lower",
+        _has_answer,
     ),
-    Metric(
-        "proofs.right_answer_invalid_proof",
-        "right answers on an invalid proof",
-        _shows(diagnosis.RIGHT_ANSWER_INVALID_PROOF, of_answers=True),
-        better=None,
-    ),
-    Metric(
-        "proofs.leap",
-        "replies that leap to a conclusion before using any rule that it needs",
-        _shows(diagnosis.LEAP),
-        better="lower",
-    ),
+    _shows(diagnosis.RIGHT_ANSWER_INVALID_PROOF, "right answers on an invalid proof", _has_answer),
+    _shows(diagnosis.LEAP, "replies that leap to a conclusion before using any rule that it needs"),
 )
 
 _ALL = tuple(metric.name for metric in METRICS)
+_MAIN = ("accuracy", "consistency", "strict_accuracy", "valid_accuracy", "answer_accuracy")
 
 BREAKDOWNS = (
     Breakdown("hops", lambda record: str(record["hops"]), _ALL),
@@ -213,12 +185,6 @@ BREAKDOWNS = (
     Breakdown(
         "shots",
         lambda record: str(record["shot_set"]) if record["shot_set"] else None,
-        (
-            "proofs.accuracy",
-            "proofs.consistency",
-            "proofs.strict_accuracy",
-            "proofs.valid_accuracy",
-            "proofs.answer_accuracy",
-        ),
+        tuple(f"proofs.{name}" for name in _MAIN),
     ),
 )

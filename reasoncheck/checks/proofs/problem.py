@@ -8,6 +8,8 @@ from reasoncheck.checks.proofs.options import PROVE, TRUE_OR_FALSE
 from reasoncheck.core.digest import digest
 from reasoncheck.core.row import Json
 
+_IN_A_FILE = ("id", "context", "query", "gold_proof", "answer", "hops", "rule", "unit", "twin")
+
 
 class Shot(NamedTuple):
     """A worked example: a context with its query, and a proof with its answer."""
@@ -63,17 +65,7 @@ class Problem:
 
     def to_file_row(self) -> Json:
         """What a file of problems holds."""
-        return {
-            "id": self.id,
-            "context": self.context,
-            "query": self.query,
-            "gold_proof": self.gold_proof,
-            "answer": self.answer,
-            "hops": self.hops,
-            "rule": self.rule,
-            "unit": self.unit,
-            "twin": self.twin,
-        }
+        return {name: getattr(self, name) for name in _IN_A_FILE}
 
     def to_row(self) -> Json:
         row = {**self.to_file_row(), "flags": list(self.flags), "shot_set": self.shot_set}

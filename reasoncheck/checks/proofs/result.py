@@ -13,7 +13,7 @@ from reasoncheck.checks.proofs.grader.reading import UnsoundError, read_problem
 from reasoncheck.checks.proofs.language.answers import by_letter
 from reasoncheck.checks.proofs.language.reply import WrittenProof, read_reply
 from reasoncheck.checks.proofs.language.words import Lexicon
-from reasoncheck.checks.proofs.logic import Fact, Statement, atoms_in
+from reasoncheck.checks.proofs.logic import Fact, Statement
 from reasoncheck.checks.proofs.options import PROVE
 from reasoncheck.checks.proofs.problem import Problem
 from reasoncheck.core.errors import UsageError
@@ -115,7 +115,7 @@ class ProofResult:
             "diagnoses": list(self.diagnoses),
             "random_walk": self.random_walk,
             "shortcuts": dict(self.shortcuts),
-            "steps": [step.to_json() for step in self.steps],
+            "steps": [step._asdict() for step in self.steps],
             "gold_steps": [{"text": step.text, "depth": step.depth} for step in self.gold_steps],
         }
 
@@ -128,9 +128,7 @@ def grade(problem: Problem, output: Output) -> ProofResult:
         raise UsageError(f"problem {problem.id}: {error}") from None
     options = by_letter(problem.options)
     reply = read_reply(output.text, output.finish, reading.lexicon, reading.query, options)
-    proof = grade_proof(
-        reply.lines, reading.theory, reading.lexicon, reading.gold, reading.conclusion
-    )
+    proof = grade_proof(reply.lines, reading)
     asks_answer = problem.form != PROVE
     answer = reply.answer if asks_answer else None
     unfinished = answer is None if asks_answer else proof.support.level is Level.INVALID
@@ -178,7 +176,7 @@ def _is_readable(reply: WrittenProof, lexicon: Lexicon) -> bool:
     """Whether most of its steps are statements that use at least one of the problem's words."""
     on_topic = sum(
         not line.meaning.unreadable
-        and any(_is_on_topic(claim.statement, lexicon) for claim in line.meaning.claims)
+        and any(_is_on_topic(claim.statement, lexicon) for claim in line.claims)
         for line in reply.lines
     )
     return 2 * on_topic > len(reply.lines)
@@ -187,4 +185,4 @@ def _is_readable(reply: WrittenProof, lexicon: Lexicon) -> bool:
 def _is_on_topic(statement: Statement | None, lexicon: Lexicon) -> bool:
     if isinstance(statement, Fact) and statement.subject in lexicon.names:
         return True
-    return statement is not None and not all(map(lexicon.lacks, atoms_in(statement)))
+    return statement is not None and lexicon.is_used_by(statement)

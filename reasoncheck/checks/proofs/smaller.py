@@ -6,12 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reasoncheck.checks.cuts import cuts
-from reasoncheck.checks.proofs.grader.reading import (
-    Reading,
-    UnsoundError,
-    read_premise,
-    read_problem,
-)
+from reasoncheck.checks.proofs.grader.reading import Reading, read_problem, sound_reading
 from reasoncheck.checks.proofs.language.sentences import sentences_of
 from reasoncheck.checks.proofs.language.writer import Writer
 from reasoncheck.checks.proofs.logic import Atom, Fact, Rule, Statement, opposite
@@ -43,24 +38,18 @@ def smaller_problems(problem: Problem) -> Iterator[Problem]:
         for cut in map(set, cuts(spare))
     )
     seen = {text_id(problem.context, problem.query)}
-    for sketch in sorted([*pruned, *_shortened(whole, reading, problem)], key=_size):
-        if _size(sketch) < _size(whole) and (found := _checked(sketch, problem, seen)):
+    sketches = [*pruned, *_shortened(whole, reading, problem)]
+    for sketch in sorted(sketches, key=lambda sketch: len(sketch.context)):
+        if len(sketch.context) < len(context) and (found := _checked(sketch, problem, seen)):
             yield found
-
-
-def _size(sketch: _Sketch) -> int:
-    return len(sketch.context)
 
 
 def _read(text: str, reading: Reading) -> list[_Wording]:
     said = []
     for sentence in sentences_of(text):
-        try:
-            # A proof by cases ends in "Since Kit is a dimpus or a gompus, Kit is a felpus."
-            claim = sentence.text.rpartition(", ")[2] if sentence.text[:6] == "Since " else None
-            statement = read_premise(claim or sentence.text, reading.lexicon)
-        except UnsoundError:
-            statement = None
+        # A proof by cases ends in "Since Kit is a dimpus or a gompus, Kit is a felpus."
+        claim = sentence.text.rpartition(", ")[2] if sentence.text[:6] == "Since " else None
+        statement = reading.statement_in(claim or sentence.text)
         written = sentence.text + "." * sentence.text[-1].isalnum()
         said.append(_Wording("\n\n" * sentence.after_blank_line + written, statement))
     return said
@@ -108,13 +97,8 @@ def _checked(sketch: _Sketch, problem: Problem, seen: set[str]) -> Problem | Non
         " ".join(said.text for said in part).replace(" \n", "\n").strip() for part in sketch[:2]
     )
     name = text_id(context, sketch.query)
-    if name in seen:
-        return None
-    try:
-        reading = read_problem(context, sketch.query, proof, problem.answer)
-    except UnsoundError:
-        return None
-    if not set(reading.flags) <= set(problem.flags):
+    reading = name not in seen and sound_reading((context, sketch.query, proof, problem.answer))
+    if not reading or not set(reading.flags) <= set(problem.flags):
         return None
     seen.add(name)
     return replace(

@@ -8,12 +8,7 @@ from typing import ClassVar
 
 from reasoncheck.checks.proofs import logic
 from reasoncheck.checks.proofs.generator.recipe import changes_in
-from reasoncheck.checks.proofs.grader.reading import (
-    Reading,
-    UnsoundError,
-    read_premise,
-    read_problem,
-)
+from reasoncheck.checks.proofs.grader.reading import Reading, read_premise, sound_reading
 from reasoncheck.checks.proofs.language.sentences import sentences_of
 from reasoncheck.checks.proofs.language.words import plural
 from reasoncheck.checks.proofs.language.writer import Writer
@@ -117,9 +112,7 @@ class ProblemVariation(Variation):
 
 def problem_variants(problem: Problem) -> dict[str, tuple[Asking, ...]]:
     """Those that can be made soundly. Twins get the same wordings and the same new names."""
-    try:
-        reading = read_problem(*problem.content)
-    except UnsoundError:
+    if not (reading := sound_reading(problem.content)):
         return {}
     makers = {"order": _order, "hint": _hint, "rename": _rename, "paraphrase": _paraphrase}
     made = {kind: make(problem, reading, Dice(kind, problem.unit)) for kind, make in makers.items()}
@@ -157,15 +150,11 @@ def _order(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...]
 
 def _rename(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking, ...]:
     whole = " ".join(problem.content).lower()
-    said = {
-        atom.name
-        for one in (*reading.theory.sentences, reading.query)
-        for atom in logic.atoms_in(one)
-    }
+    statements = (*reading.theory.sentences, reading.query)
+    said = {atom.name for statement in statements for atom in logic.atoms_in(statement)}
     nouns, individuals = sorted(said & reading.lexicon.nouns), sorted(reading.lexicon.names)
     ending = dice.word(_ENDINGS)
-    stems = ["".join(parts) for parts in product(_ONSETS.split(), _RIMES.split())]
-    stems = dice.shuffled(stems)
+    stems = dice.shuffled(map("".join, product(_ONSETS.split(), _RIMES.split())))
     coined = [stem + ending for stem in stems]
     coined += [f"{stem}{vowel}n{ending}" for vowel in _SYLLABLES.split() for stem in stems]
     concepts = [word for word in coined if word not in whole]
@@ -200,7 +189,7 @@ def _paraphrase(problem: Problem, reading: Reading, dice: Dice) -> tuple[Asking,
     for rule in rules:
         old = reading.theory.sentences[rule]
         for text in dice.shuffled(_wordings(rule, reading)):
-            if text != old and _reads_as(text, reading) == rule:
+            if text != old and reading.statement_in(text) == rule:
                 worded[rule] = text
                 break
     if not reading.gold.intersection(worded):
@@ -236,18 +225,9 @@ def _premises(problem: Problem, reading: Reading) -> list[tuple[str, logic.State
     return [(f"{text.rstrip('.;!')}.", read_premise(text, reading.lexicon)) for text in texts]
 
 
-def _reads_as(text: str, reading: Reading) -> logic.Statement | None:
-    try:
-        return read_premise(text, reading.lexicon)
-    except UnsoundError:
-        return None
-
-
 def _says_the_same(changed: Problem, original: Reading, names: Mapping[str, str]) -> bool:
     """Whether it has the original's premises and query under `names`, and as good a gold proof."""
-    try:
-        reading = read_problem(*changed.content)
-    except UnsoundError:
+    if not (reading := sound_reading(changed.content)):
         return False
     premises = {_under(statement, names) for statement in original.theory.sentences}
     return (

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, product
-from typing import NamedTuple
+from itertools import product
 
 from reasoncheck.checks.proofs import options as names
 from reasoncheck.checks.proofs.language.writer import RULE_FORMS, Writer
@@ -55,30 +54,8 @@ _FICTIONAL = _invented("pus")
 _PROPERTIES = [_ADJECTIVES, *_invented("bish")[2:]]
 
 
-class Vocabulary:
-    """`nouns` holds those handed out so far."""
-
-    def __init__(self, dice: Dice, *, fictional: bool) -> None:
-        self.nouns: set[str] = set()
-        self._nouns = _draw(dice, _FICTIONAL if fictional else [_ANIMALS])
-        self._adjectives = _draw(dice, _PROPERTIES)
-
-    def noun(self, positive: bool = True) -> Atom:
-        name = next(self._nouns, None)
-        if name is None:
-            raise UsageError(
-                f"a problem this large needs more than the {len(self.nouns)} real concepts that "
-                "there are. Ask for fewer hops, a smaller width or the fictional ontology."
-            )
-        self.nouns.add(name)
-        return Atom(name, positive)
-
-    def adjective(self, positive: bool = True) -> Atom:
-        return Atom(next(self._adjectives), positive)
-
-
 def _draw(dice: Dice, tiers: Sequence[Sequence[str]]) -> Iterator[str]:
-    return chain.from_iterable(dice.shuffled(tier) for tier in tiers)
+    return (word for tier in tiers for word in dice.shuffled(tier))
 
 
 @dataclass
@@ -95,46 +72,70 @@ class Chain:
     extras: list[list[Atom]] = field(default_factory=list)
 
 
-class _Placed(NamedTuple):
-    level: float
-    tiebreak: float
-    sentence: str
-
-
 class Draft:
+    """No word is handed out twice. `nouns` holds those handed out so far."""
+
     def __init__(self, dice: Dice, *, fictional: bool) -> None:
         self.dice = dice
-        self.words = Vocabulary(dice, fictional=fictional)
+        self.nouns: set[str] = set()
         self.subject, self.decoy = dice.shuffled(NAMES)[:2]
-        self._writer = Writer(self.words.nouns)
-        self._rules: list[_Placed] = []
+        self._spare_nouns = _draw(dice, _FICTIONAL if fictional else [_ANIMALS])
+        self._spare_adjectives = _draw(dice, _PROPERTIES)
+        self._writer = Writer(self.nouns)
+        self._rules: list[tuple[float, float, str]] = []  # a level, a tiebreak and the sentence
+
+    def noun(self, positive: bool = True) -> Atom:
+        name = next(self._spare_nouns, None)
+        if name is None:
+            raise UsageError(
+                f"a problem this large needs more than the {len(self.nouns)} real concepts that "
+                "there are. Ask for fewer hops, a smaller width or the fictional ontology."
+            )
+        self.nouns.add(name)
+        return Atom(name, positive)
+
+    def adjective(self) -> Atom:
+        return Atom(next(self._spare_adjectives))
+
+    def trait(self) -> Atom:
+        """Having a new property, or by the toss of a coin lacking it."""
+        positive = self.dice.coin()
+        return self.adjective()._replace(positive=positive)
 
     def rule(self, condition: Predicate, consequence: Predicate, level: float) -> str:
         """Add a rule `level` hops from the start, and give its sentence."""
         sentence = self._writer.rule(Rule(condition, consequence), self.dice.pick(RULE_FORMS)) + "."
-        self._rules.append(_Placed(level, self.dice.fraction(), sentence))
+        self._rules.append((level, self.dice.fraction(), sentence))
         return sentence
 
     def link(self, source: Atom, target: Atom, level: float) -> None:
         """Add a distractor. One between two denials is turned round, which reads better."""
-        if source.positive or target.positive or target.name not in self.words.nouns:
+        if source.positive or target.positive or target.name not in self.nouns:
             self.rule(source, target, level)
         else:
             self.rule(negate(target), negate(source), level)
 
     def leaf(self, source: Atom, level: float) -> None:
         """Give a concept a property that leads nowhere."""
-        self.rule(source, self.words.adjective(self.dice.coin()), level)
+        self.rule(source, self.trait(), level)
 
     def says(self, predicate: Predicate, subject: str | None = None) -> str:
-        return self._writer.fact(Fact(subject or self.subject, predicate))
+        """A fact's sentence, which is about the individual who is asked about by default."""
+        return self._writer.fact(Fact(subject or self.subject, predicate)) + "."
+
+    def chain(self, nodes: list[Atom], rules: Sequence[str] = ()) -> Chain:
+        """A chain with its first fact, and a step of modus ponens for each of these rules."""
+        proof = [self.says(nodes[0])]
+        for rule, target in zip(rules, nodes[1:], strict=False):
+            proof += [rule, self.says(target)]
+        return Chain(nodes, [nodes[0]], proof)
 
     def contexts(self, chains: list[Chain], order: str) -> list[str]:
         """One for each chain, with the subject on it and the decoy on the other.
 
         They differ in nothing but where the two names stand.
         """
-        rules = [placed.sentence for placed in sorted(self._rules, reverse=order == "top-down")]
+        rules = [text for _, _, text in sorted(self._rules, reverse=order == "top-down")]
         facts = self.dice.shuffled(
             (side, predicate) for side, chain in enumerate(chains) for predicate in chain.facts
         )
@@ -143,11 +144,8 @@ class Draft:
             places = self.dice.shuffled(places)
         contexts = []
         for own in range(len(chains)):
-            said = [
-                self.says(predicate, self.subject if side == own else self.decoy) + "."
-                for side, predicate in facts
-            ]
-            sentences = rules + said
+            subjects = (self.decoy, self.subject) if own else (self.subject, self.decoy)
+            sentences = rules + [self.says(predicate, subjects[side]) for side, predicate in facts]
             contexts.append(" ".join(sentences[place] for place in places))
         return contexts
 
@@ -177,10 +175,10 @@ def build_chain(
     # A proof by contradiction leads from one denial to the next.
     refutes = [names.CONTRADICTION in hop for hop in plan]
     denied = [now or before for now, before in zip(refutes, [False, *refutes], strict=False)]
-    nodes = [*(draft.words.noun(not is_denied) for is_denied in denied), goal]
+    nodes = [*(draft.noun(not is_denied) for is_denied in denied), goal]
     if like:
         nodes[0] = like.nodes[0]
-    chain = Chain(nodes, facts=[nodes[0]], proof=[f"{draft.says(nodes[0])}."])
+    chain = draft.chain(nodes)
     for level, hop in enumerate(plan):
         chain.extras.append(like.extras[level] if like else [])
         if refutes[level]:
@@ -193,14 +191,14 @@ def build_chain(
 def _lead_in(draft: Draft, chain: Chain, level: int, width: int, hop: Hop) -> Predicate:
     condition: Predicate = chain.nodes[level]
     if names.AND_INTRO in hop:
-        extras = chain.extras[level] or [draft.words.adjective() for _ in range(width - 1)]
+        extras = chain.extras[level] or [draft.adjective() for _ in range(width - 1)]
         chain.extras[level] = extras
         chain.facts += extras
         condition = join(AND, [condition, *extras])
-        chain.proof += [f"{draft.says(predicate)}." for predicate in (*extras, condition)]
+        chain.proof += [draft.says(predicate) for predicate in (*extras, condition)]
     elif names.OR_INTRO in hop:
         condition = join(OR, [condition, *_others(draft, width)])
-        chain.proof.append(f"{draft.says(condition)}.")
+        chain.proof.append(draft.says(condition))
     return condition
 
 
@@ -208,18 +206,18 @@ def _lead_out(
     draft: Draft, chain: Chain, level: int, width: int, hop: Hop, condition: Predicate
 ) -> None:
     target = chain.nodes[level + 1]
-    reached = f"{draft.says(target)}."
+    reached = draft.says(target)
     if names.AND_ELIM in hop:
         whole = join(AND, [target, *_others(draft, width)])
-        chain.proof += [draft.rule(condition, whole, level), f"{draft.says(whole)}.", reached]
+        chain.proof += [draft.rule(condition, whole, level), draft.says(whole), reached]
     elif names.OR_ELIM in hop:
-        cases = [draft.words.noun() for _ in range(width)]
+        cases = [draft.noun() for _ in range(width)]
         either = join(OR, cases)
-        chain.proof += [draft.rule(condition, either, level), f"{draft.says(either)}."]
+        chain.proof += [draft.rule(condition, either, level), draft.says(either)]
         for case in sorted(cases):
             rule = draft.rule(case, target, level + 0.5)
-            chain.proof += [BLANK_LINE, f"Assume {draft.says(case)}.", rule, reached]
-        chain.proof += [BLANK_LINE, f"Since {draft.says(either)}, {reached}"]
+            chain.proof += [BLANK_LINE, f"Assume {draft.says(case)}", rule, reached]
+        chain.proof += [BLANK_LINE, f"Since {draft.says(either)[:-1]}, {reached}"]
     else:
         chain.proof += [draft.rule(condition, target, level), reached]
 
@@ -229,17 +227,16 @@ def _refute(draft: Draft, chain: Chain, level: int, width: int) -> None:
     condition = join(OR, [negate(target), *_others(draft, width)])
     chain.proof += [
         BLANK_LINE,
-        f"Assume {draft.says(negate(target))}.",
-        f"{draft.says(condition)}.",
+        f"Assume {draft.says(negate(target))}",
+        draft.says(condition),
         draft.rule(condition, negate(source), level),
-        f"{draft.says(negate(source))}.",
-        f"This contradicts with {draft.says(source)}.",
-        f"{draft.says(target)}.",
+        draft.says(negate(source)),
+        f"This contradicts with {draft.says(source)}",
+        draft.says(target),
         BLANK_LINE,
     ]
 
 
 def _others(draft: Draft, width: int) -> list[Atom]:
     """What else an "and" or an "or" joins."""
-    words = draft.words
-    return [words.noun() if draft.dice.coin() else words.adjective() for _ in range(width - 1)]
+    return [draft.noun() if draft.dice.coin() else draft.adjective() for _ in range(width - 1)]

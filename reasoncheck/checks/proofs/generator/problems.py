@@ -61,12 +61,10 @@ def build_unit(recipe: Recipe, index: int, purpose: str, attempt: int = 0) -> li
     is_true = Dice(VERSION, purpose, recipe.seed, index // 2).coin() == (index % 2 == 0)
     goal = chains[0].nodes[-1]
     asked = Atom(goal.name, goal.positive == is_true)
-    queries = [
-        f"Prove: {draft.says(chain.nodes[-1])}."
-        if recipe.form == PROVE
-        else f"True or false: {draft.says(asked)}."
-        for chain in chains
-    ]
+    if recipe.form == PROVE:
+        queries = [f"Prove: {draft.says(chain.nodes[-1])}" for chain in chains]
+    else:
+        queries = [f"True or false: {draft.says(asked)}"] * len(chains)
     unit = text_id(contexts[0], queries[0])
     ids = [f"{unit}-a", f"{unit}-b"] if len(chains) > 1 else [unit]
     return [

@@ -12,7 +12,7 @@ from reasoncheck.core.row import Json
 # Raise it whenever a recipe would give other problems than before.
 VERSION = 1
 
-_OPTIONS = {option.name.removeprefix("proof_"): option for option in options_of(ProofOptions)}
+OPTION_OF = {option.name.removeprefix("proof_"): option for option in options_of(ProofOptions)}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Recipe:
         """Raises UsageError for what the options would refuse."""
         if unknown := sorted(set(data) - {item.name for item in fields(cls)}):
             raise UsageError(f'a recipe has no "{unknown[0]}".')
-        return cls(**{key: _OPTIONS[key].value_of(as_text(value)) for key, value in data.items()})
+        return cls(**{key: OPTION_OF[key].value_of(as_text(value)) for key, value in data.items()})
 
     def describe(self) -> str:
         return ", ".join(f"{key} {as_text(value)}" for key, value in asdict(self).items())

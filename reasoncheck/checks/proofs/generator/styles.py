@@ -22,7 +22,7 @@ def mirrored(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
     """Two chains of one shape. One ends in a property, and the other in its negation."""
     if recipe.distractors == "relevant" and len(plan) >= _MAZE_HOPS and _is_plain(plan):
         return maze(draft, len(plan))
-    name = draft.words.adjective().name
+    name = draft.adjective().name
     chains = [
         build_chain(draft, plan, Atom(name, positive), recipe.width)
         for positive in draft.dice.shuffled([True, False])
@@ -44,24 +44,24 @@ def classic(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
     """The LLaMa study's shape: one line of concepts with a property each, entered part of the way
     up, and one stray concept that has the opposite of the property that is asked about.
     """
-    goal = draft.words.adjective(draft.dice.coin())
+    goal = draft.trait()
     chain = build_chain(draft, plan, goal, recipe.width)
     if recipe.distractors == "none":
         return [chain]
     below, above = draft.dice.below(4), 1 + draft.dice.below(3)
     stray_level = draft.dice.fraction() * (below + len(plan) + above) - below - 0.5
-    draft.rule(draft.words.noun(), Atom(goal.name, not goal.positive), stray_level)
+    draft.rule(draft.noun(), Atom(goal.name, not goal.positive), stray_level)
     if recipe.distractors == "irrelevant":
         _unconnected(draft, len(plan))
         return [chain]
     concepts = chain.nodes[:-1]
     for level, node in enumerate(concepts[:-1]):
         draft.leaf(node, level - 0.25)
-    lower = [*(draft.words.noun(concepts[0].positive) for _ in range(below)), concepts[0]]
+    lower = [*(draft.noun(concepts[0].positive) for _ in range(below)), concepts[0]]
     for level, (source, target) in enumerate(pairwise(lower), start=-below):
         draft.leaf(source, level - 0.25)
         draft.link(source, target, level)
-    upper = [concepts[-1], *(draft.words.noun(concepts[-1].positive) for _ in range(above))]
+    upper = [concepts[-1], *(draft.noun(concepts[-1].positive) for _ in range(above))]
     for level, (source, target) in enumerate(pairwise(upper), start=len(plan)):
         draft.link(source, target, level - 0.25)
         if target != upper[-1]:
@@ -81,7 +81,7 @@ def _reversed_links(draft: Draft, own: Chain, other: Chain) -> None:
     """
     if len(own.nodes) <= _LINK_HOPS:
         return
-    meeting = draft.words.noun(own.nodes[1].positive)
+    meeting = draft.noun(own.nodes[1].positive)
     draft.link(own.nodes[0], meeting, 0)
     draft.link(other.nodes[_LINK_HOPS], meeting, _LINK_HOPS)
     draft.leaf(meeting, 1)
@@ -92,7 +92,7 @@ def _long_dead_end(draft: Draft, chains: list[Chain]) -> None:
     start = chains[0].nodes[0]
     hops = len(chains[0].nodes) - 1
     length = 1 if hops < _LINK_HOPS else max(hops, _LINK_HOPS + 2)
-    branch = [draft.words.noun(start.positive) for _ in range(length)]
+    branch = [draft.noun(start.positive) for _ in range(length)]
     for chain in chains:
         draft.link(chain.nodes[0], branch[0], 0)
     for level, (source, target) in enumerate(pairwise(branch), start=1):
@@ -108,7 +108,7 @@ def _near_misses(draft: Draft, own: Chain, other: Chain) -> None:
 
 
 def _unconnected(draft: Draft, hops: int) -> None:
-    concepts = [draft.words.noun() for _ in range(hops + 1)]
+    concepts = [draft.noun() for _ in range(hops + 1)]
     for level, (source, target) in enumerate(pairwise(concepts)):
         draft.link(source, target, level)
         draft.leaf(target, level + 1)
@@ -135,8 +135,8 @@ def maze(draft: Draft, hops: int) -> list[Chain]:
     forked = hops - 1 - shared
     # Short words are handed out first, so unshuffled they would tell one tree from the other.
     size = 1 + 2 * shared + _WAYS * forked
-    nouns = iter(draft.dice.shuffled([draft.words.noun() for _ in range(2 * size)]))
-    goal = _property(draft)
+    nouns = iter(draft.dice.shuffled([draft.noun() for _ in range(2 * size)]))
+    goal = draft.trait()
     ends = goal, Atom(goal.name, not goal.positive)
     trees = [_tree(draft, nouns, shared, forked, end) for end in ends]
     if hops == _MAZE_HOPS:
@@ -150,19 +150,19 @@ def _tree(draft: Draft, nouns: Iterator[Atom], shared: int, forked: int, goal: A
     start = next(nouns)
     arms = [[start, *islice(nouns, shared)] for _ in range(2)]
     proof, *others = ([*arm, *islice(nouns, forked)] for arm in arms for _ in range(2))
-    return _Tree([*proof, goal], *([*way, _property(draft)] for way in others))
+    return _Tree([*proof, goal], *([*way, draft.trait()] for way in others))
 
 
 def _link_concepts(draft: Draft, trees: list[_Tree], hops: int) -> None:
     """With directions ignored, bring the wrong rule's subject as near as the right one's."""
     for own, other in (trees, trees[::-1]):
-        cause = draft.words.noun()
+        cause = draft.noun()
         draft.rule(cause, draft.dice.pick(own)[hops - 3], hops)
         # The sibling gets a like rule, or the lack of one would settle the last fork.
         for way in (other.proof, other.sibling):
             draft.rule(cause, way[-2], hops)
     ways = [draft.dice.pick(tree[1:]) for tree in trees]
-    _lengthen(draft, ways, [draft.words.noun(), _property(draft)], hops)
+    _lengthen(draft, ways, [draft.noun(), draft.trait()], hops)
 
 
 def _link_properties(draft: Draft, trees: list[_Tree], hops: int) -> None:
@@ -170,11 +170,11 @@ def _link_properties(draft: Draft, trees: list[_Tree], hops: int) -> None:
     for own, other in (trees, trees[::-1]):
         draft.rule(other.proof[-1], own.lure[-2], hops)
         # The proof's way gets a like rule, or the lack of one would mark it.
-        draft.rule(_property(draft), draft.dice.pick([own.proof, own.sibling])[-2], hops)
+        draft.rule(draft.trait(), draft.dice.pick([own.proof, own.sibling])[-2], hops)
     # The proof's way now runs on into a lure. Leave it the longest only as often as any other.
     if draft.dice.below(_WAYS):
         ways = [draft.dice.pick([tree.sibling, tree.spare]) for tree in trees]
-        tail = [_property(draft), draft.words.noun(), draft.words.noun(), _property(draft)]
+        tail = [draft.trait(), draft.noun(), draft.noun(), draft.trait()]
         _lengthen(draft, ways, tail, hops)
 
 
@@ -182,22 +182,14 @@ def _lengthen(draft: Draft, ways: list[Way], tail: Way, hops: int) -> None:
     """End the ways in the start of one tail, so that a dead end is the longest branch."""
     for way in ways:
         way[-1] = tail[0]
-    for level, (source, target) in enumerate(pairwise(tail), start=hops):
-        draft.rule(source, target, level)
+    for level, link in enumerate(pairwise(tail), start=hops):
+        draft.rule(*link, level)
 
 
 def _write(draft: Draft, tree: _Tree) -> Chain:
     levels = {link: level for way in tree for level, link in enumerate(pairwise(way))}
     rules = {link: draft.rule(*link, level) for link, level in levels.items()}
-    start = tree.proof[0]
-    chain = Chain(tree.proof, facts=[start], proof=[f"{draft.says(start)}."])
-    for source, target in pairwise(tree.proof):
-        chain.proof += [rules[source, target], f"{draft.says(target)}."]
-    return chain
-
-
-def _property(draft: Draft) -> Atom:
-    return draft.words.adjective(draft.dice.coin())
+    return draft.chain(tree.proof, [rules[link] for link in pairwise(tree.proof)])
 
 
 def guarded(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
@@ -207,15 +199,14 @@ def guarded(draft: Draft, plan: list[Hop], recipe: Recipe) -> list[Chain]:
     """
     if recipe.distractors != "relevant" or len(plan) < _GUARDED_HOPS or _is_plain(plan):
         return mirrored(draft, plan, recipe)
-    words, dice = draft.words, draft.dice
-    goal = words.adjective(dice.coin())
+    goal = draft.trait()
     # Both individuals have the same properties, or one look at them would tell whose a rule is.
-    extras = [[words.adjective() for _ in range(recipe.width - 1) if AND_INTRO in h] for h in plan]
-    starts = [Chain([words.noun(CONTRADICTION not in plan[0])], extras=extras) for _ in range(2)]
+    extras = [[draft.adjective() for _ in range(recipe.width - 1) if AND_INTRO in h] for h in plan]
+    starts = [Chain([draft.noun(CONTRADICTION not in plan[0])], extras=extras) for _ in range(2)]
     ways = {}
     # Short words are handed out first, so unshuffled they would mark one way.
-    for side, way in dice.shuffled(product(range(2), range(_WAYS))):
-        end = words.adjective(dice.coin()) if way else Atom(goal.name, goal.positive != bool(side))
+    for side, way in draft.dice.shuffled(product(range(2), range(_WAYS))):
+        end = draft.trait() if way else Atom(goal.name, goal.positive != bool(side))
         ways[side, way] = build_chain(draft, plan, end, recipe.width, like=starts[side])
     for (side, way), own in ways.items():
         _unmet_rules(draft, plan, own, ways[1 - side, way])
@@ -227,19 +218,19 @@ def _unmet_rules(draft: Draft, plan: list[Hop], own: Chain, other: Chain) -> Non
     """Rules that cross to the other individual's way, and demand properties that nobody has."""
     for level, extras in enumerate(own.extras):
         if extras:
-            condition = join(AND, [own.nodes[level], *(draft.words.adjective() for _ in extras)])
+            condition = join(AND, [own.nodes[level], *(draft.adjective() for _ in extras)])
             _lead(draft, condition, other.nodes[level + 1], plan[level : level + 1], level)
 
 
 def _shared_cause(draft: Draft, plan: list[Hop], own: Chain, other: Chain) -> None:
     """With directions ignored, bring the other way's last concept as near as this one's."""
-    cause = draft.words.noun()
+    cause = draft.noun()
     draft.rule(cause, own.nodes[-4], len(plan))
     _lead(draft, cause, other.nodes[-2], plan[-3:-1], len(plan))
 
 
 def _lead(draft: Draft, source: Predicate, target: Atom, beside: list[Hop], level: int) -> None:
     """One rule, and one more for each proof by cases that it runs beside, which takes two."""
-    way = [source, *(draft.words.noun() for hop in beside if OR_ELIM in hop), target]
+    way = [source, *(draft.noun() for hop in beside if OR_ELIM in hop), target]
     for condition, consequence in pairwise(way):
         draft.rule(condition, consequence, level)

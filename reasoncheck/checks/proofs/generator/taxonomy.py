@@ -1,79 +1,61 @@
 """Problems whose rules are true of the real world."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from reasoncheck.checks.proofs.generator.draft import Chain, Draft
 from reasoncheck.checks.proofs.generator.recipe import Recipe
-from reasoncheck.checks.proofs.logic import Atom
+from reasoncheck.checks.proofs.logic import Atom, negate
 from reasoncheck.core.errors import UsageError
 
 
 class _Rank(NamedTuple):
-    """A concept, a property that it has, and an unrelated concept that has the opposite."""
-
     concept: Atom
     property: Atom
     contrast: Atom
 
 
-def _lineage(text: str) -> tuple[_Rank, ...]:
-    rows = (line.strip().split(", ") for line in text.strip().splitlines())
-    return tuple(
-        _Rank(Atom(concept), Atom(has.removeprefix("not "), has[:4] != "not "), Atom(contrast))
-        for concept, has, contrast in rows
-    )
+# Each concept, the concept that it is a kind of, a property that it has, and an unrelated concept
+# that has the opposite property.
+_KINDS = """
+    tabby, cat, not hoofed, goat
+    cat, feline, not aquatic, trout
+    feline, carnivoran, carnivorous, cow
+    carnivoran, mammal, not cold-blooded, lizard
+    beagle, hound, domesticated, zebra
+    hound, dog, not scaly, python
+    dog, canine, not winged, sparrow
+    canine, mammal, warm-blooded, toad
+    mammal, tetrapod, not feathered, robin
+    mallard, duck, not flightless, penguin
+    duck, waterbird, web-footed, eagle
+    waterbird, bird, not cold-blooded, newt
+    bird, tetrapod, feathered, otter
+    tetrapod, vertebrate, not spineless, worm
+    vertebrate, chordate, not six-legged, ant
+    chordate, animal, multicellular, amoeba
+    swallowtail, butterfly, not venomous, cobra
+    butterfly, lepidopteran, not furred, rabbit
+    lepidopteran, insect, not feathered, crow
+    insect, arthropod, not eight-legged, spider
+    arthropod, invertebrate, segmented, jellyfish
+    invertebrate, animal, not bony, salmon
+    animal, organism, not unicellular, bacterium
+    organism, , not inorganic, diamond"""
 
 
-_ANIMAL = """
-    animal, not unicellular, bacterium
-    organism, not inorganic, diamond"""
-_VERTEBRATE = (
-    """
-    tetrapod, not spineless, worm
-    vertebrate, not six-legged, ant
-    chordate, multicellular, amoeba"""
-    + _ANIMAL
-)
-_MAMMAL = "\n    mammal, not feathered, robin" + _VERTEBRATE
+def _lineage(concept: str) -> Iterator[_Rank]:
+    """The concept, and all that it is a kind of. `_KINDS` lists each before its parent."""
+    for line in _KINDS.strip().splitlines():
+        name, parent, has, contrast = line.strip().split(", ")
+        if name == concept:
+            trait = Atom(has.removeprefix("not "), positive=not has.startswith("not "))
+            yield _Rank(Atom(name), trait, Atom(contrast))
+            concept = parent
 
-# In each, every concept is a kind of the next.
-_LINEAGES = (
-    _lineage(
-        """
-    tabby, not hoofed, goat
-    cat, not aquatic, trout
-    feline, carnivorous, cow
-    carnivoran, not cold-blooded, lizard"""
-        + _MAMMAL
-    ),
-    _lineage(
-        """
-    beagle, domesticated, zebra
-    hound, not scaly, python
-    dog, not winged, sparrow
-    canine, warm-blooded, toad"""
-        + _MAMMAL
-    ),
-    _lineage(
-        """
-    mallard, not flightless, penguin
-    duck, web-footed, eagle
-    waterbird, not cold-blooded, newt
-    bird, feathered, otter"""
-        + _VERTEBRATE
-    ),
-    _lineage(
-        """
-    swallowtail, not venomous, cobra
-    butterfly, not furred, rabbit
-    lepidopteran, not feathered, crow
-    insect, not eight-legged, spider
-    arthropod, segmented, jellyfish
-    invertebrate, not bony, salmon"""
-        + _ANIMAL
-    ),
-)
+
+_LINEAGES = [list(_lineage(concept)) for concept in ("tabby", "beagle", "mallard", "swallowtail")]
 MAX_HOPS = max(map(len, _LINEAGES))
 
 
@@ -86,20 +68,17 @@ def true_chain(draft: Draft, hops: int, recipe: Recipe) -> list[Chain]:
     lineage = draft.dice.pick([ranks for ranks in _LINEAGES if len(ranks) >= hops])
     start = draft.dice.below(len(lineage) - hops + 1)
     ranks = lineage[start : start + hops]
-    draft.words.nouns.update(
+    draft.nouns.update(
         atom.name for each in _LINEAGES for rank in each for atom in (rank.concept, rank.contrast)
     )
     last = ranks[-1]
     nodes = [*(rank.concept for rank in ranks), last.property]
-    chain = Chain(nodes, facts=[nodes[0]], proof=[f"{draft.says(nodes[0])}."])
-    for level, (source, target) in enumerate(pairwise(nodes)):
-        chain.proof += [draft.rule(source, target, level), f"{draft.says(target)}."]
+    rules = [draft.rule(*link, level) for level, link in enumerate(pairwise(nodes))]
     if recipe.distractors != "none":
-        denial = Atom(last.property.name, not last.property.positive)
-        draft.rule(last.contrast, denial, draft.dice.fraction() * hops)
+        draft.rule(last.contrast, negate(last.property), draft.dice.fraction() * hops)
     if recipe.distractors == "relevant":
         for level, rank in enumerate(ranks[:-1]):
             draft.rule(rank.concept, rank.property, level - 0.25)
         for above in lineage[start + hops :][:1]:
             draft.rule(last.concept, above.concept, hops)
-    return [chain]
+    return [draft.chain(nodes, rules)]

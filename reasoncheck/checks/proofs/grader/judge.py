@@ -1,11 +1,11 @@
 """Labelling one claim, given what came before it, and saying what is wrong with it."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
 from reasoncheck.checks.proofs.grader import labels
-from reasoncheck.checks.proofs.grader.labels import Level
+from reasoncheck.checks.proofs.grader.labels import Exercise, Level
 from reasoncheck.checks.proofs.grader.scopes import (
     GIVEN,
     MEMORY,
@@ -14,10 +14,11 @@ from reasoncheck.checks.proofs.grader.scopes import (
     Support,
     in_one_step,
     inferred,
+    joined,
     rank,
 )
 from reasoncheck.checks.proofs.language.claims import Claim, Role
-from reasoncheck.checks.proofs.language.words import Lexicon, plural
+from reasoncheck.checks.proofs.language.words import plural
 from reasoncheck.checks.proofs.language.writer import Writer
 from reasoncheck.checks.proofs.logic import (
     AND,
@@ -27,37 +28,33 @@ from reasoncheck.checks.proofs.logic import (
     Predicate,
     Rule,
     Statement,
-    Theory,
     atoms_in,
     negate,
     opposite,
     split,
 )
-from reasoncheck.checks.proofs.options import AND_INTRO
 
 UNREADABLE = "this cannot be read as a fact or a rule"
 CHAINED = "the context does not say this, though it follows by chaining its rules"
 FAULTY = "this follows only from an earlier invalid step"
 VOID = "the reply takes this back, or only supposes it, so it supports nothing"
+NO_CONTRADICTION = "the assumption leads to no such contradiction"
 OFF_COURSE = "this rule applies, but leads away from the question"
 
 
 class Reasons:
-    def __init__(self, theory: Theory, lexicon: Lexicon) -> None:
-        self._theory = theory
-        self._lexicon = lexicon
-        self._writer = Writer(lexicon.nouns)
+    def __init__(self, exercise: Exercise) -> None:
+        self._theory = exercise.theory
+        self._lexicon = exercise.lexicon
+        self._writer = Writer(exercise.lexicon.nouns)
 
     def skipped(self, fact: Fact, scopes: Scopes) -> str:
         """For a fact that is entailed: a sentence that should have come before it."""
-        for scope in scopes:
-            for disjunction in scope.disjunctions:
-                cases = split(disjunction, OR)
-                missing = [case for case in cases if case not in scopes.current.closed]
-                if 0 < len(missing) < len(cases):
-                    return (
-                        f'this follows, but the case "{self._writer.fact(missing[0])}" is missing'
-                    )
+        for disjunction in scopes.disjunctions:
+            cases = split(disjunction, OR)
+            missing = [case for case in cases if case not in scopes.current.closed]
+            if 0 < len(missing) < len(cases):
+                return f'this follows, but the case "{self._writer.fact(missing[0])}" is missing'
         for premise in self._premises(fact, scopes):
             if scopes.support(premise) is None:
                 return f'this follows, but "{self._quote(premise)}" was never stated'
@@ -116,49 +113,37 @@ class Reasons:
     def _quote(self, statement: Statement) -> str:
         if statement in self._theory:
             return self._theory.sentences[statement].rstrip(".")
-        if isinstance(statement, Fact):
-            return self._writer.fact(statement)
-        return self._writer.rule(statement)
+        return self._writer.statement(statement)
 
 
 class Ruling(NamedTuple):
     label: str
-    support: Support
+    support: Support = UNSUPPORTED
     reason: str = ""
 
 
 class Judge:
     """Each ruling is recorded in `scopes`, for the claims after it to rest on.
 
-    Two facts may share a sentence, unless joining them is what was `asked` for. What is
-    `foreseen` is proved further on.
+    What is `foreseen` is proved further on.
     """
 
-    def __init__(
-        self,
-        theory: Theory,
-        lexicon: Lexicon,
-        gold: Container[Statement],
-        scopes: Scopes,
-        asked: Fact,
-        foreseen: Mapping[Statement, Support],
-    ) -> None:
+    def __init__(self, exercise: Exercise, foreseen: Mapping[Statement, Support]) -> None:
+        self.scopes = Scopes()
+        self._exercise = exercise
+        self._theory = exercise.theory
         self._foreseen = foreseen
-        self._asked = asked
-        self._theory = theory
-        self._gold = gold
-        self._scopes = scopes
-        self._reasons = Reasons(theory, lexicon)
+        self._reasons = Reasons(exercise)
 
     def assume(self, statement: Statement) -> Ruling:
-        self._scopes.open(statement)
-        support = Support(Level.STRICT, self._scopes.depth)
-        self._scopes.current.said[statement] = Level.STRICT
+        self.scopes.open(statement)
+        support = Support(Level.STRICT, self.scopes.depth)
+        self.scopes.current.said[statement] = Level.STRICT
         self._establish(statement, support)
         return Ruling(labels.ASSUMPTION, support)
 
     def state(self, statement: Statement, claim: Claim) -> Ruling:
-        scope = self._scopes.current
+        scope = self.scopes.current
         ruling = self._first_that_fits(statement, claim)
         parts = split(statement, AND) if isinstance(statement, Fact) else []
         alone = {part: self._direct_support(part, claim) for part in parts}
@@ -179,78 +164,66 @@ class Judge:
 
     def contradict(self, denied: Statement | None) -> Ruling:
         """Rule on "This contradicts ...", once what it quotes has been stated."""
-        scope = self._scopes.current
+        scope = self.scopes.current
         if scope.contradiction is not None:
-            useful = scope.assumption in self._gold
-            return Ruling(labels.USEFUL if useful else labels.IRRELEVANT, scope.contradiction)
+            return self._sound(scope.assumption, scope.contradiction)
         facts = [denied] if isinstance(denied, Fact) else [*self._theory.facts, scope.assumption]
-        assumed = self._scopes.assumptions
+        assumed = self.scopes.assumptions
         clashes = [
             opposite(fact)
             for fact in facts
             if isinstance(fact, Fact) and not self._theory.entails(opposite(fact), assumed[:-1])
         ]
-        if any(self._is_contradiction(clash, assumed) for clash in clashes):
-            scope.contradiction = Support(Level.NON_ATOMIC, self._scopes.depth)
+        entails = self._theory.entails
+        if any(entails(clash, assumed) and entails(opposite(clash), assumed) for clash in clashes):
+            scope.contradiction = Support(Level.NON_ATOMIC, self.scopes.depth)
             reason = "there is a contradiction, but its two sides were not both stated"
             return Ruling(labels.NON_ATOMIC, scope.contradiction, reason)
         if any(self._theory.chains_to(clash, self._granted()) for clash in clashes):
-            return Ruling(labels.FAULTY_PREMISE, UNSUPPORTED, FAULTY)
-        return Ruling(
-            labels.UNSUBSTANTIATED, UNSUPPORTED, "the assumption leads to no such contradiction"
-        )
+            return Ruling(labels.FAULTY_PREMISE, reason=FAULTY)
+        return Ruling(labels.UNSUBSTANTIATED, reason=NO_CONTRADICTION)
 
-    def _is_contradiction(self, fact: Fact, assumed: list[Statement]) -> bool:
-        entails = self._theory.entails
-        return entails(fact, assumed) and entails(opposite(fact), assumed)
+    def _sound(self, statement: Statement | None, support: Support) -> Ruling:
+        is_useful = statement in self._exercise.gold
+        return Ruling(labels.USEFUL if is_useful else labels.IRRELEVANT, support)
 
     def _first_that_fits(self, statement: Statement, claim: Claim) -> Ruling:
-        scopes = self._scopes
+        scopes = self.scopes
         if support := self._direct_support(statement, claim):
-            return Ruling(labels.USEFUL if statement in self._gold else labels.IRRELEVANT, support)
+            return self._sound(statement, support)
         if self._theory.entails(statement, scopes.assumptions):
+            depth = 0 if scopes.depth and self._theory.entails(statement) else scopes.depth
             if isinstance(statement, Rule):
-                support = Support(Level.DERIVED_RULE, self._depth_needed(statement))
-                return Ruling(labels.DERIVED_RULE, support, CHAINED)
-            support = Support(Level.NON_ATOMIC, self._depth_needed(statement))
+                return Ruling(labels.DERIVED_RULE, Support(Level.DERIVED_RULE, depth), CHAINED)
+            support = Support(Level.NON_ATOMIC, depth)
             return Ruling(labels.NON_ATOMIC, support, self._reasons.skipped(statement, scopes))
         if self._theory.chains_to(statement, self._granted()):
-            return Ruling(labels.FAULTY_PREMISE, UNSUPPORTED, FAULTY)
-        return Ruling(
-            labels.UNSUBSTANTIATED, UNSUPPORTED, self._reasons.unfounded(statement, scopes)
-        )
+            return Ruling(labels.FAULTY_PREMISE, reason=FAULTY)
+        return Ruling(labels.UNSUBSTANTIATED, reason=self._reasons.unfounded(statement, scopes))
 
     def _direct_support(self, statement: Statement, claim: Claim) -> Support | None:
         """From the context, from earlier in the proof, or by one rule of inference."""
         found = [GIVEN] if statement in self._theory else []
         if isinstance(statement, Fact):
-            found += filter(None, [in_one_step(statement, self._scopes)])
+            found += filter(None, [in_one_step(statement, self.scopes)])
             if claim.compound or claim.role is not Role.ASSERTS:
-                found += self._quoted_together(statement)
-        found += filter(None, [self._scopes.support(statement), self._foreseen.get(statement)])
-        if isinstance(statement, Fact) and statement != self._asked:
-            parts = [self._direct_support(part, claim) for part in split(statement, AND)]
-            if parts and all(parts):
-                found.append(inferred(AND_INTRO, list(filter(None, parts))))
+                # Several of the context's facts may be quoted in one breath.
+                found += joined([self.given(part) for part in split(statement, AND)])
+        found += filter(None, [self.scopes.support(statement), self._foreseen.get(statement)])
+        # Two facts may share a sentence, unless joining them is what was asked for.
+        if isinstance(statement, Fact) and statement != self._exercise.conclusion:
+            found += joined([self._direct_support(part, claim) for part in split(statement, AND)])
         return max(found, default=None, key=rank)
 
-    def _quoted_together(self, fact: Fact) -> list[Support]:
-        """Several of the context's facts may be quoted in one breath."""
-        parts = [
-            GIVEN if part in self._theory else self._scopes.support(part)
-            for part in split(fact, AND)
-        ]
-        return [inferred(AND_INTRO, list(filter(None, parts)))] if parts and all(parts) else []
-
-    def _depth_needed(self, statement: Statement) -> int:
-        depth = self._scopes.depth
-        return 0 if not depth or self._theory.entails(statement) else depth
+    def given(self, statement: Statement) -> Support | None:
+        """Its support, if the context says it or the proof has established it."""
+        return GIVEN if statement in self._theory else self.scopes.support(statement)
 
     def _granted(self) -> list[Statement]:
-        return [*self._scopes.assumptions, *(s for scope in self._scopes for s in scope.invalid)]
+        return [*self.scopes.assumptions, *(s for scope in self.scopes for s in scope.invalid)]
 
     def _establish(self, statement: Statement, support: Support) -> None:
-        scopes = self._scopes
+        scopes = self.scopes
         scopes.learn(statement, support)
         if not scopes.depth or not isinstance(statement, Fact):
             return

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
-from reasoncheck.checks.proofs.logic import Statement
-from reasoncheck.core.row import Json
+from reasoncheck.checks.proofs.language.words import Lexicon
+from reasoncheck.checks.proofs.logic import Fact, Statement, Theory
 
 USEFUL = "useful"
 IRRELEVANT = "irrelevant"
@@ -39,8 +40,17 @@ class Level(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+@dataclass(frozen=True)
+class Exercise:
+    """What a proof is graded against. `gold` holds the statements of the gold proof."""
+
+    theory: Theory
+    lexicon: Lexicon
+    gold: frozenset[Statement]
+    conclusion: Fact
+
+
+class Step(NamedTuple):
     """One graded sentence, or one claim in it. `depth` counts the assumptions it stands under."""
 
     text: str
@@ -50,19 +60,8 @@ class Step:
     reason: str = ""
     mistake: str | None = None
 
-    def to_json(self) -> Json:
-        return {
-            "text": self.text,
-            "label": self.label,
-            "level": self.level,
-            "depth": self.depth,
-            "reason": self.reason,
-            "mistake": self.mistake,
-        }
 
-
-@dataclass(frozen=True, slots=True)
-class Move:
+class Move(NamedTuple):
     """A graded claim. `statement` is None for a contradiction and for what cannot be read."""
 
     statement: Statement | None

@@ -6,10 +6,9 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from reasoncheck.checks.proofs.grader import labels
-from reasoncheck.checks.proofs.grader.labels import Move
+from reasoncheck.checks.proofs.grader.labels import Exercise, Move
 from reasoncheck.checks.proofs.grader.scopes import MEMORY
 from reasoncheck.checks.proofs.language.cues import Reach, Retraction
-from reasoncheck.checks.proofs.language.words import Lexicon
 from reasoncheck.checks.proofs.logic import (
     AND,
     Atom,
@@ -95,18 +94,12 @@ class Ledger:
     fault when it is first stated, whatever its level, to learn whether the reply takes it back.
     """
 
-    def __init__(
-        self,
-        theory: Theory,
-        lexicon: Lexicon,
-        gold: Container[Statement],
-        suspects: Iterable[Statement] = (),
-    ) -> None:
+    def __init__(self, exercise: Exercise, suspects: Iterable[Statement]) -> None:
         self.taken_back: set[Statement | None] = set()
         self.commitments = Commitments()
-        self._theory = theory
-        self._lexicon = lexicon
-        self._gold = gold
+        self._theory = exercise.theory
+        self._lexicon = exercise.lexicon
+        self._gold = exercise.gold
         self._suspects = set(suspects)
         self._faults: dict[Statement | None, _Fault] = {}
         self._last_deduction = self._reconsidered = self._fresh_start = -1
@@ -115,9 +108,8 @@ class Ledger:
     @property
     def standing(self) -> list[int]:
         """The places of the sentences whose claims stand."""
-        return sorted(
-            {fault.at for fault in self._faults.values() if fault.at >= self._fresh_start}
-        )
+        places = {fault.at for fault in self._faults.values()}
+        return sorted(at for at in places if at >= self._fresh_start)
 
     def note(self, move: Move, at: int, assumptions: Sequence[Statement], *, firm: bool) -> None:
         """Enter a graded claim. One that is not `firm` is no fault."""
@@ -173,9 +165,7 @@ class Ledger:
 
     def could_be_a_step(self, statement: Statement | None) -> bool:
         """Whether it is a fact in the problem's words, and so one that a guesser might try."""
-        return isinstance(statement, Fact) and not all(
-            map(self._lexicon.lacks, atoms_in(statement))
-        )
+        return isinstance(statement, Fact) and self._lexicon.is_used_by(statement)
 
     def _denies(self, statement: Statement, at: int) -> bool:
         """Take back the claim that this denies. True if it does no more than deny one."""
@@ -190,11 +180,8 @@ class Ledger:
         """An invalid sentence may hold a sound half, or a sound step back from an absurdity."""
         if part is None or not (assumed or is_part):
             return False
-        return (
-            self._theory.entails(part, assumed)
-            or self._theory.entails(part)
-            or self._rules_alone.entails(part, assumed)
-        )
+        entails = self._theory.entails
+        return entails(part, assumed) or entails(part) or self._rules_alone.entails(part, assumed)
 
     @cached_property
     def _rules_alone(self) -> Theory:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import Self
 
 from reasoncheck.checks.proofs.grader import labels
 from reasoncheck.checks.proofs.grader.judge import OFF_COURSE, UNREADABLE, VOID, Judge, Ruling
-from reasoncheck.checks.proofs.grader.labels import Level, Move, Step
+from reasoncheck.checks.proofs.grader.labels import Exercise, Level, Move, Step
 from reasoncheck.checks.proofs.grader.ledger import Ledger, Stated
 from reasoncheck.checks.proofs.grader.scopes import (
     GIVEN,
@@ -17,17 +18,15 @@ from reasoncheck.checks.proofs.grader.scopes import (
     discharged,
     in_one_step,
 )
-from reasoncheck.checks.proofs.language.claims import Claim, Meaning, Role
+from reasoncheck.checks.proofs.language.claims import Claim, Role
 from reasoncheck.checks.proofs.language.cues import Reach, Retraction
 from reasoncheck.checks.proofs.language.reply import ProofLine
-from reasoncheck.checks.proofs.language.words import Lexicon
 from reasoncheck.checks.proofs.logic import (
     AND,
     OR,
     Fact,
     Rule,
     Statement,
-    Theory,
     opposite,
     parts_of,
     split,
@@ -55,10 +54,7 @@ class Proof:
 
 def grade_proof(
     lines: Sequence[ProofLine],
-    theory: Theory,
-    lexicon: Lexicon,
-    gold: Container[Statement],
-    conclusion: Fact,
+    exercise: Exercise,
     *,
     suspects: Sequence[Statement] = (),
     granted: Sequence[Statement] = (),
@@ -70,17 +66,13 @@ def grade_proof(
     given = dict.fromkeys(granted, GIVEN)
 
     def graded(lines: Sequence[ProofLine]) -> _Grader:
-        def read(foreseen: Mapping[Statement, Support]) -> _Grader:
-            ledger = Ledger(theory, lexicon, gold, suspects)
-            grader = _Grader(theory, lexicon, gold, conclusion, ledger, {**given, **foreseen})
-            grader.read_all(lines)
-            return grader
-
-        forwards = read({})
+        forwards = _Grader(exercise, suspects, given).read(lines)
         if forwards.proof.support.level is not Level.NON_ATOMIC:
             return forwards
-        foreseen = proved_backwards([line.meaning for line in lines], theory, gold, conclusion)
-        return read(foreseen) if conclusion in foreseen else forwards
+        foreseen = _proved_backwards(lines, exercise)
+        if exercise.conclusion not in foreseen:
+            return forwards
+        return _Grader(exercise, suspects, given | foreseen).read(lines)
 
     grader = graded(lines)
     proof, ledger = grader.proof, grader.ledger
@@ -89,50 +81,42 @@ def grade_proof(
         support = graded(rest).proof.support
         if support.level < proof.support.level:
             proof.support = support
-            _blame(proof, min(void, key=lambda stated: (stated.fact not in gold, stated.at)).at)
+            needed = min(void, key=lambda stated: (stated.fact not in exercise.gold, stated.at))
+            _blame(proof, needed.at)
     return replace(proof, unfounded=ledger.standing, taken_back=ledger.taken_back)
 
 
 def _without(void: Container[tuple[int, Statement | None]], line: ProofLine, at: int) -> ProofLine:
-    claims = [claim for claim in line.meaning.claims if (at, claim.statement) not in void]
-    return line._replace(meaning=replace(line.meaning, claims=claims))
+    return line.claiming([claim for claim in line.claims if (at, claim.statement) not in void])
 
 
 def _blame(proof: Proof, at: int) -> None:
     """Mark a step as one that the conclusion needed, and could not have."""
     step = proof.steps[at]
-    proof.steps[at] = blamed = replace(step, mistake=proof.support.level.text, reason=VOID)
+    proof.steps[at] = blamed = step._replace(mistake=proof.support.level.text, reason=VOID)
     proof.moves = [Move(m.statement, blamed) if m.step is step else m for m in proof.moves]
 
 
 def _as_case(line: ProofLine) -> ProofLine:
     """Before "In both cases ...", a case may be opened by merely stating it."""
-    claims = line.meaning.claims
-    if not claims or claims[0].role is not Role.ASSERTS:
+    if not line.claims or line.claims[0].role is not Role.ASSERTS:
         return line
-    taken = [claims[0]._replace(role=Role.TAKES_CASE), *claims[1:]]
-    return line._replace(meaning=replace(line.meaning, claims=taken))
+    return line.claiming([line.claims[0]._replace(role=Role.TAKES_CASE), *line.claims[1:]])
 
 
 class _Grader:
     def __init__(
-        self,
-        theory: Theory,
-        lexicon: Lexicon,
-        gold: Container[Statement],
-        conclusion: Fact,
-        ledger: Ledger,
-        foreseen: Mapping[Statement, Support],
+        self, exercise: Exercise, suspects: Sequence[Statement], known: Mapping[Statement, Support]
     ) -> None:
-        self.ledger = ledger
-        self._commitments = ledger.commitments
+        self.ledger = Ledger(exercise, suspects)
         self.proof = Proof()
         self.places: list[int] = []  # of each line, among the steps
-        self._theory = theory
-        self._gold = gold
-        self._conclusion = conclusion
-        self._scopes = Scopes()
-        self._judge = Judge(theory, lexicon, gold, self._scopes, conclusion, foreseen)
+        self._commitments = self.ledger.commitments
+        self._theory = exercise.theory
+        self._gold = exercise.gold
+        self._conclusion = exercise.conclusion
+        self._judge = Judge(exercise, known)
+        self._scopes = self._judge.scopes
         self._latest_strict: Statement | None = None
         self._has_concluded = False
         self._just_discharged = False
@@ -140,15 +124,15 @@ class _Grader:
         self._is_conditional = False  # the sentence so far has an "if"
         self._only_in_conditionals: dict[Statement | None, bool] = {}
 
-    def read_all(self, lines: Sequence[ProofLine]) -> None:
-        to_come = Counter(claim.statement for line in lines for claim in line.meaning.claims)
-        summary_at = max(
-            (n for n, line in enumerate(lines) if line.meaning.sums_up_cases), default=0
-        )
+    def read(self, lines: Sequence[ProofLine]) -> Self:
+        to_come = Counter(claim.statement for line in lines for claim in line.claims)
+        summaries = (number for number, line in enumerate(lines) if line.meaning.sums_up_cases)
+        summary_at = max(summaries, default=0)
         for number, line in enumerate(lines):
             self.places.append(len(self.proof.steps))
             self._read(_as_case(line) if number < summary_at else line, to_come)
-            to_come.subtract(claim.statement for claim in line.meaning.claims)
+            to_come.subtract(claim.statement for claim in line.claims)
+        return self
 
     def _read(self, line: ProofLine, to_come: Counter[Statement | None]) -> None:
         self._text, self._is_conditional = line.text, False
@@ -158,17 +142,17 @@ class _Grader:
         self._just_discharged = False
         self._retract(line, leading=True)
         if line.meaning.unreadable:
-            self._note(None, Ruling(labels.UNPARSEABLE, UNSUPPORTED, UNREADABLE))
-            self._hold_to_plain_claims(line.meaning.claims)
+            self._note(None, Ruling(labels.UNPARSEABLE, reason=UNREADABLE))
+            self._hold_to_plain_claims(line.claims)
         else:
-            if self._chains_conditionals(line.meaning.claims):
+            if self._chains_conditionals(line.claims):
                 self._commitments.excuse()
-            passing = [self._read_claim(claim) for claim in line.meaning.claims]
+            passing = [self._read_claim(claim) for claim in line.claims]
             for _ in range(sum(passing)):
                 self._scopes.close()
-            if line.meaning.ends_cases and line.meaning.claims and self._is_in_last_case():
+            if line.meaning.ends_cases and line.claims and self._is_in_last_case():
                 self._scopes.close()
-                self._read_claim(line.meaning.claims[-1])
+                self._read_claim(line.claims[-1])
         self._retract(line, leading=False)
         if steps := [move.step for move in self.proof.moves[start:]]:
             self.proof.steps.append(_stands_for(steps))
@@ -211,9 +195,9 @@ class _Grader:
         # An assumption alone is a heading, and the blank line after a discharge is that scope's.
         if not line.after_blank_line or len(scope.said) < 2 or self._just_discharged:
             return False
-        if not line.meaning.claims:
+        if not line.claims:
             return True
-        role, statement = line.meaning.claims[0][:2]
+        role, statement = line.claims[0][:2]
         awaits_refutation = (
             isinstance(scope.assumption, Fact)
             and scope.contradiction is None
@@ -255,7 +239,7 @@ class _Grader:
             self._contradict(claim)
         elif role is Role.JUDGES and self._has_concluded:
             pass
-        elif role is Role.ASSUMES or (role is Role.SUPPOSES and not self._is_known(statement)):
+        elif role is Role.ASSUMES or (role is Role.SUPPOSES and not self._judge.given(statement)):
             scope = self._scopes.current
             cases = self._other_cases(scope.assumption)
             if scope.contradiction or (cases and statement in (scope.assumption, *cases)):
@@ -288,13 +272,9 @@ class _Grader:
         if depth:
             self._note(None, self._judge.contradict(statement))
 
-    def _is_known(self, statement: Statement) -> bool:
-        return statement in self._theory or self._scopes.support(statement) is not None
-
     def _other_cases(self, one: Statement | None) -> list[Fact]:
         """The rest of each disjunction, given or established, of which this is a case."""
-        stated = (item for scope in self._scopes for item in scope.disjunctions)
-        splits = (split(fact, OR) for fact in (*self._theory.facts, *stated))
+        splits = (split(fact, OR) for fact in (*self._theory.facts, *self._scopes.disjunctions))
         return [case for cases in splits if one in cases for case in cases if case != one]
 
     def _discharge(self, fact: Fact, role: Role) -> None:
@@ -385,22 +365,18 @@ def _stands_for(claims: list[Step]) -> Step:
     return (invalid or mistakes or assumptions or news[-1:] or claims[-1:])[0]
 
 
-_STATES = (Role.ASSERTS, Role.QUOTES, Role.JUDGES)
-
-
-def proved_backwards(
-    meanings: Sequence[Meaning], theory: Theory, gold: Container[Statement], conclusion: Fact
-) -> dict[Statement, Support]:
+def _proved_backwards(lines: Sequence[ProofLine], exercise: Exercise) -> dict[Statement, Support]:
     """The facts that follow step by step from what the reply states, in whatever order.
 
     This is for reasons that follow their claims, as in a proof written from its goal backwards.
     Facts that are only named as goals count if all of them are true, so that to name every fact
     gains nothing. Nothing counts in a reply that supposes a falsehood, and may have built on it.
     """
-    claims = [claim for meaning in meanings if not meaning.unreadable for claim in meaning.claims]
-    stated = [claim.statement for claim in claims if claim.role in _STATES]
+    theory, conclusion = exercise.theory, exercise.conclusion
+    claims = [claim for line in lines if not line.meaning.unreadable for claim in line.claims]
+    stated = [c.statement for c in claims if c.role in (Role.ASSERTS, Role.QUOTES, Role.JUDGES)]
     supposed = [c.statement for c in claims if c.role in (Role.ASSUMES, Role.SUPPOSES)]
-    goals = [goal for meaning in meanings for goal in meaning.goals]
+    goals = [goal for line in lines for goal in line.meaning.goals]
 
     def all_true(named: Sequence[Statement | None]) -> bool:
         return all(map(theory.entails, filter(None, set(named) - {opposite(conclusion)})))
@@ -416,7 +392,7 @@ def proved_backwards(
     for statement in dict.fromkeys(filter(None, stated)):
         if statement in theory:
             scopes.learn(statement, GIVEN)
-        elif statement in gold and isinstance(statement, Fact):
+        elif statement in exercise.gold and isinstance(statement, Fact):
             waiting.append(statement)
     proved: dict[Statement, Support] = {}
     while found := {f: s for f in waiting if f not in proved and (s := in_one_step(f, scopes))}:

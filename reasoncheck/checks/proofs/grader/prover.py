@@ -1,6 +1,6 @@
 """Working out a gold proof for a problem that comes without one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from reasoncheck.checks.proofs.language.writer import Writer
 from reasoncheck.checks.proofs.logic import (
@@ -28,7 +28,7 @@ class Prover:
         """A strict proof in the context's own words, by the fewest hops."""
         grounds = self._forwards(goal.subject)
         if _reach(goal, grounds):
-            return self._written([goal], grounds)
+            return self._written(goal, grounds)
         halves = [self.prove(part) for part in split(goal, AND)]
         if halves and all(halves):
             return "\n\n".join([*filter(None, halves), f"{self._writer.fact(goal)}."])
@@ -40,7 +40,7 @@ class Prover:
             if cases and all(_reach(goal, grounds) for grounds in cases.values()):
                 parts = [self._assuming(case, goal, grounds) for case, grounds in cases.items()]
                 ending = f"Since {self._writer.fact(choice)}, {self._writer.fact(goal)}."
-                return "\n\n".join([self._written([choice], known), *parts, ending])
+                return "\n\n".join([self._written(choice, known), *parts, ending])
         return None
 
     def _by_contradiction(self, goal: Fact, known: _Grounds) -> str | None:
@@ -48,7 +48,7 @@ class Prover:
         for fact in known:
             if _reach(opposite(fact), grounds):
                 return (
-                    f"{self._written([fact], known)} "
+                    f"{self._written(fact, known)} "
                     f"{self._assuming(opposite(goal), opposite(fact), grounds)} "
                     f"This contradicts with {self._writer.fact(fact)}. {self._writer.fact(goal)}."
                 )
@@ -72,11 +72,11 @@ class Prover:
         return grounds
 
     def _assuming(self, assumption: Fact, goal: Fact, grounds: _Grounds) -> str:
-        steps = [step for step in _in_order([goal], grounds) if step != assumption]
+        steps = [step for step in _in_order(goal, grounds) if step != assumption]
         return " ".join([f"Assume {self._writer.fact(assumption)}.", *map(self._sentence, steps)])
 
-    def _written(self, goals: Sequence[Fact], grounds: _Grounds) -> str:
-        return " ".join(map(self._sentence, _in_order(goals, grounds)))
+    def _written(self, goal: Fact, grounds: _Grounds) -> str:
+        return " ".join(map(self._sentence, _in_order(goal, grounds)))
 
     def _sentence(self, statement: Statement) -> str:
         if isinstance(statement, Fact):
@@ -96,10 +96,10 @@ def _reach(fact: Fact, grounds: _Grounds) -> bool:
     return fact in grounds
 
 
-def _in_order(goals: Sequence[Fact], grounds: _Grounds) -> Iterator[Statement]:
-    """The goals and all that they rest on, each once and after its own grounds."""
+def _in_order(goal: Fact, grounds: _Grounds) -> Iterator[Statement]:
+    """The goal and all that it rests on, each once and after its own grounds."""
     done: set[Statement] = set()
-    pending: list[Statement] = list(goals)
+    pending: list[Statement] = [goal]
     while pending:
         top = pending[-1]
         needed = [s for s in (grounds[top] if isinstance(top, Fact) else ()) if s not in done]

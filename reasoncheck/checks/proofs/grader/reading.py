@@ -1,13 +1,13 @@
 """A problem as the grader understands it, checked against its own gold proof."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from reasoncheck.checks.proofs import options as names
 from reasoncheck.checks.proofs.grader import labels
-from reasoncheck.checks.proofs.grader.labels import Level
+from reasoncheck.checks.proofs.grader.labels import Exercise, Level
 from reasoncheck.checks.proofs.grader.proof import Proof, grade_proof
 from reasoncheck.checks.proofs.grader.prover import Prover
 from reasoncheck.checks.proofs.language.claims import MAX_SENTENCE
@@ -55,7 +55,7 @@ def lexicons(sentences: Sequence[str]) -> list[Lexicon]:
     if any(len(phrase) > 1 for phrase in survey.noun_phrases):
         joins = any({"and", "or"}.intersection(tokens_of(sentence)) for sentence in sentences)
         ways = [False, True] if joins else [True, False]
-    return [survey.lexicon(names, compounds=way) for way in ways]
+    return [Lexicon(names, survey.noun_phrases, survey.other_phrases, way) for way in ways]
 
 
 def read_premise(sentence: str, lexicon: Lexicon) -> Statement:
@@ -78,15 +78,18 @@ MAX_CONTEXT_SENTENCES = 5000
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reading(Exercise):
     """`conclusion` is the query's statement if the answer is True, and its opposite if not."""
 
-    theory: Theory
-    lexicon: Lexicon
     query: Fact
-    conclusion: Fact
-    gold: frozenset[Statement]
     gold_proof: Proof
+
+    def statement_in(self, sentence: str) -> Statement | None:
+        """What a sentence would say as a premise, if it can be read as one."""
+        try:
+            return read_premise(sentence, self.lexicon)
+        except UnsoundError:
+            return None
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -114,25 +117,28 @@ class Reading:
 @lru_cache(maxsize=64)
 def read_problem(context: str, query: str, gold_proof: str, answer: str) -> Reading:
     """Raises `UnsoundError` unless it can be read, and its gold proof establishes its answer."""
-    sentences, asked = _posed(context, query, answer)
-    best = None
-    for lexicon in lexicons([*sentences, asked]):
-        reading = _read(sentences, asked, gold_proof, answer, lexicon)
-        if best is None or reading.gold_proof.support.level > best.gold_proof.support.level:
-            best = reading
-        if best.gold_proof.support.level is Level.STRICT:
+    readings = []
+    for reading in _readings(context, query, gold_proof, answer):
+        readings.append(reading)
+        if reading.gold_proof.support.level is Level.STRICT:
             break
-    assert best is not None
+    best = max(readings, key=lambda reading: reading.gold_proof.support.level)
     _check(best, answer)
     return best
 
 
+def sound_reading(problem: Sequence[str]) -> Reading | None:
+    """As `read_problem`, of a problem's `content`, but None for one that does not hold."""
+    try:
+        return read_problem(*problem)
+    except UnsoundError:
+        return None
+
+
 def worked_proof(context: str, query: str, answer: str) -> str:
     """A strict gold proof for a problem that has none. Raises `UnsoundError`."""
-    sentences, asked = _posed(context, query, answer)
-    for lexicon in lexicons([*sentences, asked]):
-        reading = _read(sentences, asked, "", answer, lexicon)
-        if proof := Prover(reading.theory, Writer(lexicon.nouns)).prove(reading.conclusion):
+    for reading in _readings(context, query, "", answer):
+        if proof := Prover(reading.theory, Writer(reading.lexicon.nouns)).prove(reading.conclusion):
             return proof
     _check_answer(reading, answer)
     raise UnsoundError(
@@ -140,7 +146,8 @@ def worked_proof(context: str, query: str, answer: str) -> str:
     )
 
 
-def _posed(context: str, query: str, answer: str) -> tuple[list[str], str]:
+def _readings(context: str, query: str, gold_proof: str, answer: str) -> Iterator[Reading]:
+    """One for each way of taking the problem's words."""
     prove, asked = split_query(query)
     if prove and answer != "True":
         raise UnsoundError('what is to be proved is true. Set "answer" to "True", or leave it out.')
@@ -149,25 +156,18 @@ def _posed(context: str, query: str, answer: str) -> tuple[list[str], str]:
         raise UnsoundError(
             f"the context has {len(sentences):,} sentences. Give 1 to {MAX_CONTEXT_SENTENCES:,}."
         )
-    return sentences, asked
-
-
-def _read(
-    sentences: list[str], asked: str, gold_proof: str, answer: str, lexicon: Lexicon
-) -> Reading:
-    query = read_premise(asked, lexicon)
-    if not isinstance(query, Fact):
-        raise UnsoundError(f'the query "{asked[:80]}" is a rule. Ask about one individual.')
-    try:
-        theory = Theory({read_premise(sentence, lexicon): sentence for sentence in sentences})
-    except TooHardError:
-        raise UnsoundError("the context has too many cases to check. Simplify it.") from None
-    lines = read_reply(gold_proof, "stop", lexicon, query).lines
-    claims = (claim for line in lines for claim in line.meaning.claims)
-    gold = frozenset(claim.statement for claim in claims if claim.statement is not None)
-    conclusion = query if answer == "True" else opposite(query)
-    proof = grade_proof(lines, theory, lexicon, gold, conclusion)
-    return Reading(theory, lexicon, query, conclusion, gold, proof)
+    for lexicon in lexicons([*sentences, asked]):
+        fact = read_premise(asked, lexicon)
+        if not isinstance(fact, Fact):
+            raise UnsoundError(f'the query "{asked[:80]}" is a rule. Ask about one individual.')
+        try:
+            theory = Theory({read_premise(sentence, lexicon): sentence for sentence in sentences})
+        except TooHardError:
+            raise UnsoundError("the context has too many cases to check. Simplify it.") from None
+        lines = read_reply(gold_proof, "stop", lexicon, fact).lines
+        gold = frozenset(filter(None, (claim.statement for line in lines for claim in line.claims)))
+        exercise = Exercise(theory, lexicon, gold, fact if answer == "True" else opposite(fact))
+        yield Reading(**vars(exercise), query=fact, gold_proof=grade_proof(lines, exercise))
 
 
 def _check(reading: Reading, answer: str) -> None:
@@ -177,12 +177,11 @@ def _check(reading: Reading, answer: str) -> None:
                 f'the gold proof does not hold at "{step.text[:120]}": {step.reason}. '
                 "Correct the proof or the context."
             )
-    if reading.gold_proof.support.level is not Level.INVALID:
-        return
-    _check_answer(reading, answer)
-    raise UnsoundError(
-        "the gold proof never states its conclusion outside an assumption. Complete it."
-    )
+    if reading.gold_proof.support.level is Level.INVALID:
+        _check_answer(reading, answer)
+        raise UnsoundError(
+            "the gold proof never states its conclusion outside an assumption. Complete it."
+        )
 
 
 def _check_answer(reading: Reading, answer: str) -> None:

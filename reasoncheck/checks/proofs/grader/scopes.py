@@ -15,7 +15,6 @@ from reasoncheck.checks.proofs.logic import (
     Rule,
     Statement,
     opposite,
-    parts_of,
     split,
 )
 
@@ -49,6 +48,12 @@ def inferred(inference: str | None, premises: Sequence[Support], hops: int = 0) 
         max(premise.hops for premise in premises) + hops,
         frozenset([inference] if inference else []).union(*(p.inferences for p in premises)),
     )
+
+
+def joined(parts: Sequence[Support | None]) -> Iterator[Support]:
+    """The support of a conjunction, if each of its parts has some."""
+    if parts and all(parts):
+        yield inferred(names.AND_INTRO, list(filter(None, parts)))
 
 
 class Scope:
@@ -106,6 +111,10 @@ class Scopes:
     def assumptions(self) -> list[Statement]:
         return [scope.assumption for scope in self._open if scope.assumption is not None]
 
+    @property
+    def disjunctions(self) -> Iterator[Fact]:
+        return (fact for scope in self for fact in scope.disjunctions)
+
     def open(self, assumption: Statement) -> None:
         if self.depth == MAX_DEPTH:
             self.close()
@@ -160,15 +169,13 @@ def _modus_ponens(fact: Fact, scopes: Scopes) -> Iterator[Support]:
 
 def _and_intro(fact: Fact, scopes: Scopes) -> Iterator[Support]:
     conjuncts = split(fact, AND)
-    supports = [support for part in conjuncts if (support := scopes.support(part))]
-    if conjuncts and len(supports) == len(conjuncts):
-        yield inferred(names.AND_INTRO, supports)
+    yield from joined([scopes.support(part) for part in conjuncts])
     # A stated conjunction may be one of the things that are joined.
     for whole, support in _conjunctions_near(conjuncts, scopes):
         inside = split(whole, AND)
         rest = [scopes.support(part) for part in conjuncts if part not in inside]
-        if rest and set(inside) < set(conjuncts) and all(rest):
-            yield inferred(names.AND_INTRO, [support, *filter(None, rest)])
+        if set(inside) < set(conjuncts):
+            yield from joined([support, *rest])
 
 
 def _and_elim(fact: Fact, scopes: Scopes) -> Iterator[Support]:
@@ -186,16 +193,9 @@ def _conjunctions_near(parts: list[Fact], scopes: Scopes) -> Iterator[tuple[Fact
 
 
 def _or_intro(fact: Fact, scopes: Scopes) -> Iterator[Support]:
-    disjuncts = split(fact, OR)
-    if not disjuncts:
+    if not (disjuncts := split(fact, OR)):
         return
-    narrower = [
-        other
-        for scope in scopes
-        for other in scope.disjunctions
-        if other.subject == fact.subject
-        and set(parts_of(other.predicate, OR)) < set(parts_of(fact.predicate, OR))
-    ]
+    narrower = [other for other in scopes.disjunctions if set(split(other, OR)) < set(disjuncts)]
     for part in (*disjuncts, *narrower):
         if support := scopes.support(part):
             yield inferred(names.OR_INTRO, [support])

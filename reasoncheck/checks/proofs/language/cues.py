@@ -132,7 +132,7 @@ def strays(words: Sequence[str], lexicon: Lexicon) -> bool:
 def is_commentary(words: Sequence[str], lexicon: Lexicon) -> bool:
     """Whether a sentence with no statement in it claims nothing, rather than being unreadable."""
     talks = not w.DISCOURSE.isdisjoint(words)
-    if not any(lexicon.knows(word) or word in lexicon.names for word in words):
+    if not any(map(lexicon.has, words)):
         return talks or any(word in w.GRAMMAR for word in words) or all(map(str.isdigit, words))
     if asks(words) or poses(words) or plans(words) or hedges(words) or words[-1] == ":":
         return True

@@ -1,12 +1,12 @@
 """Finding the statements in a sentence, and the words between them.
 
-Each method of `Grammar` takes the position to read from, and gives what it read with the position
-after it, or None.
+`_Grammar` reads one statement from a place in a sentence. `_Sentence` reads them all, with those
+that lean on a neighbour, as "which is cold" does.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from reasoncheck.checks.proofs.language import words as w
 from reasoncheck.checks.proofs.language.words import Lexicon, singular
@@ -23,6 +23,11 @@ from reasoncheck.checks.proofs.logic import (
     negate,
 )
 
+_T = TypeVar("_T")
+# What was read from some position on, with the position after it.
+Found: TypeAlias = tuple[_T, int] | None
+Words = tuple[str, ...]
+
 _BE = w.word_set("is are be was were")
 _DENIALS = w.word_set("not never")
 _BEFORE_VERB = w.ADVERBS | w.MODALS | _DENIALS | {"do", "does", "turns", "out", "happens"}
@@ -37,64 +42,6 @@ _REPORTED = w.word_set(
 )
 _NOT_IN_PASSING = _BE | w.NEGATIONS | w.HEDGES | w.PRONOUNS | w.RELATIVES
 _MAX_INTERJECTION = 3
-
-
-def copula_at(tokens: Sequence[str], start: int, lexicon: Lexicon) -> tuple[bool, int] | None:
-    """Whether it denies, and where its predicate begins. None if it commits to nothing."""
-    verb = _past(tokens, start, _BEFORE_VERB, lexicon)
-    pair = tuple(tokens[verb : verb + 2])
-    owned = verb + bool(_OWNS.intersection(pair[:1]))
-    if tuple(tokens[owned : owned + 3]) == ("the", "property", "of") and owned > start:
-        end = _past(tokens, owned + 3, _DENIALS | {"being"}, lexicon)
-    elif pair in _BELONGS:
-        end = verb + 2
-    elif pair and pair[0] in _BE:
-        end = _past(tokens, verb + 1, _AFTER_VERB, lexicon)
-    else:
-        return None
-    reported = bool(_REPORTED.intersection(tokens[end : end + 1]))
-    if reported and not _DENIALS.isdisjoint(tokens[start:end]):
-        return None
-    if reported:
-        end = _past(tokens, end + 1, _DENIALS | {"to", "be", "as"}, lexicon)
-    end += 2 * (tuple(tokens[end : end + 2]) in (("in", "turn"), ("in", "fact")))
-    words = tokens[start:end]
-    denials = sum(word in _DENIALS for word in words)
-    only_possible = "can" in words and not denials
-    if only_possible or (denials and {"necessarily", "always", "all"}.intersection(words)):
-        return None
-    return denials % 2 == 1, end
-
-
-def _past(tokens: Sequence[str], position: int, skipped: frozenset[str], lexicon: Lexicon) -> int:
-    """Past those words, and past an interjection such as ", by definition,"."""
-    while position < len(tokens):
-        if tokens[position] in skipped:
-            position += 1
-            continue
-        if example := _example_length(tokens[position : position + 5], lexicon):
-            position += example
-            continue
-        ahead = tokens[position + 1 : position + 2 + _MAX_INTERJECTION]
-        if tokens[position] != "," or "," not in ahead:
-            break
-        inside = ahead[: ahead.index(",")]
-        says_more = (x in _NOT_IN_PASSING or x in lexicon.names or lexicon.knows(x) for x in inside)
-        if any(says_more) and not (len(inside) == 2 and inside[0] in w.EXAMPLES):
-            break
-        position += len(inside) + 2
-    return position
-
-
-def _example_length(tokens: Sequence[str], lexicon: Lexicon) -> int:
-    """How many of these are "like Max" or ", such as Max,"."""
-    start = int(tokens[0] == ",")
-    words = (*tokens[start:], "", "", "")
-    name = 2 if words[:2] == ("such", "as") else int(words[0] in ("like", "including"))
-    is_whole = name and words[name] in lexicon.names and (words[name + 1] == ",") == bool(start)
-    return 2 * start + name + 1 if is_whole else 0
-
-
 _MAX_PHRASE = 8
 _SEPARATORS = w.word_set(", and or nor but")
 _CLASSES = w.word_set(
@@ -105,7 +52,7 @@ _DETERMINERS = w.UNIVERSALS | w.ARTICLES | {"the"}
 _OPENERS = w.UNIVERSALS | w.EVERYTHING | w.PRONOUNS
 
 
-class Grammar:
+class _Grammar:
     def __init__(self, tokens: Sequence[str], lexicon: Lexicon) -> None:
         self._tokens = tokens
         self._lexicon = lexicon
@@ -113,7 +60,10 @@ class Grammar:
     def at(self, position: int) -> str:
         return self._tokens[position] if 0 <= position < len(self._tokens) else ""
 
-    def statement(self, start: int, topic: str | None = None) -> tuple[Statement, int] | None:
+    def _words(self, start: int, end: int) -> Words:
+        return tuple(self._tokens[start:end])
+
+    def statement(self, start: int, topic: str | None = None) -> Found[Statement]:
         """A fact or a rule. A pronoun stands for `topic`."""
         word = self.at(start)
         if word == "if":
@@ -121,7 +71,7 @@ class Grammar:
         if word == "being":
             return self._implication(start + 1)
         if word in w.PRONOUNS:
-            return self.fact(topic, start + 1) if topic else None
+            return self.fact(topic, start + 1)
         # In "seems to be cold" the unknown word is a verb.
         is_name = self._lexicon.is_name(word) and self.at(start + 1) not in ("are", "to")
         if is_name and (fact := self.fact(word, start + 1)):
@@ -137,18 +87,16 @@ class Grammar:
             consequence, end = join(AND, [consequence, more[0]]), more[1]
         return Rule(subject[0], consequence), end
 
-    def fact(self, subject: str, start: int) -> tuple[Fact, int] | None:
-        said = self.verb_phrase(start)
-        return (Fact(subject, said[0]), said[1]) if said else None
+    def fact(self, subject: str | None, start: int) -> Found[Fact]:
+        said = self.verb_phrase(start) if subject else None
+        return (Fact(subject, said[0]), said[1]) if subject and said else None
 
-    def verb_phrase(self, start: int, *, inner: bool = False) -> tuple[Predicate, int] | None:
+    def verb_phrase(self, start: int, *, inner: bool = False) -> Found[Predicate]:
         """A copula and its predicate. An `inner` one is part of a subject, so a verb follows it."""
         copula = self._copula(start)
         return self.predicate(copula[1], negated=copula[0], inner=inner) if copula else None
 
-    def predicate(
-        self, start: int, *, negated: bool = False, inner: bool = False
-    ) -> tuple[Predicate, int] | None:
+    def predicate(self, start: int, negated: bool = False, inner: bool = False) -> Found[Predicate]:
         """A list such as "cold, a wumpus, and not sour"."""
         negated ^= self.at(start) == "neither"
         first = self._item(start + (self.at(start) in ("either", "neither")))
@@ -182,7 +130,7 @@ class Grammar:
             return self._lexicon.knows(first) or first in w.GRAMMAR or first in _CLASSES
         return self.at(end) in _SEPARATORS or not self.at(end)
 
-    def _item(self, start: int) -> tuple[Predicate, int] | None:
+    def _item(self, start: int) -> Found[Predicate]:
         denied = self.at(start) == "not"
         start += denied
         start += self.at(start) in ("also", "both")
@@ -201,7 +149,7 @@ class Grammar:
                 return start + (self.at(start) == "the" and self.at(start - 1) in ("of", "to"))
             start = word + 2
 
-    def _phrase(self, start: int, *, noun: bool) -> tuple[Predicate, int] | None:
+    def _phrase(self, start: int, *, noun: bool) -> Found[Predicate]:
         end = self._phrase_end(start)
         known = [at for at in range(start, end) if self._lexicon.knows(self.at(at))]
         if known and (not noun or self._lexicon.is_noun(self.at(known[-1]))):
@@ -217,11 +165,59 @@ class Grammar:
             end += 1
         return end
 
-    def _copula(self, start: int) -> tuple[bool, int] | None:
-        if self.at(start) != w.ARROW:
-            return copula_at(self._tokens, start, self._lexicon)
-        denied = self.at(start + 1) == "not"
-        return None if self._opens_clause(start + 1) else (denied, start + 1 + denied)
+    def _copula(self, start: int) -> Found[bool]:
+        """Whether a verb such as "is not" denies. None if it commits to nothing."""
+        if self.at(start) == w.ARROW:
+            denied = self.at(start + 1) == "not"
+            return None if self._opens_clause(start + 1) else (denied, start + 1 + denied)
+        verb = self._past(start, _BEFORE_VERB)
+        owned = verb + (self.at(verb) in _OWNS)
+        if self._words(owned, owned + 3) == ("the", "property", "of") and owned > start:
+            end = self._past(owned + 3, _DENIALS | {"being"})
+        elif self._words(verb, verb + 2) in _BELONGS:
+            end = verb + 2
+        elif self.at(verb) in _BE:
+            end = self._past(verb + 1, _AFTER_VERB)
+        else:
+            return None
+        if self.at(end) in _REPORTED:
+            if not _DENIALS.isdisjoint(self._words(start, end)):
+                return None
+            end = self._past(end + 1, _DENIALS | {"to", "be", "as"})
+        end += 2 * (self._words(end, end + 2) in (("in", "turn"), ("in", "fact")))
+        words = self._words(start, end)
+        denials = sum(word in _DENIALS for word in words)
+        only_possible = "can" in words and not denials
+        if only_possible or (denials and {"necessarily", "always", "all"}.intersection(words)):
+            return None
+        return denials % 2 == 1, end
+
+    def _past(self, position: int, skipped: frozenset[str]) -> int:
+        """Past those words, and past any example or interjection among them."""
+        position = self._skip(position, skipped)
+        while length := self._example_length(position) or self._interjection_length(position):
+            position = self._skip(position + length, skipped)
+        return position
+
+    def _example_length(self, start: int) -> int:
+        """How many words from here are "like Max" or ", such as Max,"."""
+        commas = self.at(start) == ","
+        link = start + commas
+        is_such_as = self._words(link, link + 2) == ("such", "as")
+        name = link + (2 if is_such_as else self.at(link) in ("like", "including"))
+        is_example = name > link and self.at(name) in self._lexicon.names
+        is_closed = (self.at(name + 1) == ",") == commas
+        return name + 1 + commas - start if is_example and is_closed else 0
+
+    def _interjection_length(self, start: int) -> int:
+        """How many words from here are such as ", by definition,"."""
+        ahead = self._words(start + 1, start + 2 + _MAX_INTERJECTION)
+        if self.at(start) != "," or "," not in ahead:
+            return 0
+        inside = ahead[: ahead.index(",")]
+        says_more = any(word in _NOT_IN_PASSING or self._lexicon.has(word) for word in inside)
+        is_example = len(inside) == 2 and inside[0] in w.EXAMPLES
+        return len(inside) + 2 if is_example or not says_more else 0
 
     def _opens_clause(self, start: int) -> bool:
         if self.at(start) in _OPENERS or self.at(start) in self._lexicon.names:
@@ -230,7 +226,7 @@ class Grammar:
         end = self._phrase_end(start)
         return end > start and self.at(end) != w.ARROW and self._copula(end) is not None
 
-    def _concepts(self, start: int) -> tuple[Predicate, int] | None:
+    def _concepts(self, start: int) -> Found[Predicate]:
         """A subject such as "every cold wumpus" or "all wumpuses that are cold"."""
         position = start + (self.at(start) in _DETERMINERS or self.at(start) == "none")
         if position > start:
@@ -267,11 +263,11 @@ class Grammar:
         is_known = self._lexicon.is_content(word) and self._lexicon.knows(word)
         return is_known and not self._lexicon.is_noun(word) and singular(word) == word
 
-    def _everything(self, start: int) -> tuple[Predicate, int] | None:
+    def _everything(self, start: int) -> Found[Predicate]:
         after = start + 1 + (self.at(start + 1) in w.RELATIVES)
         return self.verb_phrase(after, inner=True) or self._phrase(start + 1, noun=False)
 
-    def _conditional(self, start: int) -> tuple[Statement, int] | None:
+    def _conditional(self, start: int) -> Found[Statement]:
         """The rest of "If something is a wumpus, then it is cold"."""
         start += self.at(start) in w.ARTICLES and self.at(start + 1) in w.THINGS
         if self.at(start) not in w.SOMETHING | w.THINGS | {"you", "it"}:
@@ -283,7 +279,7 @@ class Grammar:
         said = self.at(pronoun) in w.PRONOUNS | {"x", "you"} and self.verb_phrase(pronoun + 1)
         return (Rule(condition[0], said[0]), said[1]) if said else None
 
-    def _implication(self, start: int) -> tuple[Statement, int] | None:
+    def _implication(self, start: int) -> Found[Statement]:
         """The rest of "Being a wumpus implies not being cold"."""
         condition = self.predicate(start, inner=True)
         if condition is None or self.at(condition[1]) not in ("implies", "means", "entails"):
@@ -298,8 +294,6 @@ class Grammar:
             start += 1
         return start
 
-
-Words = tuple[str, ...]
 
 _CONTINUES = w.CONSEQUENCES | {",", "and", "but"}
 _LEADS = w.word_set("since because as if given when")
@@ -332,180 +326,154 @@ def clauses_of(
     tokens: Sequence[str], lexicon: Lexicon, topic: str | None = None
 ) -> tuple[list[Clause], Words]:
     """The clauses, and the words after the last. A pronoun is the latest name, or else `topic`."""
-    grammar = Grammar(tokens, lexicon)
-    clauses: list[Clause] = []
-    lead_start = position = 0
-    named = None
-    while position < len(tokens):
-        lead = _without_breaks(tokens[lead_start:position])
-        last = clauses[-1].statement if clauses else None
-        # "They" is an individual only straight after one; elsewhere it is some concept.
-        is_vague = tokens[position] == "they" and (not named or isinstance(last, Rule))
-        subject = None if is_vague else named or topic
-        if beside := _with_side(grammar, position, subject, lexicon):
-            side, fact, end = beside
-            clauses.append(Clause(lead, fact, words=tuple(tokens[position:end]), side=side))
-            named, lead_start, position = fact.subject, end, end
-            continue
-        if isinstance(last, Fact) and (reason := _side_after(grammar, position, lead, lexicon)):
-            clauses[-1] = clauses[-1]._replace(side=Fact(last.subject, reason[0]))
-            lead_start = position = reason[1]
-            continue
-        found, end = _whole(grammar, position, subject)
-        if found and not _is_about_problem(tokens, position, end, lexicon):
-            found = []
-        if not found and last:
-            found, end = _relative(grammar, position, lead, last)
-        if not found and isinstance(last, Rule):
-            found, end = _likewise(grammar, position, last, lexicon)
-        if not found and named:
-            found, end = _elided(grammar, position, lead, named)
-        if not found:
-            named = tokens[position] if tokens[position] in lexicon.names else named
-            position += 1
-            continue
-        words = tuple(tokens[position:end])
-        for statement in found:
-            clauses.append(
-                Clause(lead, statement, False, words, _member(statement, words, lexicon))
-            )
-            named = statement.subject if isinstance(statement, Fact) else named
-            lead = ("so",)
-        lead_start = position = end
-    return _compounded(clauses), _without_breaks(tokens[lead_start:])
+    return _Sentence(tokens, lexicon).clauses(topic)
 
 
-def _without_breaks(tokens: Sequence[str]) -> Words:
-    return tuple(token for token in tokens if token != w.BREAK)
+class _Sentence(_Grammar):
+    def clauses(self, topic: str | None) -> tuple[list[Clause], Words]:
+        clauses: list[Clause] = []
+        lead_start = position = 0
+        named = None
+        while word := self.at(position):
+            lead = self._gap(lead_start, position)
+            last = clauses[-1].statement if clauses else None
+            # "They" is an individual only straight after one; elsewhere it is some concept.
+            is_vague = word == "they" and (not named or isinstance(last, Rule))
+            subject = None if is_vague else named or topic
+            if beside := self._with_side(position, subject):
+                side, fact, end = beside
+                clauses.append(Clause(lead, fact, words=self._words(position, end), side=side))
+                named = fact.subject
+            elif isinstance(last, Fact) and (reason := self._side_after(position, lead)):
+                clauses[-1] = clauses[-1]._replace(side=Fact(last.subject, reason[0]))
+                end = reason[1]
+            elif found := (
+                self._whole(position, subject)
+                or self._relative(position, lead, last)
+                or self._likewise(position, last)
+                or self._elided(position, lead, named)
+            ):
+                statements, end = found
+                words = self._words(position, end)
+                for said in statements:
+                    clauses.append(Clause(lead, said, False, words, self._member(said, words)))
+                    named = said.subject if isinstance(said, Fact) else named
+                    lead = ("so",)
+            else:
+                named = word if word in self._lexicon.names else named
+                position += 1
+                continue
+            lead_start = position = end
+        return _compounded(clauses), self._gap(lead_start, position)
 
+    def _gap(self, start: int, end: int) -> Words:
+        return tuple(word for word in self._tokens[start:end] if word != w.BREAK)
 
-def _whole(grammar: Grammar, start: int, topic: str | None) -> tuple[list[Statement], int]:
-    found = grammar.statement(start, topic)
-    return ([found[0]], found[1]) if found else ([], start)
+    def _whole(self, start: int, topic: str | None) -> Found[list[Statement]]:
+        """A statement with none of the problem's words counts only as a whole sentence.
 
+        Nor is there one in "the rule about wumpuses is crucial".
+        """
+        if not (found := self.statement(start, topic)):
+            return None
+        words = self._words(start, found[1])
+        if self.at(start - 1) in _MENTIONS and not self._lexicon.knows(words[-1]):
+            return None
+        is_sentence = len(words) == len(self._tokens) and words[0] not in w.PRONOUNS | {"the"}
+        return ([found[0]], found[1]) if is_sentence or any(map(self._lexicon.has, words)) else None
 
-def _with_side(
-    grammar: Grammar, start: int, topic: str | None, lexicon: Lexicon
-) -> tuple[Fact, Fact, int] | None:
-    """Both facts of "Max, being a wumpus, is cold" or "As a wumpus, Max is cold"."""
-    word = grammar.at(start)
-    subject = word if word in lexicon.names else topic if word in w.PRONOUNS else None
-    opening = start + bool(subject) + (bool(subject) and grammar.at(start + 1) == ",")
-    is_fronted = grammar.at(start - 1) in _BEFORE_SIDE or grammar.at(start - 2) == "virtue"
-    said = _side(grammar, opening, lexicon) if subject or is_fronted else None
-    if said is None:
+    def _individual(self, position: int, topic: str | None) -> str | None:
+        word = self.at(position)
+        return word if word in self._lexicon.names else topic if word in w.PRONOUNS else None
+
+    def _with_side(self, start: int, topic: str | None) -> tuple[Fact, Fact, int] | None:
+        """Both facts of "Max, being a wumpus, is cold" or "As a wumpus, Max is cold"."""
+        subject = self._individual(start, topic)
+        opening = start + 1 + (self.at(start + 1) == ",") if subject else start
+        is_fronted = self.at(start - 1) in _BEFORE_SIDE or self.at(start - 2) == "virtue"
+        said = self._side(opening) if subject or is_fronted else None
+        if said is None:
+            return None
+        verb = said[1] + (self.at(said[1]) == ",")
+        main = self.fact(subject, verb)
+        if main is None and verb > said[1] and (not subject or opening == start + 1):
+            main = self.fact(self._individual(verb, subject or topic), verb + 1)
+        return (Fact(subject or main[0].subject, said[0]), *main) if main else None
+
+    def _side_after(self, start: int, lead: Words) -> Found[Predicate]:
+        """The reason in "Max is cold, being a wumpus" or "... by virtue of being a wumpus"."""
+        is_reason = lead and " ".join(lead).strip(", ") in _BEFORE_REASON
+        said = self._side(start) if is_reason else None
+        return said if said and not self.at(said[1]) else None
+
+    def _side(self, start: int) -> Found[Predicate]:
+        """What "being a wumpus" or "as a wumpus" says, if that is in the problem's words."""
+        if self.at(start) not in ("being", "as"):
+            return None
+        said = self.predicate(start + 1 + (self.at(start + 1) in w.ADVERBS), inner=True)
+        # The list may have run on into the main clause: "As a wumpus, Max is ...".
+        return None if said and any(map(self._lexicon.lacks, atoms(said[0]))) else said
+
+    def _member(self, statement: Statement, words: Words) -> Fact | None:
+        """The fact in "Wumpuses, including Max, are cold"."""
+        for link, name in pairwise(words):
+            if isinstance(statement, Rule) and link in w.EXAMPLES and name in self._lexicon.names:
+                return Fact(name, statement.condition)
         return None
-    verb = said[1] + (grammar.at(said[1]) == ",")
-    main = grammar.fact(subject, verb) if subject else None
-    if main is None and verb > said[1] and (not subject or opening == start + 1):
-        word = grammar.at(verb)
-        name = word if word in lexicon.names else (subject or topic) if word in w.PRONOUNS else None
-        main = grammar.fact(name, verb + 1) if name else None
-    return (Fact(subject or main[0].subject, said[0]), *main) if main else None
 
+    def _relative(self, start: int, lead: Words, last: Statement | None) -> Found[list[Statement]]:
+        """Reads ", which is a tumpus" or "→ tumpus" as a rule about the concept just named."""
+        word = self.at(start)
+        if last is None or lead not in ((), (",",)) or word not in ("which", w.ARROW):
+            return None
+        concept = last.predicate if isinstance(last, Fact) else last.consequence
+        verb = start + (word == "which")
+        said = self.verb_phrase(verb + 2 * (self._words(verb, verb + 2) == ("in", "turn")))
+        if said is None or not isinstance(concept, Atom) or not concept.positive:
+            return None
+        found: list[Statement] = [Rule(concept, said[0])]
+        if word == "which" and isinstance(last, Fact):
+            found.append(Fact(last.subject, said[0]))
+        return found, said[1]
 
-def _side_after(
-    grammar: Grammar, start: int, lead: Words, lexicon: Lexicon
-) -> tuple[Predicate, int] | None:
-    """The reason in "Max is cold, being a wumpus" or "... by virtue of being a wumpus"."""
-    is_reason = " ".join(lead).strip(", ") in _BEFORE_REASON and lead
-    said = _side(grammar, start, lexicon) if is_reason else None
-    return said if said and not grammar.at(said[1]) else None
-
-
-def _side(grammar: Grammar, start: int, lexicon: Lexicon) -> tuple[Predicate, int] | None:
-    """What "being a wumpus" or "as a wumpus" says, if that is in the problem's words."""
-    if grammar.at(start) not in ("being", "as"):
+    def _likewise(self, start: int, last: Statement | None) -> Found[list[Statement]]:
+        """Reads "so is Max", "neither is Max" or "Max is one too" as the last rule, applied."""
+        if not isinstance(last, Rule):
+            return None
+        link, verb, name, after = (self.at(start + offset) for offset in range(4))
+        denies = isinstance(last.consequence, Atom) and not last.consequence.positive
+        fits = link in ("neither", "nor") if denies else link == "so"
+        if fits and verb == "is" and name in self._lexicon.names and after in ("", ","):
+            return [Fact(name, last.consequence)], start + 3
+        if link in self._lexicon.names and (verb, name) == ("is", "one") and after in ("too", "as"):
+            return None if denies else ([Fact(link, last.consequence)], start + 3)
         return None
-    start += 1 + (grammar.at(start + 1) in w.ADVERBS)
-    said = grammar.predicate(start, inner=True)
-    # The list may have run on into the main clause: "As a wumpus, Max is ...".
-    if said and any(map(lexicon.lacks, atoms(said[0]))):
-        return None
-    return said
 
+    def _elided(self, start: int, lead: Words, subject: str | None) -> Found[list[Statement]]:
+        """Reads "and is cold", "Max, a wumpus,", "and thus cold" or "making Max cold" as a fact."""
+        if not subject or not lead:
+            return None
+        before, link = ("", *lead)[-2:]
+        said = self.verb_phrase(start) if link in _CONTINUES else None
+        if said is None and (before, link) == (subject, ","):
+            if self.at(start) in w.RELATIVES:
+                said = self._ending_at((",", ""), self._relative_phrase(start + 1))
+            else:
+                said = self._ending_at((",",), self.predicate(start))
+        follows = before in (",", "and") and link in w.CONSEQUENCES
+        makes = before in ("make", "makes", "making") and link in w.PRONOUNS | {subject}
+        if said is None and (follows or makes):
+            said = self._ending_at(("", ",", "and", "as", "too"), self.predicate(start))
+        return ([Fact(subject, said[0])], said[1]) if said else None
 
-def _member(statement: Statement, words: Words, lexicon: Lexicon) -> Fact | None:
-    """The fact in "Wumpuses, including Max, are cold"."""
-    for link, name in pairwise(words):
-        if isinstance(statement, Rule) and link in w.EXAMPLES and name in lexicon.names:
-            return Fact(name, statement.condition)
-    return None
+    def _ending_at(self, closers: Words, said: Found[Predicate]) -> Found[Predicate]:
+        return said if said and self.at(said[1]) in closers else None
 
-
-def _is_about_problem(tokens: Sequence[str], start: int, end: int, lexicon: Lexicon) -> bool:
-    """A statement with none of the problem's words counts only as a whole sentence.
-
-    Nor is there one in "the rule about wumpuses is crucial".
-    """
-    if start and tokens[start - 1] in _MENTIONS and not lexicon.knows(tokens[end - 1]):
-        return False
-    if any(lexicon.knows(word) or word in lexicon.names for word in tokens[start:end]):
-        return True
-    return (start, end) == (0, len(tokens)) and tokens[0] not in w.PRONOUNS | {"the"}
-
-
-def _relative(
-    grammar: Grammar, start: int, lead: Words, last: Statement
-) -> tuple[list[Statement], int]:
-    """Reads ", which is a tumpus" or "→ tumpus" as a rule about the concept just named."""
-    concept = last.predicate if isinstance(last, Fact) else last.consequence
-    word = grammar.at(start)
-    if lead not in ((), (",",)) or not isinstance(concept, Atom) or not concept.positive:
-        return [], start
-    if word not in ("which", w.ARROW):
-        return [], start
-    verb = start + (word == "which")
-    verb += 2 * (grammar.at(verb) == "in" and grammar.at(verb + 1) == "turn")
-    said = grammar.verb_phrase(verb)
-    if said is None:
-        return [], start
-    found: list[Statement] = [Rule(concept, said[0])]
-    if word == "which" and isinstance(last, Fact):
-        found.append(Fact(last.subject, said[0]))
-    return found, said[1]
-
-
-def _likewise(
-    grammar: Grammar, start: int, last: Rule, lexicon: Lexicon
-) -> tuple[list[Statement], int]:
-    """Reads "so is Max", "neither is Max" or "Max is one too" as the rule before it, applied."""
-    link, verb, name, after = (grammar.at(start + offset) for offset in range(4))
-    denies = isinstance(last.consequence, Atom) and not last.consequence.positive
-    fits = link in ("neither", "nor") if denies else link == "so"
-    if fits and verb == "is" and name in lexicon.names and after in ("", ","):
-        return [Fact(name, last.consequence)], start + 3
-    if link in lexicon.names and (verb, name) == ("is", "one") and after in ("too", "as"):
-        return ([], start) if denies else ([Fact(link, last.consequence)], start + 3)
-    return [], start
-
-
-def _elided(grammar: Grammar, start: int, lead: Words, subject: str) -> tuple[list[Statement], int]:
-    """Reads "and is cold", "Max, a wumpus,", "and thus cold" or "making Max cold" as a fact."""
-    said = None
-    if lead and lead[-1] in _CONTINUES:
-        said = grammar.verb_phrase(start)
-    if said is None and lead[-2:] == (subject, ","):
-        is_relative = grammar.at(start) in w.RELATIVES
-        said = _relative_phrase(grammar, start + 1) if is_relative else grammar.predicate(start)
-        closers = (",", "") if is_relative else (",",)
-        said = said if said and grammar.at(said[1]) in closers else None
-    follows = lead[-1:] and lead[-1] in w.CONSEQUENCES and lead[-2:-1] in ((",",), ("and",))
-    makes = lead[-2:-1] in (("make",), ("makes",), ("making",)) and lead[-1] in w.PRONOUNS | {
-        subject
-    }
-    if said is None and (follows or makes):
-        said = grammar.predicate(start)
-        if said and grammar.at(said[1]) not in ("", ",", "and", "as", "too"):
-            said = None
-    return ([Fact(subject, said[0])], said[1]) if said else ([], start)
-
-
-def _relative_phrase(grammar: Grammar, start: int) -> tuple[Predicate, int] | None:
-    """What follows "who", past words such as "we have shown" or "as we saw"."""
-    while not (said := grammar.verb_phrase(start)) and grammar.at(start) in _VOUCHES:
-        start += 1
-    return said
+    def _relative_phrase(self, start: int) -> Found[Predicate]:
+        """What follows "who", past words such as "we have shown" or "as we saw"."""
+        while not (said := self.verb_phrase(start)) and self.at(start) in _VOUCHES:
+            start += 1
+        return said
 
 
 def _compounded(clauses: list[Clause]) -> list[Clause]:
@@ -519,9 +487,8 @@ def _compounded(clauses: list[Clause]) -> list[Clause]:
             facts = [c.statement for c in clauses[start:end] if isinstance(c.statement, Fact)]
             whole = join(operator, (fact.predicate for fact in facts))
             words = tuple(word for clause in clauses[start:end] for word in clause.words)
-            first = Clause(
-                first.lead, Fact(first.statement.subject, whole), True, words, first.side
-            )
+            fact = Fact(first.statement.subject, whole)
+            first = first._replace(statement=fact, compound=True, words=words)
         merged.append(first)
         start = end
     return merged

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reasoncheck.checks.proofs.language import cues
 from reasoncheck.checks.proofs.language.answers import is_lone_letter, spelled_out, without_menu
-from reasoncheck.checks.proofs.language.claims import MAX_SENTENCE, Meaning, Role, meaning_of
+from reasoncheck.checks.proofs.language.claims import MAX_SENTENCE, Claim, Meaning, Role, meaning_of
 from reasoncheck.checks.proofs.language.cues import Reach, words_of
 from reasoncheck.checks.proofs.language.sentences import Sentence, sentences_of
 from reasoncheck.checks.proofs.language.words import GRAMMAR, Lexicon, tokens_of
@@ -26,21 +26,18 @@ _names_reason = Cue(
 _subordinates = Cue(r"^(?:because|since)")
 
 
-def rejoined(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+def _rejoined(sentences: Iterable[Sentence]) -> list[Sentence]:
     """Mends a sentence that a quotation splits, as in: The statement "Max is cold." is false."""
-    held = None
+    whole: list[Sentence] = []
     for sentence in sentences:
-        if held and len(held.text) < MAX_SENTENCE and _JUDGEMENT.match(sentence.text):
-            held = held._replace(text=f"{held.text} {sentence.text}", finished=sentence.finished)
-            continue
-        if held:
-            yield held
-        held = sentence
-    if held:
-        yield held
+        if whole and len(whole[-1].text) < MAX_SENTENCE and _JUDGEMENT.match(sentence.text):
+            text, after_blank_line, _ = whole.pop()
+            sentence = Sentence(f"{text} {sentence.text}", after_blank_line, sentence.finished)
+        whole.append(sentence)
+    return whole
 
 
-def under_heading(meaning: Meaning, heading: str, query: Fact) -> Meaning:
+def _under_heading(meaning: Meaning, heading: str, query: Fact) -> Meaning:
     """`heading` is the commentary just before, which may name a case or introduce the query."""
     if not meaning.claims or meaning.claims[0].role is not Role.ASSERTS:
         return meaning
@@ -54,27 +51,23 @@ def under_heading(meaning: Meaning, heading: str, query: Fact) -> Meaning:
     return meaning
 
 
-def with_reason(claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
+def _with_reason(claimed: Meaning, text: str, reason: Meaning) -> Meaning | None:
     """Both as one, premises first, if the second sentence only gives the first one's reason."""
     if claimed.unreadable or reason.unreadable or reason.retractions or not reason.claims:
         return None
-    if claimed.claims[-1].role is not Role.ASSERTS or isinstance(
-        claimed.claims[-1].statement, Rule
-    ):
+    *earlier, claim = claimed.claims
+    if claim.role is not Role.ASSERTS or isinstance(claim.statement, Rule):
         return None
-    if any(claim.role not in (Role.ASSERTS, Role.QUOTES) for claim in reason.claims):
+    if any(premise.role not in (Role.ASSERTS, Role.QUOTES) for premise in reason.claims):
         return None
-    words = tokens_of(text)
-    concludes = reason.claims[-1].role is Role.ASSERTS and isinstance(
-        reason.claims[-1].statement, Fact
-    )
-    is_aside = text.startswith("(") and isinstance(reason.claims[-1].statement, Rule)
+    words, last = tokens_of(text), reason.claims[-1]
+    concludes = last.role is Role.ASSERTS and isinstance(last.statement, Fact)
+    is_aside = text.startswith("(") and isinstance(last.statement, Rule)
     is_clause = _subordinates(words) and not concludes and "," not in words
     if not (_names_reason(words) or is_aside or is_clause):
         return None
-    premises = [claim._replace(role=Role.QUOTES) for claim in reason.claims]
-    claims = [*claimed.claims[:-1], *premises, claimed.claims[-1]]
-    return replace(claimed, claims=claims, goals=claimed.goals + reason.goals)
+    premises = [premise._replace(role=Role.QUOTES) for premise in reason.claims]
+    return replace(claimed, claims=[*earlier, *premises, claim], goals=claimed.goals + reason.goals)
 
 
 # The prompt asks for this ending, so it counts as a marked answer.
@@ -90,6 +83,13 @@ class ProofLine(NamedTuple):
     text: str
     meaning: Meaning
     after_blank_line: bool
+
+    @property
+    def claims(self) -> list[Claim]:
+        return self.meaning.claims
+
+    def claiming(self, claims: list[Claim]) -> "ProofLine":
+        return self._replace(meaning=replace(self.meaning, claims=claims))
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def read_reply(
     elif (mark := final_mark(own)) and not _ENDS_IN_VERDICT.search(own[mark.end :][-20:]):
         marked = read(f"Answer: {mark.text}", "stop")
         proof = proof if marked.answer is None else replace(proof, answer=marked.answer)
-    stated = {claim.statement for line in proof.lines for claim in line.meaning.claims}
+    stated = {claim.statement for line in proof.lines for claim in line.claims}
     is_bare = stated <= {query, opposite(query), None}
     if is_bare and (working := with_working(text, finish).answer) != visible:
         proof = replace(proof, lines=read(_own_exercise(working, query), finish).lines)
@@ -151,7 +151,7 @@ def _read(
     goals: list[Statement] = []
     for written, sentence in _with_letters_read(own, options):
         blank = blank or sentence.after_blank_line
-        meaning = under_heading(meaning_of(sentence.text, lexicon, query, topic), heading, query)
+        meaning = _under_heading(meaning_of(sentence.text, lexicon, query, topic), heading, query)
         if _is_fragment(sentence, meaning, finish, lexicon):
             cut_off = True
             break
@@ -183,7 +183,7 @@ def _read(
 def _with_letters_read(text: str, options: Mapping[str, str]) -> Iterator[tuple[str, Sentence]]:
     """Each sentence as it is written, and with any option that it chooses by letter in words."""
     text, listed = without_menu(text)
-    sentences = list(rejoined(sentences_of(text)))
+    sentences = _rejoined(sentences_of(text))
     # Several letters that stand alone are the labels of a list.
     is_list = sum(is_lone_letter(sentence.text) for sentence in sentences[:-1]) > 1
     for sentence in sentences:
@@ -211,7 +211,7 @@ def _look_back(
     line: ProofLine, meaning: Meaning, heading: str, query: Fact, lexicon: Lexicon
 ) -> None:
     """Note in the last line what the next sentence says of it. `heading` is any between them."""
-    claims, asked = line.meaning.claims, tokens_of(heading) if heading.endswith("?") else []
+    claims, asked = line.claims, tokens_of(heading) if heading.endswith("?") else []
     is_judged = meaning.answer is not None and meaning.answer.value is False
     restates = claims and claims[-1].statement == query and not cues.turns(tokens_of(line.text)[:1])
     if is_judged and restates and (not heading or heading.endswith((":", "?"))):
@@ -236,7 +236,7 @@ def _add(lines: list[ProofLine], line: ProofLine) -> None:
     """A reason that stands after its claim joins that claim's line."""
     if lines and len(lines[-1].text) < MAX_SENTENCE:
         text, claimed, blank = lines[-1]
-        if both := with_reason(claimed, line.text, line.meaning):
+        if both := _with_reason(claimed, line.text, line.meaning):
             lines[-1] = ProofLine(f"{text} {line.text}", both, blank)
             return
     lines.append(line)
@@ -247,10 +247,10 @@ def _without_early_verdicts(lines: list[ProofLine], query: Fact) -> list[ProofLi
     kept = []
     comes_later = False
     for line in reversed(lines):
-        claims = [c for c in line.meaning.claims if not (comes_later and c.role is Role.JUDGES)]
+        claims = [c for c in line.claims if not (comes_later and c.role is Role.JUDGES)]
         comes_later |= any(claim.statement in (query, opposite(query)) for claim in claims)
         if claims or line.meaning.unreadable:
-            kept.append(line._replace(meaning=replace(line.meaning, claims=claims)))
+            kept.append(line.claiming(claims))
     return kept[::-1]
 
 
@@ -267,7 +267,7 @@ def _is_fragment(
     # A log does not say why a reply ended, so its last word has to tell.
     if not words or meaning.answer or not (meaning.claims or meaning.unreadable):
         return False
-    begun = any(lexicon.knows(word) or word in lexicon.names or word in GRAMMAR for word in words)
+    begun = any(lexicon.has(word) or word in GRAMMAR for word in words)
     if meaning.unreadable:
         return begun or lexicon.has_word_starting(words[-1])
     return not lexicon.knows(words[-1]) and (

@@ -33,8 +33,8 @@ _OF_NAME = re.compile(r"\b(not )?(\w{1,30})\(((?!Given)[A-Z][a-z]{1,20})\)")
 
 
 def in_words(line: str) -> str:
-    # A logical sign that was merely dropped could reverse a statement.
     """A line without its markup, with "¬Cold(Max)" as "Max is not Cold", and so on."""
+    # A logical sign that was merely dropped could reverse a statement.
     for sign, words in _SIGNS:
         line = sign.sub(words, line)
     line = " ".join(_MARKUP.sub("", _TAG.sub(" ", line)).split())

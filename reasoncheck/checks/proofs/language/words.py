@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reasoncheck.checks.proofs.logic import AND, Atom, Predicate, join
+from reasoncheck.checks.proofs.logic import AND, Atom, Predicate, Statement, atoms_in, join
 from reasoncheck.replies.stance import uncontracted
 
 
@@ -156,20 +156,15 @@ class Lexicon:
     """
 
     def __init__(
-        self,
-        names: set[str],
-        noun_phrases: set[Phrase],
-        other_phrases: set[Phrase],
-        *,
-        compounds: bool,
+        self, names: set[str], noun_phrases: set[Phrase], others: set[Phrase], compounds: bool
     ) -> None:
         self.names = names
-        written = {word for phrase in noun_phrases | other_phrases for word in phrase}
+        written = {word for phrase in noun_phrases | others for word in phrase}
         heads = sorted({phrase[-1] for phrase in noun_phrases} - THINGS)
         self._base = {word: word for word in written - THINGS}
         for head in heads:
-            others = (word for word in possible_singulars(head) if word != head)
-            self._base[head] = next((word for word in others if word in written), singular(head))
+            stems = (word for word in possible_singulars(head) if word != head)
+            self._base[head] = next((word for word in stems if word in written), singular(head))
         self.nouns = {self._base[head] for head in heads}
         for head in heads:
             base = self._base[head]
@@ -185,8 +180,15 @@ class Lexicon:
         """Whether this is one of the problem's concepts or properties, in any form."""
         return word.removeprefix("non-") in self._base or word in self._base
 
+    def has(self, word: str) -> bool:
+        """Whether it is any of the problem's words, the names of individuals included."""
+        return self.knows(word) or word in self.names
+
     def lacks(self, atom: Atom) -> bool:
         return not self.knows(atom.name.rpartition(" ")[2])
+
+    def is_used_by(self, statement: Statement) -> bool:
+        return not all(map(self.lacks, atoms_in(statement)))
 
     def has_word_starting(self, start: str) -> bool:
         return any(word.startswith(start) for word in (*self._base, *self.names))
@@ -242,6 +244,3 @@ class Survey(Lexicon):
         is_noun = noun or singular(phrase[-1]) != phrase[-1]
         (self.noun_phrases if is_noun else self.other_phrases).add(tuple(phrase))
         return super().meaning(phrase, noun=noun)
-
-    def lexicon(self, names: set[str], *, compounds: bool) -> Lexicon:
-        return Lexicon(names, self.noun_phrases, self.other_phrases, compounds=compounds)

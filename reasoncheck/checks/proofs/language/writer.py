@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from reasoncheck.checks.proofs.language.words import plural, with_article
-from reasoncheck.checks.proofs.logic import AND, Atom, Fact, Predicate, Rule
+from reasoncheck.checks.proofs.logic import AND, Atom, Fact, Predicate, Rule, Statement
 
 RULE_FORMS = ("Every", "Each", "plural")
 
@@ -13,6 +13,9 @@ class Writer:
 
     def __init__(self, nouns: Container[str]) -> None:
         self._nouns = nouns
+
+    def statement(self, statement: Statement) -> str:
+        return self.fact(statement) if isinstance(statement, Fact) else self.rule(statement)
 
     def fact(self, fact: Fact) -> str:
         """Without a full stop, so that it can be quoted."""
