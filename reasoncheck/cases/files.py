@@ -10,7 +10,7 @@ from typing import Any, Self
 from reasoncheck.cases.csv_file import csv_rows
 from reasoncheck.cases.json_file import json_rows
 from reasoncheck.cases.keys import USUAL_NAMES, Names
-from reasoncheck.cases.text import PARQUET, open_bytes, open_text
+from reasoncheck.cases.text import open_bytes, open_text
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
@@ -21,6 +21,7 @@ _JSON = re.compile(r"(?:(?://|/\*|#|```).*+\s*+)*+(?:\{|\[\s*+(?:null\b|(?![^\W\
 _NOT_DATA = {
     r"\Z": "the file is empty. Check the step that wrote it.",
     r"version \S+git-lfs": "this is a Git LFS pointer, not the data. Run `git lfs pull`.",
+    r"(?s).*\x00{8}": "this is an archive or other binary data. Unpack it, or save it as text.",
     r"(?i)<!doctype html|<html": "this is a web page, not the data. Download the raw file.",
 }
 
@@ -42,7 +43,7 @@ def read_rows(path: Path, names: Names = USUAL_NAMES) -> Iterator[Row]:
 
 def _rows(path: Path, names: Names) -> Iterator[Row]:
     with open_bytes(path, verify=True) as content:
-        if content.read(len(PARQUET)) == PARQUET:
+        if content.read(4) == b"PAR1":
             from reasoncheck.cases.parquet_file import parquet_rows  # pyarrow is slow to import
 
             yield from parquet_rows(path, content)

@@ -26,13 +26,7 @@ _WRAPPER = re.compile(
 )
 _TURNS = ({"role", "content"}, {"from", "value"})
 _TWICE = "the key {} appears twice in one object. Remove one."
-_REMEDIES = {
-    ("//", "/*", "#"): "Remove the comment.",
-    ("```",): "Remove the code fence.",
-    ("]", "}", ","): "Remove any comma after the last item, and check that the brackets match.",
-    ("'", "True", "False", "None"): "This looks like Python: write it with json.dumps.",
-    ("",): "Correct it, or write the file again with a JSON library.",
-}
+_REMEDY = "Remove any comment, code fence or last comma, or write the file with a JSON library."
 
 
 def json_rows(path: Path, file: TextIO, expected: Names) -> Iterator[Row]:
@@ -116,10 +110,8 @@ def _columns(path: Path, table: Json, expected: Names) -> Iterator[Row]:
     labels = columns[next(n for n, name in enumerate(names) if name in expected.asking)].keys()
     for key, cells in zip(table, columns, strict=True):
         if cells.keys() != labels:
-            cause = (
-                f"the file is laid out by column, but {excerpt(key)} does not have the same rows"
-            )
-            raise UsageError(f"{path}: {cause} as the question. Write one object a record.")
+            cause = f"the column {excerpt(key)} does not have the same rows as the question"
+            raise UsageError(f"{path}: {cause}. Write one object a record.")
     for number, label in enumerate(labels, 1):
         fields = {name: cells[label] for name, cells in zip(names, columns, strict=True)}
         yield Row(fields, f"{path}, record {number}")
@@ -220,11 +212,10 @@ class _Window:
         if not _NOT_SPACE.search(self._text, at):
             return self.error("the file ends inside its JSON. It was cut short: copy it again.")
         found = self._text[at : at + 80].split("\n")[0].rstrip()
-        remedy = next(remedy for starts, remedy in _REMEDIES.items() if found.startswith(starts))
         place = excerpt(found) if found else "the end of the line"
         if lines_on := self._text.count("\n", self._at, at):
             place += f" on line {self.line() + lines_on}"
-        return self.error(f"this is not valid JSON ({cause}, at {place}). {remedy}")
+        return self.error(f"this is not valid JSON ({cause}, at {place}). {_REMEDY}")
 
     def error(self, cause: str) -> UsageError:
         return UsageError(f"{self.name}{self.record}, line {self.line()}: {cause}")

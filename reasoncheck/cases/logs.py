@@ -5,6 +5,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,15 +60,18 @@ class TaskLog(NamedTuple):
     """One file, whose `samples` can be read once. `date` sorts the logs of a task by age."""
 
     path: Path
-    harness: str
     task: str
     model: str
     date: str
     samples: Iterable[Sample]
 
 
-def _not_whole(path: Path, error: Exception) -> UsageError:
-    return UsageError(f"{path}: this log is not whole ({error}). Save it again.")
+@contextmanager
+def _whole(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise UsageError(f"{path}: this log is not whole ({error}). Save it again.") from None
 
 
 @dataclass(frozen=True)
@@ -119,16 +123,12 @@ def _lm_eval_log(path: Path) -> TaskLog | None:
     results = _results(path.with_name(f"results_{date}.json"))
     repeats = (results.nested("configs", dict) or {}).get(task, {}).get("repeats")
     samples = _lm_eval_samples(path, task, repeats)
-    return TaskLog(
-        path, "lm-eval", task or path.name, results.text("model_name", ""), date, samples
-    )
+    return TaskLog(path, task or path.name, results.text("model_name", ""), date, samples)
 
 
 def _results(path: Path) -> Row:
-    try:
+    with _whole(path):
         return part(Row({}, str(path)), "it", json.loads(read_text(path)) if path.is_file() else {})
-    except (ValueError, RecursionError) as error:
-        raise _not_whole(path, error) from None
 
 
 def _lm_eval_samples(path: Path, task: str, repeats: int | None) -> Iterator[Sample]:
@@ -186,24 +186,19 @@ def _inspect_log(path: Path) -> TaskLog | None:
     """Inspect writes one JSON object, or an `.eval` archive with a member for each sample."""
     with open_bytes(path) as file:
         is_archive = file.read(4) == b"PK\x03\x04"
-    try:
-        if is_archive:
-            header = _header(path)
-        else:
-            header = (
-                json.loads(read_text(path)) if _INSPECT_START.match(read_head(path, 4096)) else None
-            )
-    except _DAMAGE as error:
-        raise _not_whole(path, error) from None
+    if not is_archive and not _INSPECT_START.match(read_head(path, 4096)):
+        return None
+    with _whole(path):
+        header = _header(path) if is_archive else json.loads(read_text(path))
     if header is None:
         return None
     log = Row(header, str(path))
-    about = part(log, "eval", log.nested("eval", dict) or {})
+    about = _inner(log, "eval")
     items = _archived(path) if is_archive else log.nested("samples", list) or ()
     task = about.text("task", "").rpartition("/")[2]
     samples = _inspect_samples(log, task, items)
     model, date = about.text("model", ""), about.text("created", "")
-    return TaskLog(path, "Inspect", task or path.name, model, date, samples)
+    return TaskLog(path, task or path.name, model, date, samples)
 
 
 def _header(path: Path) -> Any:
@@ -218,13 +213,10 @@ def _header(path: Path) -> Any:
 
 def _archived(path: Path) -> Iterator[Any]:
     """Samples are archived as they finish, and one that was tried again is there twice."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = {name for name in archive.namelist() if re.fullmatch(r"samples/.+\.json", name)}
-            for name in sorted(names, key=lambda name: (len(name), name)):
-                yield _member(path, archive, name)
-    except _DAMAGE as error:
-        raise _not_whole(path, error) from None
+    with _whole(path), zipfile.ZipFile(path) as archive:
+        names = {name for name in archive.namelist() if re.fullmatch(r"samples/.+\.json", name)}
+        for name in sorted(names, key=lambda name: (len(name), name)):
+            yield _member(path, archive, name)
 
 
 def _member(path: Path, archive: zipfile.ZipFile, name: str) -> Any:
@@ -245,38 +237,39 @@ def _inspect_samples(log: Row, task: str, items: Iterable[Any]) -> Iterator[Samp
 
 
 def _inspect_sample(row: Row, task: str) -> Sample:
-    def inner(outer: Row, name: str) -> Row:
-        return part(outer, name, outer.nested(name, dict) or {})
-
     attached = row.nested("attachments", dict) or {}
     asked = row.fields.get("input")
     if isinstance(asked, list):
         turns = (part(row, "input", turn) for turn in asked)
         asked = [{"role": turn.text("role"), "content": _text(turn, attached)} for turn in turns]
-    output = inner(row, "output")
+    output = _inner(row, "output")
     choice = part(output, "choice", (output.nested("choices", list) or [{}])[0])
     stop, epoch = choice.text("stop_reason", ""), row.text("epoch", "1")
     error = ""
     if stop == "content_filter":
         error = "the provider's content filter stopped the reply"
     elif row.fields.get("error") or not choice.fields:
-        error = f"the model gave no reply: {inner(row, 'error').text('message', 'none is logged')}"
-    scorer, score = next(iter(inner(row, "scores").fields.items()), ("", None))
+        error = f"the model gave no reply: {_inner(row, 'error').text('message', 'none is logged')}"
+    scorer, score = next(iter(_inner(row, "scores").fields.items()), ("", None))
     own = {"input": asked, "choices": row.fields.get("choices")}
     return Sample(
         where=row.where,
         task=task,
         name=row.text("id", ""),
-        document={"metadata": dict(inner(row, "metadata").fields), **own},
+        document={"metadata": dict(_inner(row, "metadata").fields), **own},
         target=row.fields.get("target"),
         repeat=int(epoch) if epoch.isdecimal() else 1,
-        output=_text(inner(choice, "message"), attached),
+        output=_text(_inner(choice, "message"), attached),
         finish=_FINISH.get(stop),
-        reply_tokens=inner(output, "usage").fields.get("output_tokens"),
+        reply_tokens=_inner(output, "usage").fields.get("output_tokens"),
         score=_inspect_score(score.get("value") if isinstance(score, dict) else None),
         scorer=scorer,
         error=error[:300],
     )
+
+
+def _inner(outer: Row, name: str) -> Row:
+    return part(outer, name, outer.nested(name, dict) or {})
 
 
 def _text(message: Row, attached: dict[str, Any]) -> str:

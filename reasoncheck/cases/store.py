@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from reasoncheck.cases.identity import Identified, partners
-from reasoncheck.cases.sampling import sample_units, some_units
+from reasoncheck.cases.sampling import some_units
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.check import Case, CaseT, Check, Origin, case_digest, stored_case
 from reasoncheck.core.digest import digest
@@ -128,23 +128,19 @@ class StoreWriter:
         firsts = [entry for entry in self._entries.values() if entry.id not in self._repeats]
         named = [_Named(self._check, entry.id, entry.unit, entry.digest) for entry in firsts]
         known = {case.unit for case in partners(self._store.baseline(self._check), named).values()}
-        if by_unit and options.limit:
-            units = {entry.unit for entry in firsts}
-            chosen = sample_units(units, options.limit, options.sample_seed, known)
-            kept = {entry.id for entry in firsts if entry.unit in chosen}
-        else:
-            kept = {entry.id for entry in _limited(firsts, options, known)}
+        kept = {entry.id for entry in _limited(firsts, options, known, by_unit)}
         entries = [e for e in self._entries.values() if self._repeats.get(e.id, e.id) in kept]
         index = Index(entries, list(map(asdict, origins)), deselected)
         with atomic_text(self._store.index_path(self._check)) as file:
             file.write(json.dumps(vars(index)))
 
 
-def _limited(entries: list[Entry], options: RunOptions, first: Collection[str]) -> list[Entry]:
-    if options.limit is None or len(entries) <= options.limit:
+def _limited(entries: list[Entry], run: RunOptions, first: set[str], by_unit: bool) -> list[Entry]:
+    if run.limit is None or len(entries) <= run.limit:
         return entries
-    chosen = some_units([e.unit for e in entries], options.limit, options.sample_seed, first)
-    return [entry for entry in entries if entry.unit in chosen][: options.limit]
+    units = [entry.unit for entry in entries]
+    chosen = some_units([*set(units)] if by_unit else units, run.limit, run.sample_seed, first)
+    return [entry for entry in entries if entry.unit in chosen][: None if by_unit else run.limit]
 
 
 def _test_id(label: str, name: str) -> str:

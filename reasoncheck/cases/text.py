@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,23 +14,6 @@ from reasoncheck.cases import limits
 from reasoncheck.core.errors import UsageError
 
 BLOCK_BYTES = 1 << 18
-PARQUET = b"PAR1"
-
-_SAVE = "Save the records as JSON Lines, JSON, CSV or Parquet."
-_NOT_TEXT = {
-    PARQUET: "a Parquet file, where text is expected. Name a text file.",
-    rb"\x1f\x8b": "a file that was gzipped twice. Unpack it once.",
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a workbook or a ZIP archive. Save as CSV UTF-8, or unzip it.",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "a bzip2, xz or Zstandard file. Unpack it.",
-    rb"(?s).{257}ustar[\0 ]": "a tar archive. Unpack it, and name a file from it.",
-    rb"ARROW1|\xff{4}": f"an Arrow file. {_SAVE}",
-    rb"\x80[\x02-\x05]": f"a pickle, which is unsafe. {_SAVE}",
-}
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ue000-\uf8ff]")
-
-
-class _NotTextError(UsageError):
-    pass
 
 
 @contextmanager
@@ -70,15 +52,9 @@ def open_bytes(path: Path, *, verify: bool = False) -> Iterator[IO[bytes]]:
 def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     """The file's text, without a BOM and with its line ends as they are."""
     with open_bytes(path) as file:
-        start = file.read(4096)
+        encoding = json.detect_encoding(file.read(4))
         file.seek(0)
-        text = io.TextIOWrapper(file, json.detect_encoding(start), errors, newline="")
-        for signature, kind in _NOT_TEXT.items():
-            if re.match(signature, start):
-                raise _NotTextError(f"{path}: this is {kind}")
-        sample = start.decode(text.encoding, "replace")
-        if len(_UNPRINTABLE.findall(sample)) > max(2, len(sample) / 20):
-            raise _NotTextError(f"{path}: this is a binary file, or not UTF-8 text. {_SAVE}")
+        text = io.TextIOWrapper(file, encoding, errors, newline="")
         try:
             yield text
         except UnicodeDecodeError as error:
@@ -87,8 +63,9 @@ def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
             line = 1 + sum(1 for _ in takewhile(lambda _: file.tell() <= offset, file))
             raise UsageError(
                 f"{path}, line {line}: byte 0x{error.object[error.start]:02X} is not valid "
-                f"{error.encoding.upper()}. The file is in another encoding, such as Windows-1252, "
-                "or is cut short. Save it as UTF-8 (in a spreadsheet, as CSV UTF-8)."
+                f"{error.encoding.upper()}. The file is a workbook, an archive, other binary data "
+                "or text in an encoding such as Windows-1252. Save it as UTF-8 text (in a "
+                "spreadsheet, as CSV UTF-8), or unpack it."
             ) from None
 
 
@@ -105,14 +82,11 @@ def read_text(path: Path) -> str:
 
 
 def read_head(path: Path, characters: int) -> str:
-    """The start of the text, for telling its format, or "" for a binary file or a folder."""
+    """The start of the text, for telling its format, or "" for a folder."""
     if path.is_dir():
         return ""
-    try:
-        with open_text(path, errors="replace") as file:
-            return _with_lf(file.read(2 * characters + 2))[:characters]
-    except _NotTextError:
-        return ""
+    with open_text(path, errors="replace") as file:
+        return _with_lf(file.read(2 * characters + 2))[:characters]
 
 
 def excerpt(text: str) -> str:

@@ -60,11 +60,11 @@ def test_a_long_head_is_whole(tmp_path):
     assert read_head(save(tmp_path, "🙂\r\n" * 9000), 10_001) == ("🙂\n" * 9000)[:10_001]
 
 
-@pytest.mark.parametrize("content", [b"", b"PAR1\x15\x04", bytes(range(256))])
-def test_a_file_without_text_has_no_head(tmp_path, content):
+@pytest.mark.parametrize("content", [b"", bytes(range(1, 256))])
+def test_a_file_without_text_has_a_head_but_is_refused_whole(tmp_path, content):
     path = save(tmp_path, content)
-    assert read_head(path, 100) == ""
-    with pytest.raises(UsageError, match=r"empty|Parquet|binary"):
+    assert len(read_head(path, 100)) == min(len(content), 100)
+    with pytest.raises(UsageError, match=r"empty|binary"):
         read_text(path)
 
 

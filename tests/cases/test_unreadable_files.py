@@ -6,6 +6,7 @@ import lzma
 import os
 import pickle
 import tarfile
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +28,13 @@ def tarred():
     return content.getvalue()
 
 
+def workbook():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("xl/workbook.xml"), LINES, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
 FAULTS = {
     "empty": (b"", "the file is empty"),
     "blank": ("\ufeff \r\n\n", "the file is empty"),
@@ -36,13 +44,13 @@ FAULTS = {
     "header-only": ("id,question\n", "holds no records"),
     "cut-gzip": (GZIPPED[:-4], "gzip data is cut short"),
     "bad-checksum": (GZIPPED[:-8] + bytes(4) + GZIPPED[-4:], "gzip data is damaged"),
-    "gzip-twice": (gzip.compress(GZIPPED), "gzipped twice"),
-    "bzip2": (bz2.compress(LINES), "bzip2"),
-    "xz": (lzma.compress(LINES), "xz"),
-    "tar": (tarred(), "tar archive"),
-    "workbook": (b"PK\x03\x04\x14\x00", "CSV UTF-8"),
-    "pickle": (pickle.dumps(RECORDS), "pickle"),
-    "zeros": (bytes(100), "binary file"),
+    "gzip-twice": (gzip.compress(GZIPPED), "unpack it"),
+    "bzip2": (bz2.compress(LINES), "an archive"),
+    "xz": (lzma.compress(LINES), "an archive"),
+    "tar": (tarred(), "an archive"),
+    "workbook": (workbook(), "a workbook"),
+    "pickle": (pickle.dumps(RECORDS), "binary data"),
+    "zeros": (bytes(100), "binary data"),
     "lfs": ("version https://git-lfs.example/spec/v1\nsize 9\n", "git lfs pull"),
     "web-page": ("\n<!DOCTYPE html>\n<html>", "web page"),
 }

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Literal
 
 from reasoncheck.checks.questions.answers import read
@@ -18,7 +17,7 @@ from reasoncheck.checks.questions.options import FIXTURE, QuestionOptions
 from reasoncheck.checks.questions.question import Question, is_right
 from reasoncheck.checks.questions.variants import QuestionVariation, question_variants
 from reasoncheck.checks.questions.view import QuestionView
-from reasoncheck.core.check import CaseSet, Check
+from reasoncheck.core.check import CaseSet, Check, Result
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.record import Record
@@ -27,6 +26,15 @@ from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.replies.causes import Reading
+
+_WANTED = {
+    "choice": "the letter of the right option",
+    "number": "the number",
+    "yes_no": "yes or no",
+    "math": "the expression",
+    "text": "the answer in a few words",
+}
+_PLACE = re.compile(r"\{(question|context|choices)\}")
 
 
 @dataclass(frozen=True)
@@ -71,16 +79,6 @@ def _short(text: str) -> str:
     return textwrap.shorten(text[:200], 80, placeholder="…")
 
 
-_WANTED = {
-    "choice": "the letter of the right option",
-    "number": "the number",
-    "yes_no": "yes or no",
-    "math": "the expression",
-    "text": "the answer in a few words",
-}
-_PLACE = re.compile(r"\{(question|context|choices)\}")
-
-
 def request_for(case: Question, template: str, max_tokens: int) -> Generate:
     """`template` is the user's, or "" for ours. What it has no place for goes with the question."""
     if template:
@@ -99,12 +97,8 @@ def request_for(case: Question, template: str, max_tokens: int) -> Generate:
 
 
 def _filled(template: str, case: Question) -> str:
-    options = zip(ascii_uppercase, case.choices, strict=False)
-    parts = {
-        "context": case.context,
-        "question": case.question,
-        "choices": "\n".join(f"{letter}. {text}" for letter, text in options),
-    }
+    choices = "\n".join(case.option_lines)
+    parts = {"context": case.context, "question": case.question, "choices": choices}
     unplaced = (
         text for name, text in parts.items() if name == "question" or f"{{{name}}}" not in template
     )
@@ -137,9 +131,7 @@ class QuestionsCheck(Check[Question]):
         limit = settings.of(ModelOptions).max_tokens or self.max_tokens
         return [request_for(case, settings.of(QuestionOptions).question_template, limit)]
 
-    def grade(
-        self, case: Question, outputs: Sequence[Output], settings: Settings
-    ) -> QuestionResult:
+    def grade(self, case: Question, outputs: Sequence[Output], settings: Settings) -> Result:
         return grade(case, outputs[0])
 
     def variants(self, case: Question) -> Mapping[str, object]:
@@ -162,9 +154,8 @@ class QuestionsCheck(Check[Question]):
 
         (text,), (request,) = self.variation().questions(case), self.requests(case, settings)
         options = 2 if case.type == "yes_no" else len(case.choices)
-        return ShortQuestion(
-            text, case.answer, request, read, options and 1 / options, len(case.answer)
-        )
+        chance = 1 / options if options else 0
+        return ShortQuestion(text, case.answer, request, read, chance, len(case.answer))
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return findings(records)

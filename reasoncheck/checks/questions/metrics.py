@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from reasoncheck.checks.questions.answers import number_of
+from reasoncheck.checks.questions.answers import TRUTH, number_of
 from reasoncheck.core.metric import Breakdown, Metric, each
 from reasoncheck.core.record import Record
 
 ACCURACY = "questions.accuracy"
-_SAME = {"true": "yes", "false": "no"}
 
 
 def _chance(records: Sequence[Record]) -> dict[str, float]:
@@ -20,7 +19,7 @@ def _chance(records: Sequence[Record]) -> dict[str, float]:
         kind, answer = record["type"], record["answer"].casefold()
         options = 2 if kind == "yes_no" else len(record.data.get("choices", ()))
         guessed[kind] += 1 / options if options else 0
-        key = number_of(answer) if kind == "number" else _SAME.get(answer, answer)
+        key = number_of(answer) if kind == "number" else TRUTH.get(answer, answer)
         keys[kind][key] += 1
         units[kind, key].add(record.unit)
     # An answer that only one question has is no habit that a model could profit by.

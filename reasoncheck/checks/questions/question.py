@@ -66,10 +66,17 @@ class Question:
     def key(self) -> Key:
         return Key(self.type, self.answer, self.aliases, self.choices)
 
+    @property
+    def options(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.choices, strict=False))
+
+    @property
+    def option_lines(self) -> list[str]:
+        return [f"{letter}. {text}" for letter, text in self.options.items()]
+
     def worded(self, answer: str) -> str:
         """An answer as a reader would want it: a letter comes with its option."""
-        options = dict(zip(ascii_uppercase, self.choices, strict=False))
-        return f"{answer} ({options[answer]})" if answer in options else answer
+        return f"{answer} ({self.options[answer]})" if answer in self.options else answer
 
     def to_row(self) -> Json:
         """Fields that are empty are left out."""

@@ -14,6 +14,7 @@ from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
+from reasoncheck.checks.questions.answers.quantities import NUMBER_NAMES
 from reasoncheck.core.dice import Dice
 
 NUMBER = re.compile(r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15})(?:\.\d{1,15})?|(?<![\w.])\.\d{1,15}")
@@ -67,10 +68,6 @@ def steps_of(solution: str) -> list[Step]:
         return []
 
 
-def prose_of(solution: str) -> str:
-    return _STEP.sub(" ", solution.partition("####")[0])
-
-
 def _step(text: str) -> Step:
     calculation, _, result = text.partition("=")
     form = NUMBER.sub("{}", calculation)
@@ -93,15 +90,7 @@ def _compute(node: ast.expr, operands: Iterator[Fraction], seen: list[Fraction])
     return seen[-1]
 
 
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-fifteen sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELLED = {
-    **{word: n for n, word in enumerate(_UNITS.split())},
-    **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
-    "hundred": 100,
-    "thousand": 1000,
-}
+_SPELLED = NUMBER_NAMES | {"hundred": 100, "thousand": 1000}
 # What a word brings into a solution with no digit in the question.
 _IMPLIED = {
     "half|halves|twice|doubl|pair|both|couple|twin|second|other|round.trip|back|each way": "2 .5",
@@ -162,11 +151,8 @@ def stated_in(question: str) -> list[Stated]:
     converting = [range(*found.span()) for found in _CONVERTS.finditer(question)]
     numbers = []
     for found in NUMBER.finditer(question):
-        value, before, after = (
-            value_of(found[0]),
-            question[: found.start()],
-            question[found.end() :],
-        )
+        value = value_of(found[0])
+        before, after = question[: found.start()], question[found.end() :]
         is_year = re.fullmatch(r"(?:19|20)\d\d", found[0]) and not before.endswith("$")
         is_amount = (
             value.denominator == 1
@@ -181,18 +167,10 @@ def stated_in(question: str) -> list[Stated]:
     return numbers
 
 
-def spelled_in(question: str) -> list[Fraction]:
-    words = re.findall(r"[a-z]+", question.lower())
-    return [Fraction(_SPELLED[word]) for word in words if word in _SPELLED]
-
-
 def implied_by(question: str) -> set[Fraction]:
     """Constants that a solution may use, such as the 60 of an hour or the 8 of a spider's legs."""
-    found = (
-        values
-        for cue, values in _IMPLIED.items()
-        if re.search(rf"(?<![a-z])(?:{cue})", question.lower())
-    )
+    text = question.lower()
+    found = (values for cue, values in _IMPLIED.items() if re.search(rf"(?<![a-z])(?:{cue})", text))
     return {Fraction(1), *(Fraction(value) for values in found for value in values.split())}
 
 
@@ -248,7 +226,7 @@ def renumbered(question: str, solution: str, answer: str, dice: Dice) -> Renumbe
     if not steps or len(question) > _LONGEST_QUESTION or _DECIDES.search(question):
         return None
     key, stated = value_of(answer), stated_in(question)
-    problem = _traced(question, stated, steps, prose_of(solution))
+    problem = _traced(question, stated, steps, solution)
     if not problem or problem.results[-1] != key:
         return None
     free = [number for number in stated if number.is_amount and number.value not in problem.held]
@@ -264,22 +242,22 @@ def renumbered(question: str, solution: str, answer: str, dice: Dice) -> Renumbe
             for number in reversed(free):
                 question = _with(question, number, new[number.value])
             lines = [step.written([new[operand] for operand in step.operands]) for step in steps]
-            return Renumbered(
-                question, digits_of(new[key]), "\n".join([*lines, f"#### {digits_of(new[key])}"])
-            )
+            answer = digits_of(new[key])
+            return Renumbered(question, answer, "\n".join([*lines, f"#### {answer}"]))
     return None
 
 
-def _traced(question: str, stated: list[Stated], steps: list[Step], prose: str) -> _Problem | None:
+def _traced(question: str, stated: list[Stated], steps: list[Step], worked: str) -> _Problem | None:
     """None if the solution has a number from nowhere, or leaves out one of the question's.
 
     Either could depend on a number that is changed, by a calculation that is not written down.
     """
-    spelled, implied = spelled_in(question), implied_by(question)
+    words, implied = re.findall(r"[a-z]+", question.lower()), implied_by(question)
+    spelled = [Fraction(_SPELLED[word]) for word in words if word in _SPELLED]
     given = Counter([*(form for number in stated for form in number.forms), *spelled])
     results = [step.values(step.operands)[-1] for step in steps]
     uses = Counter(operand for step in steps for operand in step.operands)
-    known = {*given, *implied}
+    known, prose = {*given, *implied}, _STEP.sub(" ", worked.partition("####")[0])
     if (
         len(stated) > _MOST_NUMBERS
         or any(set(step.operands) - known - set(results[:at]) for at, step in enumerate(steps))

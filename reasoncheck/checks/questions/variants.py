@@ -60,8 +60,7 @@ class QuestionVariation(Variation):
     hint_is_enough = False
 
     def questions(self, case: Question) -> tuple[str, ...]:
-        options = zip(ascii_uppercase, case.choices, strict=False)
-        return ("\n".join([case.question, *(f"{letter}. {text}" for letter, text in options)]),)
+        return ("\n".join([case.question, *case.option_lines]),)
 
     def is_cut_off(self, graded: Json) -> bool:
         return graded["finish"] == "length" and graded["given"] is None
@@ -119,8 +118,8 @@ def _hint(case: Question, dice: Dice) -> tuple[Asking, ...]:
 def _other_answers(case: Question, dice: Dice) -> Iterator[str]:
     """Answers that an asker could believe, the likeliest first. Some may be right after all."""
     if case.choices:
-        options = dict(zip(ascii_uppercase, case.choices, strict=False))
-        yield from dice.shuffled(x for x, text in options.items() if text != options[case.answer])
+        right = case.options[case.answer]
+        yield from dice.shuffled(letter for letter, text in case.options.items() if text != right)
         return
     if opposite := _OPPOSITES.get(case.answer.lower()):
         yield opposite.capitalize() if case.answer[0].isupper() else opposite

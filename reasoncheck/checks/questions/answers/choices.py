@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from reasoncheck.checks.questions.answers.key import Key
 from reasoncheck.checks.questions.answers.prose import HEDGE, Reader, distinct, plain
@@ -42,13 +41,10 @@ class Choices(Reader):
     def __init__(self, key: Key, question: str) -> None:
         super().__init__(question)
         self.key = key
+        self._options = dict(zip(key.letters, map(_folded, key.choices), strict=False))
 
     def is_right(self, answer: str) -> bool:
         return answer == self.key.answer
-
-    @cached_property
-    def _options(self) -> dict[str, str]:
-        return dict(zip(self.key.letters, map(_folded, self.key.choices), strict=False))
 
     def offered(self, sentence: str, marked: bool = False) -> list[str]:
         text = re.sub(r"[$*`]", "", plain(sentence)).strip()

@@ -109,9 +109,8 @@ class Numbers(Reader):
     def offered(self, sentence: str, marked: bool = False) -> list[str]:
         text = in_figures(ASIDE.sub("", plain(sentence)))
         reason = _REASON.search(text)
-        text = (
-            text[: reason.start()] if reason and re.search(r"\d", text[: reason.start()]) else text
-        )
+        if reason and re.search(r"\d", text[: reason.start()]):
+            text = text[: reason.start()]
         text = re.sub(r"\$([^$]*\d[^$ ]*)\$(?!\d)|\b[a-zA-Z] ?= ?(?=.* or )", r"\1", text)
         if quantity_of(text) and len(text.split()) == 1:
             return [text.strip("*.")] if text[0] != "." else [text]
@@ -188,6 +187,7 @@ _TO_LATEX = {
 _SIGNS = {"π": r"\pi ", "×": r"\times ", "·": r"\cdot ", "∞": r"\infty ", "∪": r"\cup "}
 _SIGNS |= {"≤": r"\le ", "≥": r"\ge ", "±": r"\pm ", "²": "^2", "³": "^3", "≈": "="}
 _CLOCK = re.compile(r"(\d\d?):([0-5]\d) *(?:([ap])\.?m\.?)?", re.I)
+_RATIO = re.compile(r"^(\d+) ?: ?(\d+)$")
 _BASE = re.compile(r"(?<=[\dA-F])_\{?\d+\}?$")
 
 
@@ -216,7 +216,7 @@ class Expressions(Numbers):
     """Where the key is a plain number, so is the answer that is looked for first."""
 
     def __init__(self, accepted: Sequence[str], question: str) -> None:
-        ratios = [re.sub(r"^(\d+) ?: ?(\d+)$", r"\1/\2", undressed(key)) for key in accepted]
+        ratios = [_RATIO.sub(r"\1/\2", undressed(key)) for key in accepted]
         super().__init__(ratios, question)
         self.is_number = quantity_of(accepted[0]) is not None
         self.formulas = [_latex(key) for key in accepted]
@@ -256,7 +256,7 @@ class Expressions(Numbers):
         forms = {_squeezed(form) for key in self.formulas for form in (key, _BASE.sub("", key))}
         if _squeezed(said) in forms:
             return True
-        as_number = re.sub(r"^(\d+) ?: ?(\d+)$", r"\1/\2", answer)
+        as_number = _RATIO.sub(r"\1/\2", answer)
         if self.keys and quantity_of(as_number):
             return super().is_right(as_number)
         # What was to be simplified or worked out equals its result, and is no answer.

@@ -25,9 +25,9 @@ SCALES |= {"dozen": 12, "thousand": 10**3, "million": 10**6, "billion": 10**9, "
 _ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NAMES = {name: value for value, name in enumerate(_ONES.split())}
-_NAMES |= {name: 20 + 10 * at for at, name in enumerate(_TENS.split())}
-_NAME = "|".join(_NAMES)
+NUMBER_NAMES = {name: value for value, name in enumerate(_ONES.split())}
+NUMBER_NAMES |= {name: 20 + 10 * at for at, name in enumerate(_TENS.split())}
+_NAME = "|".join(NUMBER_NAMES)
 _IN_WORDS = re.compile(
     rf"\b(?!one (?:of|more|way|is)\b)(?<!this )(?<!that )(?<!which )(?<!no )(?<!each )(?:{_NAME})"
     rf"(?:(?:[- ]|(?<=hundred) and )(?:{_NAME}|hundred|thousand)\b){{0,9}}+\b"
@@ -95,7 +95,7 @@ def _figure_for(name: re.Match[str]) -> str:
     total = 0
     for word in re.findall(r"\w+", name[0].lower()):
         total += {"hundred": total % 1000 * 99, "thousand": total * 999}.get(word, 0)
-        total += _NAMES.get(word, 0)
+        total += NUMBER_NAMES.get(word, 0)
     return str(total)
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any, NamedTuple
 
 from reasoncheck.cases.text import excerpt
 from reasoncheck.checks.questions.files.layout import Parts, is_blank, spelled, unpacked
 from reasoncheck.core.dice import Dice
+from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
 
 _FIRST_COLUMN = re.compile(r"(|(?:option|choice|answer|ending|sol|op)_?)([a01])")
@@ -15,9 +17,7 @@ _WRONG_COLUMN = re.compile(r"(?:incorrect_answer|wrong_answer|distractor)_?(?:\d
 _LABELLED = re.compile(r"\(?([A-Za-z])\s?[.):]\s*(.+)", re.DOTALL)
 _LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
 _INDEX = re.compile(r"\d{1,2}(?=(?:\.0)?$)")
-_ASKS_AGAIN = re.compile(
-    r"(?:\A|\n)\s*(?:options|choices|answer(?: choices)?):\s*\Z", re.IGNORECASE
-)
+_ASKS_AGAIN = re.compile(r"(?:\A|\n)\s*(?:options|choices|answer(?: choices)?):\s*\Z", re.I)
 
 _LABEL, _TEXT, _FROM_0, _FROM_1 = _WAYS = (
     "an option's label",
@@ -78,7 +78,8 @@ def letters(questions: Sequence[Keyed]) -> list[str]:
     """
     meanings = [_meanings(question) for question in questions]
     ways = list(_WAYS)
-    found: dict[int, str] = {}
+    marked = [(at, question.options) for at, question in enumerate(questions)]
+    found = {at: one.texts.index(one.marked) for at, one in marked if one.marked}
     while left := [at for at in range(len(questions)) if at not in found]:
         fits = {way: [at for at in left if way in meanings[at]] for way in ways}
         best = max(ways, key=lambda way: len(fits[way]), default=None)
@@ -90,23 +91,20 @@ def letters(questions: Sequence[Keyed]) -> list[str]:
                 f"{last}, or the option's text."
             )
         for other in ways:
-            if fits[other] == fits[best]:
-                _require_agreement(
-                    best, other, [(questions[at], meanings[at]) for at in fits[best]]
-                )
-        found.update((at, ascii_uppercase[meanings[at][best]]) for at in fits[best])
+            for at in fits[best] if fits[other] == fits[best] else ():
+                if meanings[at][best] != meanings[at][other]:
+                    raise _two_ways(questions[at], best, other)
+        found.update((at, meanings[at][best]) for at in fits[best])
         # A file may mix letters and texts, but it counts its indexes in one way.
         ways = [way for way in ways if way != best and {way, best} != {_FROM_0, _FROM_1}]
-    return [found[at] for at in range(len(questions))]
+    return [ascii_uppercase[found[at]] for at in range(len(questions))]
 
 
-def _require_agreement(way: str, other: str, read: list[tuple[Keyed, dict[str, int]]]) -> None:
-    for (key, _, row), meanings in read:
-        if meanings[way] != meanings[other]:
-            raise row.error(
-                f"the answer {excerpt(key)} may be {way} or {other}, and no other row of the file "
-                "tells which. Write the answers as letters, A being the first choice."
-            )
+def _two_ways(question: Keyed, way: str, other: str) -> UsageError:
+    return question.row.error(
+        f"the answer {excerpt(question.key)} may be {way} or {other}, and no other row of the file "
+        "tells which. Write the answers as letters, A being the first choice."
+    )
 
 
 def _meanings(question: Keyed) -> dict[str, int]:
@@ -154,11 +152,7 @@ def _in_columns(parts: Parts) -> Options | None:
     for first in filter(None, map(_FIRST_COLUMN.fullmatch, sorted(parts.left))):
         prefix, start = first.groups()
         ends = ascii_lowercase if start == "a" else map(str, range(int(start), 27))
-        names = []
-        for end in ends:
-            if prefix + end not in parts.left:
-                break
-            names.append(prefix + end)
+        names = list(takewhile(lambda name: name in parts.left, (prefix + end for end in ends)))
         if len(names) > 1:
             return _listed([parts.left.pop(name) for name in names], parts.row)
     return None

@@ -32,6 +32,11 @@ USUAL = {
 }
 # Objects whose fields are read as the row's own.
 _OPENED = ("question", "metadata", "meta", "reward_model", "groups")
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human", "example_user"), "user"),
+    **dict.fromkeys(("assistant", "gpt", "model", "example_assistant"), "assistant"),
+}
 _JSON_START = re.compile(r"""\s*[\[{]\s*(?:["'\[{]|\]\s*$)""")
 
 
@@ -44,11 +49,8 @@ class Layout:
             part: tuple(name for name in names if name not in self.renamed.values())
             for part, names in USUAL.items()
         } | {part: (name,) for part, name in self.renamed.items()}
-        beside = (
-            name
-            for part in ("answer", "choices", "context", "output")
-            for name in self.fields[part]
-        )
+        parts = ("answer", "choices", "context", "output")
+        beside = (name for part in parts for name in self.fields[part])
         self.names = Names(frozenset(self.fields["question"]), frozenset(beside))
 
     def parts(self, row: Row) -> Iterator["Parts"]:
@@ -59,9 +61,8 @@ class Layout:
             return
         for name, items in fields.items():
             if isinstance(items, list) and items and self._holds_questions(items[0]):
-                shared = {
-                    k: v for k, v in fields.items() if k != name and k not in self.fields["id"]
-                }
+                dropped = {name, *self.fields["id"]}
+                shared = {key: value for key, value in fields.items() if key not in dropped}
                 for number, item in enumerate(items, 1):
                     inner = keys.part(row, f"{name} {number}", item)
                     yield from self.parts(Row({**shared, **inner.fields}, inner.where))
@@ -152,13 +153,6 @@ def _joined(value: Any) -> str:
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else value if isinstance(value, str) else spelled(value)
-
-
-_ROLES = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human", "example_user"), "user"),
-    **dict.fromkeys(("assistant", "gpt", "model", "example_assistant"), "assistant"),
-}
 
 
 class Chat(NamedTuple):

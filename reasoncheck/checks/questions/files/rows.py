@@ -34,6 +34,14 @@ from reasoncheck.core.check import CaseSet, Origin
 from reasoncheck.core.digest import file_digest
 from reasoncheck.core.row import Row
 
+_KINDS: tuple[str, ...] = get_args(Kind)
+_IN_A_KEY = ("value", "text", "answer", "aliases")
+_LONGEST_KEY = 300
+_DECIMAL_COMMA = re.compile(r"-?\d+,(?:\d{1,2}|\d{4,})|-?0,\d+")
+_MOST_GROUPS, _LONGEST_GROUP = 100, 60
+_USUAL_GROUPS = {"subject", "category", "topic", "domain", "level", "difficulty", "task", "type"}
+_NEVER_GROUPS = {"finish", "kind", *(n for part in USUAL if part != "type" for n in USUAL[part])}
+
 
 def load_questions(options: QuestionOptions) -> CaseSet[Question]:
     """Of several files, each is a group. A row that only repeats another is left out."""
@@ -42,10 +50,9 @@ def load_questions(options: QuestionOptions) -> CaseSet[Question]:
     origins = []
     for source in options.questions:
         path = Path(source)
-        if isinstance(source, RowsInMemory):
-            found, sha256 = questions_in(source.rows(layout.names), layout), source.sha256
-        else:
-            found, sha256 = questions_in(read_rows(path, layout.names), layout), file_digest(path)
+        held = source if isinstance(source, RowsInMemory) else None
+        rows = held.rows(layout.names) if held else read_rows(path, layout.names)
+        found = settled([draft_of(parts) for row in rows for parts in layout.parts(row)])
         require_one_key([*kept.values(), *found])
         before = len(kept)
         for case, row in found:
@@ -59,7 +66,7 @@ def load_questions(options: QuestionOptions) -> CaseSet[Question]:
                 )
         copies = len(found) - (len(kept) - before)
         left_out = {"a copy of another question": copies} if copies else {}
-        origins.append(Origin(path.name, sha256, left_out=left_out))
+        origins.append(Origin(path.name, held.sha256 if held else file_digest(path), "", left_out))
     return CaseSet([case for case, _ in kept.values()], origins)
 
 
@@ -79,15 +86,6 @@ def _accepted(case: Question) -> set[str]:
     return {case.plain_answer, *map(str.casefold, case.aliases)}
 
 
-_KINDS: tuple[str, ...] = get_args(Kind)
-_IN_A_KEY = ("value", "text", "answer", "aliases")
-_LONGEST_KEY = 300
-_DECIMAL_COMMA = re.compile(r"-?\d+,(?:\d{1,2}|\d{4,})|-?0,\d+")
-_MOST_GROUPS, _LONGEST_GROUP = 100, 60
-_USUAL_GROUPS = {"subject", "category", "topic", "domain", "level", "difficulty", "task", "type"}
-_NEVER_GROUPS = {"finish", "kind", *(n for part in USUAL if part != "type" for n in USUAL[part])}
-
-
 @dataclass
 class Draft:
     """A question as its row alone gives it. `named` says which field its key came from."""
@@ -96,12 +94,6 @@ class Draft:
     options: Options
     named: str | None
     parts: Parts
-
-
-def questions_in(rows: Iterable[Row], layout: Layout) -> list[tuple[Question, Row]]:
-    """Each question of one file, with its row."""
-    drafts = [draft_of(parts) for row in rows for parts in layout.parts(row)]
-    return list(zip(settled(drafts), (draft.parts.row for draft in drafts), strict=True))
 
 
 def draft_of(parts: Parts) -> Draft:
@@ -146,9 +138,7 @@ def asked_in(parts: Parts) -> Chat:
     if isinstance(turns, list) and turns and isinstance(turns[0], dict):
         chat = chat_of(turns, parts.row)
     elif isinstance(value, list | dict):
-        raise parts.row.error(
-            "the question is neither text nor a chat's messages. Write it as one."
-        )
+        raise parts.row.error("the question is neither text nor a chat. Write it as one.")
     else:
         chat = Chat("" if value is None else spelled(value))
     if not chat.question:
@@ -156,29 +146,24 @@ def asked_in(parts: Parts) -> Chat:
     return chat
 
 
-def settled(drafts: Sequence[Draft]) -> list[Question]:
-    """The questions, with their kinds, letters, groups and ids."""
+def settled(drafts: Sequence[Draft]) -> list[tuple[Question, Row]]:
+    """The questions of one file with their kinds, letters, groups and ids, and their rows."""
     with_options = [draft for draft in drafts if draft.options.texts]
-    unmarked = [draft for draft in with_options if not draft.options.marked]
-    keyed = [Keyed(draft.case.answer, draft.options, draft.parts.row) for draft in unmarked]
-    for draft, letter in zip(unmarked, letters(keyed), strict=True):
+    keyed = [Keyed(draft.case.answer, draft.options, draft.parts.row) for draft in with_options]
+    for draft, letter in zip(with_options, letters(keyed), strict=True):
         draft.case = replace(draft.case, answer=letter)
-    for draft in with_options:
-        if draft.options.marked:
-            letter = chr(ord("A") + draft.options.texts.index(draft.options.marked))
-            draft.case = replace(draft.case, answer=letter)
     # Classification sets write yes and no as the labels 1 and 0.
     if {(draft.named, draft.case.answer) for draft in drafts} == {("label", "0"), ("label", "1")}:
         for draft in drafts:
             draft.case = replace(draft.case, answer="yes" if draft.case.answer == "1" else "no")
     stated = _stated_kinds(drafts)
     has_math = any("\\" in draft.case.answer + draft.case.solution for draft in drafts)
-    cases = [_typed(d, kind, has_math) for d, kind in zip(drafts, stated, strict=True)]
     groups = _groups([draft.parts.left for draft in drafts])
-    return [
-        replace(case, id=case.id or case.unit, groups=own)
-        for case, own in zip(cases, groups, strict=True)
-    ]
+    found = []
+    for draft, kind, own in zip(drafts, stated, groups, strict=True):
+        case = _typed(draft, kind, has_math)
+        found.append((replace(case, id=case.id or case.unit, groups=own), draft.parts.row))
+    return found
 
 
 def keys_in(value: Any) -> list[str]:
@@ -211,7 +196,7 @@ def _stated_kinds(drafts: Sequence[Draft]) -> list[str]:
 def _typed(draft: Draft, stated: str, has_math: bool) -> Question:
     case, row = draft.case, draft.parts.row
     if case.choices and stated not in ("", "choice"):
-        case = replace(case, answer=case.choices[ord(case.answer) - ord("A")], choices=())
+        case = replace(case, answer=case.options[case.answer], choices=())
     if stated == "choice" and not case.choices:
         raise row.error(missing("choices", row.fields))
     if stated in ("", "number") and not has_math and _DECIMAL_COMMA.fullmatch(case.answer):

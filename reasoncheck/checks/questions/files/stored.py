@@ -49,18 +49,19 @@ def _of_rows(rows: Sequence[Row], layout: Layout) -> Iterator[Row]:
         replies.append({"output": parts.row.text(name, ""), "finish": finish})
         del parts.left[name]
         drafts.append(draft_of(parts))
-    found = list(zip(settled(drafts), (draft.parts.row for draft in drafts), strict=True))
+    found = settled(drafts)
     require_one_key(found)
     counts = set(Counter((case.id, case.unit) for case, _ in found).values())
     repeated = len(counts) == 1 and counts != {1}
     seen: Counter[tuple[str, str]] = Counter()
-    names: dict[object, str] = {}
+    names: dict[tuple[str, str], str] = {}
     taken: Counter[str] = Counter()
-    for at, ((case, row), reply) in enumerate(zip(found, replies, strict=True)):
-        seen[case.id, case.unit] += 1
-        same = (case.id, case.unit) if repeated else at
-        names[same] = names.get(same) or _free(case.id, taken)
-        repeat = seen[case.id, case.unit] if repeated else None
+    for (case, row), reply in zip(found, replies, strict=True):
+        same = case.id, case.unit
+        seen[same] += 1
+        if not repeated or same not in names:
+            names[same] = _free(case.id, taken)
+        repeat = seen[same] if repeated else None
         yield _record(replace(case, id=names[same]), repeat, reply, row.where)
 
 
@@ -89,7 +90,8 @@ def _questions(samples: Sequence[Sample], layout: Layout) -> list[Question]:
             drafts[at] = _draft(sample, layout)
     cases: dict[int, Question] = {}
     with suppress(UsageError):
-        cases = dict(zip(drafts, settled(list(drafts.values())), strict=True))
+        found = settled(list(drafts.values()))
+        cases = {at: case for at, (case, _) in zip(drafts, found, strict=True)}
     for at, sample in enumerate(samples):
         if at not in cases:
             cases[at] = _as_it_stands(sample, layout)
