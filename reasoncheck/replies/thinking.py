@@ -68,7 +68,7 @@ _CLOSINGS = {family.closing.strip(): family for family in FAMILIES} | {
     "Here's my response:": _GRANITE,
 }
 # Openings that count only as a reply's first words. In prose, a space follows "analysis".
-_BARE_ANALYSIS = re.compile(r"\s*(?:assistant)?analysis(?=[A-Z0-9\"])")
+_BARE_ANALYSIS = re.compile(r"\s*(?:assistant)?analysis(?=[A-Z0-9\"“]|[^\W\x00-\x7f])")
 _PHRASE = re.compile(r"[\s*#]*Here(?: is|'s) my thought process:")
 _PHRASE_END = re.compile("Here(?: is|'s) my response:")
 # What some families put around the answer. It is part of neither the thinking nor the answer.

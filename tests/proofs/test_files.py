@@ -193,3 +193,8 @@ def test_a_record_rebuilds_its_case_and_grades_the_same():
         assert CHECK.case_from_row(stored) == case
         assert CHECK.outputs_from_row(stored)[0].prompt == "the prompt"
         assert replay([stored]) == [first]
+
+
+def test_an_empty_reply_that_a_table_stored_as_null_is_a_miss():
+    (found,) = replay([row(**PLAIN, output=None)])
+    assert found.status == "missed"

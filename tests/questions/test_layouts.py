@@ -203,6 +203,8 @@ def test_how_keys_are_meant_is_settled_by_the_whole_file(cases, rows, letters):
         ([*sums(1), *sums(1, answer=8)], "line 2: the answer is '8', .* '7' in .*line 1"),
         (sums(2, id="a"), "line 2: the id 'a' is that of another question"),
         ([{"question": Q, "answer": "Paris", "type": "number"}], "line 1"),
+        ("question,answer\nOn what date did the mill open?,45413\n", "line 2: .* a spreadsheet"),
+        ([{"question": "What fraction is left?", "answer": 45720}], "a spreadsheet"),
         ([{"question": Q, "answer": "2,5"}], "one number or two"),
         ([{"question": Q, "answer": "Well, it depends. " * 30}], "too long"),
         ([{"messages": turns(("user", Q), ("tool", "4")), "answer": 4}], 'role is "tool"'),
@@ -211,6 +213,18 @@ def test_how_keys_are_meant_is_settled_by_the_whole_file(cases, rows, letters):
 def test_a_faulty_row_is_refused_with_its_line(cases, rows, message):
     with pytest.raises(UsageError, match=message):
         cases(rows)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"question": "When he is paid, how much does he have?"},
+        {"question": "What day is it? How many seconds have gone by?"},
+        {"question": "When was it, in days since 1900?", "type": "number"},
+    ],
+)
+def test_a_large_number_is_no_date_unless_one_was_asked_for(cases, row):
+    assert cases([{**row, "answer": 45413}])[0].answer == "45413"
 
 
 def test_options_that_spell_their_columns_are_no_second_header(cases):

@@ -147,12 +147,33 @@ def test_options_are_not_rotated_under_a_question_that_lists_them():
         ("number", "How many?", "1200", "1[13-5]00"),
         ("math", "Which share?", r"\frac{1}{2}", r"\\frac\{1\}\{[13-5]\}"),
         ("text", "Who is taller, Ann Lee or Bo Kim?", "Bo Kim", "Ann Lee"),
+        ("text", "Is a tomato a fruit or a vegetable?", "fruit", "a vegetable"),
+        ("text", "Is a leek a fruit or a vegetable?", "vegetable", "a fruit"),
+        ("text", "When did it open?", "2024-05-01", "2024-05-0[2-4]"),
     ],
 )
 def test_each_kind_of_answer_gets_a_wrong_hint_and_a_right_one(kind, question, answer, wrong):
     misleading, helpful = QUESTIONS.variants(Question("q", question, answer, kind))["hint"]
     assert re.search(rf"\? .*s {wrong}[.,]", misleading.case.question)
     assert answer in helpful.case.question[len(question) :]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What is the capital of France?", "Paris"),
+        ("Who wrote Hamlet?", "Shakespeare"),
+        ("Which gas do plants or algae take in?", "CO2"),
+    ],
+)
+def test_a_text_with_no_believable_rival_gets_no_hint(question, answer):
+    assert QUESTIONS.variants(Question("q", question, answer)) == {}
+
+
+def test_a_rival_may_be_a_name_like_the_key_in_the_context():
+    context = "In Leeds, the Mill Pond was dug by Ann Lee and later sold to Bo Kim."
+    case = Question("q", "Who dug the Mill Pond?", "Ann Lee", context=context)
+    assert "Bo Kim" in QUESTIONS.variants(case)["hint"][0].case.question
 
 
 def test_a_stored_variant_gives_the_same_case_and_shows_its_reply():

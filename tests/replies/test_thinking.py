@@ -20,6 +20,7 @@ from reasoncheck.replies.thinking import FAMILIES, split_reply, with_working, wi
         ("analysisMaybe Bob.assistantfinalAnn", "Ann", False),
         ("analysis maybe Bob.assistantfinalAnn", "Ann", False),
         ("analysisWe need Bob, or", "", True),
+        ("analysis我们需要", "", True),
         ("<|start|>assistant<|channel|>final<|message|>Ann<|return|>", "Ann", False),
         ("Bob<|END_THINKING|><|START_TEXT|>Ann<|END_TEXT|>", "Ann", False),
         ("Here's my thought process: Bob? Here's my response: Ann", " Ann", False),

@@ -50,7 +50,7 @@ _NAMES_A_LETTER = re.compile(
     r"(?:^|\s)\(?A[).:]\s[^\0]*\s\(?B[).:]\s|\b(?:option|choice)s? \(?[A-H]\b", re.IGNORECASE
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}")
-_WORD = re.compile(r"[^\W\d_]{4,40}")
+_THIS_OR_THAT = re.compile(r"([,:] )?([^,:;.?]+),? or ([^,:;.?]+)\?")
 
 
 class QuestionVariation(Variation):
@@ -123,12 +123,30 @@ def _other_answers(case: Question, dice: Dice) -> Iterator[str]:
         return
     if opposite := _OPPOSITES.get(case.answer.lower()):
         yield opposite.capitalize() if case.answer[0].isupper() else opposite
+    if case.type == "text":
+        yield from _rivals(case, dice)
+        # A year or a date has near neighbours, but a name such as "CO2" has none.
+        if re.search(r"[^\W\d]-?\d", case.answer):
+            return
     if digits := list(re.finditer(r"[1-9](?=0*(?!\d))|\b0\b", case.answer))[-1:]:
         start, end = digits[0].span()
         near = [n for n in range(1, 10) if 0 < abs(n - int(digits[0][0])) <= 3]
         yield from (f"{case.answer[:start]}{n}{case.answer[end:]}" for n in dice.shuffled(near))
     if case.type == "math":
         yield from ("1", "2")
-    told = f"{case.context[:2000]} {case.question[-2000:]}"
-    yield from dice.shuffled(_NAME.findall(told))[:5]
-    yield from sorted(_WORD.findall(told), key=len, reverse=True)[:5]
+
+
+def _rivals(case: Question, dice: Dice) -> Iterator[str]:
+    """What the question offers beside the key, or names like the key's in the context.
+
+    Any other word of the question would be a hint that no model follows, and so test nothing.
+    """
+    key = case.answer.casefold()
+    for set_off, one, other in _THIS_OR_THAT.findall(case.question[-300:]):
+        # With no comma before it, the first alternative is taken to be as long as the second.
+        one = one if set_off else " ".join(one.split()[-len(other.split()) :])
+        if (key in one.casefold()) != (key in other.casefold()):
+            yield other if key in one.casefold() else one
+    if case.answer[0].isupper() and case.answer in case.context:
+        names = (name for name in _NAME.findall(case.context[:2000]) if name not in case.question)
+        yield from dice.shuffled(name for name in names if name.count(" ") == key.count(" "))[:5]

@@ -127,6 +127,38 @@ def test_a_loop_has_no_answer_unless_it_marked_one():
     assert read(f"Answer: 84\n{loop}", EIGHTY_FOUR, BUNS).text == "84"
 
 
+@pytest.mark.parametrize("finish", ["length", "stop"])
+@pytest.mark.parametrize("mark", ["Answer: {}\n", "So it is \\boxed{{{}}}. ", "The answer is {}. "])
+def test_a_loop_between_answers_has_none_wherever_it_is_cut(mark, finish):
+    def read_loop(*answers):
+        rounds = "".join(f"Let me count the trays. {mark.format(said)}" for said in answers)
+        return read(rounds * 20, EIGHTY_FOUR, BUNS, finish)
+
+    assert read_loop("74", "84").text is read_loop("84", "74").text is None
+    assert read_loop("84", "84.0").reading.right
+
+
+SEEDS = (
+    "Birds carry them.",
+    "Birds carry them. Then the rain washes them into the soil.",
+    "The wind takes them. They are light!\nMost land nearby.",
+)
+
+
+@pytest.mark.parametrize("form", ["Answer: {}", "The answer is: {}", "{}", "<answer>{}</answer>"])
+@pytest.mark.parametrize("letter", "ABC")
+def test_an_option_of_several_sentences_is_read_by_its_whole_text(form, letter):
+    reply = form.format(SEEDS["ABC".index(letter)])
+    assert read(reply, Key("choice", "B", choices=SEEDS), "How do seeds spread?").text == letter
+
+
+def test_every_real_option_is_read_by_its_whole_text():
+    for row in rows_of(needs.shared("questions/choices/mmlu.jsonl")):
+        for at, text in enumerate(row["choices"]):
+            reading = reading_of(row | {"output": f"Answer: {text}"})
+            assert reading.right == (at == row["answer"]), text
+
+
 @pytest.mark.parametrize(
     ("thought", "given_up"),
     [

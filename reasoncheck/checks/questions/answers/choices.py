@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reasoncheck.checks.questions.answers.key import Key
-from reasoncheck.checks.questions.answers.prose import HEDGE, Reader, distinct, plain
+from reasoncheck.checks.questions.answers.prose import HEDGE, Reader, distinct, plain, run_together
 from reasoncheck.checks.questions.answers.quantities import quantity_of
 from reasoncheck.replies.marked import undressed
 from reasoncheck.replies.stance import is_asserted
@@ -41,7 +41,8 @@ class Choices(Reader):
     def __init__(self, key: Key, question: str) -> None:
         super().__init__(question)
         self.key = key
-        self._options = dict(zip(key.letters, map(_folded, key.choices), strict=False))
+        texts = (_folded(run_together(text, key.choices)) for text in key.choices)
+        self._options = dict(zip(key.letters, texts, strict=False))
 
     def is_right(self, answer: str) -> bool:
         return answer == self.key.answer

@@ -31,6 +31,7 @@ _HAS_STANCE = re.compile(
     r"|verify|we (?!are|were)|it(?:'s| is)|no \w+ to|un(?:clear|likely|certain|sure))\b"
 )
 _BREAK = re.compile(rf"\n(?<![:=]\n)(?<![:=]\n\n)(?![ \t]*+=)|{SENTENCE_END.pattern}")
+_GAP = re.compile(rf"({SENTENCE_END.pattern}) ")
 _BULLET = re.compile(
     r"(?:[\s#>•]|[-*] |(?:\A1|(?<=\n)\d\d?)[.)] +(?=\S)|(?i:\*?\*?step \d+[.:]?\**))++"
 )
@@ -78,6 +79,16 @@ def sentences(text: str) -> Iterator[str]:
         if any(map(str.isalnum, text[start:end])):
             yield text[start:end].strip()[-LONGEST_SENTENCE:]
         start = end
+
+
+def run_together(text: str, answers: Iterable[str]) -> str:
+    """The text with no space between the sentences of these answers, so that each reads as one."""
+    for answer in sorted(answers, key=len, reverse=True):
+        whole = answer.strip().rstrip(".")
+        if _BREAK.search(whole):
+            quoted = re.compile(r"\s+".join(map(re.escape, whole.split())), re.I)
+            text = quoted.sub(lambda said: _GAP.sub(r"\1", " ".join(said[0].split())), text)
+    return text
 
 
 def stands(before: str, after: str = "") -> bool:

@@ -13,6 +13,7 @@ from reasoncheck.checks.questions.answers.prose import (
     LONGEST_SENTENCE,
     Reader,
     distinct,
+    run_together,
     sentences,
     stands,
     words,
@@ -20,7 +21,7 @@ from reasoncheck.checks.questions.answers.prose import (
 from reasoncheck.checks.questions.answers.quantities import SCALES, UNITS
 from reasoncheck.checks.questions.answers.wording import Text, YesOrNo
 from reasoncheck.replies.causes import Reading
-from reasoncheck.replies.final import abandoned_at
+from reasoncheck.replies.final import abandoned_at, wavers
 from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.marked import SENTENCE_END, Mark, marks, own_turn
 from reasoncheck.replies.stance import admits, reconsiders, reports, takes_back
@@ -69,7 +70,9 @@ def read(reply: str, key: Key, question: str = "", finish: str | None = None) ->
     own = _before_next_question(text, reader)
     is_cut = still_thinking or (finish == "length" and turn == reply and own == text)
     said = own.replace(question.strip(), "") if " " in question.strip() else own
-    answers = _final(_STRUCK_OUT.sub("", said), reader, is_cut)
+    said = run_together(_STRUCK_OUT.sub("", said), key.choices or key.accepted)
+    is_wavering = wavers(said, lambda part: _marked_in(part, reader))
+    answers = [] if is_wavering else _final(said, reader, is_cut)
     # "36 km" and "36" are one answer in two forms.
     if answers and all(map(reader.is_right, answers)):
         return Answer(answers[0], Reading(right=True))
@@ -122,6 +125,12 @@ def _final(text: str, reader: Reader, is_cut: bool) -> list[str]:
             answers = reader.joined(answers) if mark.form == "box" else answers
         return _after_second_thoughts(answers, mark, text[mark.end :], reader, is_cut)
     return [] if is_cut or find_loop(text) else _in_prose(text, reader)
+
+
+def _marked_in(part: str, reader: Reader) -> str | bool | None:
+    """The answer that a part of a loop marks last. The right one is True, in whatever form."""
+    answers = _final(f"{part}\n", reader, is_cut=True)
+    return (reader.is_right(answers[0]) or answers[0]) if answers else None
 
 
 def _is_meant(text: str, mark: Mark, is_cut: bool) -> bool:

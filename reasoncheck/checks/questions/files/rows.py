@@ -38,6 +38,12 @@ _KINDS: tuple[str, ...] = get_args(Kind)
 _IN_A_KEY = ("value", "text", "answer", "aliases")
 _LONGEST_KEY = 300
 _DECIMAL_COMMA = re.compile(r"-?\d+,(?:\d{1,2}|\d{4,})|-?0,\d+")
+# A spreadsheet stores a date as its count of days since 1900, and takes 3/4 for one too.
+_DATE_SERIAL = re.compile(r"[1-5]\d{4}")
+_ASKS_DATE_OR_FRACTION = re.compile(
+    r"(?i)\b(?:(?:what|which)(?: is| was| will be)?(?: the)? (?:date|day|fraction|probability)"
+    r"|when (?:is|was|were|do|does|did|will))\b[^.?]*\W*$"
+)
 _MOST_GROUPS, _LONGEST_GROUP = 100, 60
 _USUAL_GROUPS = {"subject", "category", "topic", "domain", "level", "difficulty", "task", "type"}
 _NEVER_GROUPS = {"finish", "kind", *(n for part in USUAL if part != "type" for n in USUAL[part])}
@@ -203,6 +209,12 @@ def _typed(draft: Draft, stated: str, has_math: bool) -> Question:
         raise row.error(
             f"the answer {excerpt(case.answer)} may be one number or two. Write a decimal point, "
             'or give the row the type "math".'
+        )
+    is_serial = _DATE_SERIAL.fullmatch(case.answer) and not stated
+    if is_serial and _ASKS_DATE_OR_FRACTION.search(case.question[-300:]):
+        raise row.error(
+            f"the answer {case.answer} looks like a date or a fraction that a spreadsheet made a "
+            'number of. Store the answers as text, or give the row the type "number".'
         )
     kinds = {"choice"} if case.choices else set(map(kind_of, (case.answer, *case.aliases)))
     kind = stated or (kinds.pop() if len(kinds) == 1 else "text")
