@@ -23,7 +23,7 @@ class Evaluation:
         reasons: Sentences that explain the verdict, with each failed gate and its figures.
         metrics: Each metric, and each group as `NAME[BY=GROUP]`, with its `value`, its 95%
             interval from `low` to `high`, and its `count` of `total`.
-        findings: Each check's sentences on how the model fails.
+        findings: Each check's sentences on how the model fails, then on the causes of its misses.
         cases: The rows of `cases.jsonl`.
         summary: All of `summary.json`, such as `gates`, `warnings` and `settings`.
         folder: The run folder, if one was written.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reasoncheck import registry
-from reasoncheck.api.running import configured
+from reasoncheck.api.running import configured, errors_name_keywords
 from reasoncheck.cases.store import CaseStore
 from reasoncheck.core.check import Case, Check
 from reasoncheck.core.errors import UsageError
@@ -91,6 +91,7 @@ class Task:
         return requests
 
 
+@errors_name_keywords()
 def tasks(check: str | Check[Any], **options: Any) -> list[Task]:
     """The cases that a run of one check would have, each with its prompts and its grader.
 

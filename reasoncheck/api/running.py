@@ -19,18 +19,19 @@ from reasoncheck.cases.files import RowsInMemory
 from reasoncheck.cases.sampling import shard_of
 from reasoncheck.cases.store import CaseStore, Entry
 from reasoncheck.core.check import Check
-from reasoncheck.core.errors import UsageError
+from reasoncheck.core.errors import ReasoncheckError, UsageError
 from reasoncheck.core.folders import make_private, private_path
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import Option
 from reasoncheck.core.row import Json
 from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.screen import screen_of
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.building import build
 from reasoncheck.engine.grading import attempts, replayed, worst
 from reasoncheck.engine.options import OptionTable, parsed
 from reasoncheck.engine.plan import Plan, Planned
-from reasoncheck.engine.progress import Meter, screen_of
+from reasoncheck.engine.progress import Meter
 from reasoncheck.engine.runner import Runner
 from reasoncheck.engine.session import Opener, Session
 from reasoncheck.host.replicas import open_replicas
@@ -38,10 +39,21 @@ from reasoncheck.models.spec import IN_MEMORY, name_in_memory, open_in_memory
 from reasoncheck.results import scope
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import gates_for
+from reasoncheck.results.keywords import as_keywords
 from reasoncheck.results.run import Fault
 
 Checks = str | Check[Any] | Sequence[str | Check[Any]] | None
 _LOG = logging.getLogger("reasoncheck")
+
+
+@contextmanager
+def errors_name_keywords() -> Iterator[None]:
+    """An error's remedy names a flag, and a Python caller needs its keyword."""
+    try:
+        yield
+    except ReasoncheckError as error:
+        error.args = (as_keywords(str(error), registry.catalog()),)
+        raise
 
 
 def evaluate(
@@ -81,6 +93,7 @@ def evaluate(
         private = private_path()
         held.callback(shutil.rmtree, private, ignore_errors=True)
         runner = held.enter_context(Runner(folder, _path(options.get("baseline"))))
+        held.enter_context(errors_name_keywords())
         in_memory = model is not None and not isinstance(model, str | os.PathLike)
         spec = IN_MEMORY + name_in_memory(model) if in_memory else model
         catalog, names, settings = configured(checks, {**options, "model": spec, "out": out})
@@ -96,6 +109,7 @@ def evaluate(
     return Evaluation.of(run, folder)
 
 
+@errors_name_keywords()
 def configured(checks: Checks, keywords: Json) -> tuple[Catalog, list[str], Settings]:
     """All the checks that are known, the names of those to run, and the settings.
 
@@ -210,7 +224,8 @@ def _as_typed(option: Option, value: Any) -> Any:
     return value
 
 
-def _log(text: str) -> None:
+def _log(said: str) -> None:
+    text = as_keywords(said, registry.catalog())
     if text.startswith("warning: "):
         _LOG.warning(text.removeprefix("warning: "))
     else:

@@ -62,6 +62,7 @@ def _rows(path: Path, names: Names) -> Iterator[Row]:
 class RowsInMemory(str):
     """As text it is only a name, so settings that are stored or pickled do not hold the rows."""
 
+    NAME = "rows in memory"
     sha256: str
     _json: str
 
@@ -74,7 +75,7 @@ class RowsInMemory(str):
                 f"this {type(given).__name__} holds {'something other than' if records else 'no'} "
                 "rows. Give a list of dicts, or one split of a data set."
             )
-        rows = cls("rows in memory")
+        rows = cls(cls.NAME)
         rows._json = json.dumps(records, default=_plain)
         rows.sha256 = digest(rows._json)
         return rows

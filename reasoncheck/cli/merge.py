@@ -22,6 +22,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--baseline", metavar="RUN", help="in place of the one that the shards name"
     )
+    parser.add_argument("-v", "--verbose", action="store_true", help="every metric and finding")
     parser.set_defaults(run=_run)
 
 
@@ -40,7 +41,8 @@ def _run(args: argparse.Namespace) -> tuple[str, int]:
         with suppress(UsageError):
             folder.begin(args.out, refused)
         raise
-    return "\n".join(line.text for line in summary_lines(run, args.out)), run.exit_code
+    lines = summary_lines(run, args.out, verbose=args.verbose)
+    return "\n".join(line.text for line in lines), run.exit_code
 
 
 def _merge(args: argparse.Namespace) -> "Run":

@@ -1,6 +1,5 @@
 """How a run is getting on. The model's side counts, and the side that the user started shows it."""
 
-import sys
 import threading
 import time
 from collections import Counter
@@ -17,10 +16,17 @@ from reasoncheck.models.backend import ModelInfo, Outcome
 _SECONDS_TO_THE_FIRST_LINE = 15
 _MOST_SECONDS_BETWEEN_LINES = 300
 _BAR = 20
+# The first batches warm the model up and hold the longest prompts, so they foretell little. The
+# time left is given after this share of the outputs, or after so many of them and so many seconds.
+_TELLING_SHARE, _TELLING_OUTPUTS, _TELLING_SECONDS = 0.2, 30, 300
 
 
 class Progress:
-    """Hands facts, as JSON values, to `tell`, which is a `Meter.update` or a way to one."""
+    """Counts a run's requests, tokens and model loads, for its progress bar and its summary.
+
+    It lives beside the model, which may be in another process than the user's terminal. So it
+    shows nothing itself, and hands its facts as JSON values to `tell`, which leads to a `Meter`.
+    """
 
     def __init__(self, tell: Callable[[Json], None], model: str) -> None:
         self._tell, self.model = tell, model
@@ -94,7 +100,10 @@ class Progress:
 
 
 class Meter:
-    """Gathers `facts`. Shows one bar on a `screen`, and without one `say`s ever fewer lines."""
+    """Shows the user what `Progress` reports, and keeps the latest of it in `facts`.
+
+    It draws one bar on a `screen`. Without one, as in a log, it `say`s ever fewer lines.
+    """
 
     def __init__(self, say: Callable[[str], None], screen: TextIO | None = None) -> None:
         self.facts: Json = {}
@@ -140,7 +149,8 @@ class Meter:
         if done >= due:
             return ""
         parts = [f"{done:,} of {due:,} outputs"]
-        if done and seconds:
+        has_settled = done >= _TELLING_OUTPUTS and seconds >= _TELLING_SECONDS
+        if seconds and (done >= _TELLING_SHARE * due or has_settled):
             rate = done / seconds
             parts.append(f"{rate:,.1f} a second" if rate >= 1 else f"{1 / rate:,.1f} s each")
             parts.append(f"about {_duration((due - done) / rate)} left")
@@ -165,11 +175,6 @@ class Meter:
         with suppress(OSError, ValueError):
             self._screen.write(code)
             self._screen.flush()
-
-
-def screen_of(stream: TextIO) -> TextIO | None:
-    """The stream, if a bar can be redrawn on it."""
-    return stream if stream.isatty() or "ipykernel" in sys.modules else None
 
 
 def _duration(seconds: float) -> str:

@@ -31,6 +31,7 @@ from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.finish import finish
 from reasoncheck.results.gate_syntax import gates_for
+from reasoncheck.results.keywords import as_keywords
 from reasoncheck.results.records import POSITION
 from reasoncheck.results.replay import PARTIAL_REPLAY, replayed_model
 from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
@@ -101,9 +102,7 @@ class Runner:
         gates = gates_for(catalog, self.options)
         preflight.require_repeats(gates, self.options)
         if self.options.baseline:
-            self._baseline = load_baseline(
-                catalog, Path(self.options.baseline).absolute(), settings
-            )
+            self._baseline = load_baseline(catalog, Path(self.options.baseline), settings)
             note_baseline(CaseStore(make_private(private)), self._baseline)
         if not self.options.shard:
             preflight.require_baseline(gates, self._baseline)
@@ -164,7 +163,7 @@ class Runner:
         self._close_model(cut_short=cut_short is not None)
         if self.options.dry_run and not (cut_short or manifest.failed_tests):
             lines = self._meter.facts.get("cost") or ["This run would ask nothing of a model."]
-            self.run = Run(manifest, (), (), (), "deferred", lines, 0)
+            self.run = Run(manifest, (), (), (), "deferred", list(map(self._advice, lines)), 0)
             return self.run
         unfinished = self._stop or cut_short or self._missing_records()
         replay = self._partial_replay()
@@ -247,10 +246,13 @@ class Runner:
     def _way_on(self) -> str | None:
         if not (revision := self._meter.facts.get("kept_as")):
             return None
-        return (
-            f"The replies so far were kept. If the model has not changed, add --rc-revision="
-            f'{revision} (in Python, revision="{revision}") to ask only for the rest.'
+        return self._advice(
+            "The replies so far were kept. If the model has not changed, add "
+            f"--rc-revision={revision} to ask only for the rest."
         )
+
+    def _advice(self, text: str) -> str:
+        return as_keywords(text, self.catalog) if self.manifest.is_from_python else text
 
     def _missing_records(self) -> Fault | None:
         if not (missing := [case for case in self.plan.due() if case[:2] not in self._records]):

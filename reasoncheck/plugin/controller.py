@@ -91,7 +91,7 @@ class ControllerPlugin:
 
     def _refuse(self, error: ReasoncheckError) -> None:
         if not self._inspecting:
-            with suppress(UsageError):
+            with suppress(UsageError), chdir(self._state.cwd):
                 (self._runner or new_runner(self._config)).close(error)
 
     @pytest.hookimpl(optionalhook=True)
@@ -191,7 +191,8 @@ class ControllerPlugin:
             # Whatever goes wrong from here on, the run has not passed.
             status, session.exitstatus = int(session.exitstatus), pytest.ExitCode.INTERNAL_ERROR
             try:
-                session.exitstatus = self._finish(self._runner, status).exit_code
+                with chdir(self._state.cwd):
+                    session.exitstatus = self._finish(self._runner, status).exit_code
             except ReasoncheckError as error:
                 self._error = error
         if self._error:

@@ -1,7 +1,7 @@
 """The plugin's entry point. In a project with no reasoning tests it does nothing but load."""
 
 import sys
-from contextlib import suppress
+from contextlib import chdir, suppress
 
 import pytest
 
@@ -27,7 +27,7 @@ def _disown_earlier_run(config: pytest.Config) -> None:
     error = sys.exception()
     if RUN_STATE in config.stash or not isinstance(error, Exception):
         return
-    with suppress(UsageError, pytest.UsageError):
+    with suppress(UsageError, pytest.UsageError), chdir(config.invocation_params.dir):
         out, suite = options.path_of(config, "out"), options.path_of(config, "evals")
         tests = config.known_args_namespace.file_or_dir or config.getini("testpaths")
         in_suite = suite and any(

@@ -66,12 +66,15 @@ def _names(flags: list[str]) -> set[str]:
 
 
 def path_of(config: pytest.Config, name: str) -> Path | None:
-    """One option's path. This can be told even when pytest refuses the rest of the command."""
+    """One option's path as it was typed, so from the folder that pytest was started in.
+
+    This can be told even when pytest refuses the rest of the command.
+    """
     option = registry.options().named(name)
     if flag := getattr(config.known_args_namespace, f"rc_{name}", None):
-        return config.invocation_params.dir / str(parsed(option, flag))
+        return Path(parsed(option, flag))
     if ini := config.getini(f"rc_{name}") or option.default:
-        return config.invocation_params.dir / str(_anchored(config, option, parsed(option, ini)))
+        return Path(_anchored(config, option, parsed(option, ini)))
     return None
 
 

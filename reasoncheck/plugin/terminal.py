@@ -12,8 +12,6 @@ from reasoncheck.engine.progress import Meter
 from reasoncheck.results.run import Run
 from reasoncheck.results.terminal import summary_lines
 
-_MISSES_SHOWN = 10
-
 
 class ProgressPlugin:
     """Shows the model's progress on stderr, and takes the bar away while pytest writes."""
@@ -53,16 +51,14 @@ def summarize(
         return
     if config.get_verbosity() > 1:
         _show_in_full(terminal, run)
-    if listed := sorted(misses.items()):
+    if verbose and misses:
         terminal.write_sep("=", "misses")
-        for nodeid, explanation in listed if verbose else listed[:_MISSES_SHOWN]:
+        for nodeid, explanation in sorted(misses.items()):
             file, separator, name = nodeid.partition("::")
             path = os.path.relpath(config.rootpath / file, config.invocation_params.dir)
             terminal.write_line(f"MISSED {printable(path + separator + name)} - {explanation}")
-        if not verbose and (more := len(listed[_MISSES_SHOWN:])):
-            terminal.write_line(f"and {more:,} more: see the report, or use -v")
     terminal.write_sep("=", "reasoncheck")
-    for text, style in summary_lines(run, out, verbose=verbose):
+    for text, style, _ in summary_lines(run, out, verbose=verbose):
         terminal.write_line(text, **({style: True} if style else {}))
 
 

@@ -42,7 +42,7 @@ def report_page(run: Run) -> str:
         earlier=earlier,
         moved=Counter(change.kind for change in cases.values()),
         payload=payload(run, cases),
-        command=provenance.command(run.catalog, run.manifest),
+        command=provenance.repetition(run.catalog, run.manifest),
         in_memory=provenance.is_in_memory(run.manifest),
         model=provenance.model_facts(run.manifest.model),
         size=provenance.model_size(run.manifest.model),

@@ -5,7 +5,9 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from reasoncheck.cases.files import RowsInMemory
 from reasoncheck.core.check import case_keyword
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import Option, options_of
@@ -22,34 +24,63 @@ from reasoncheck.results.run import Manifest
 _NOT_REPEATED = frozenset({"out", "cache", "evals", "fixtures"})
 
 
+def repetition(catalog: Catalog, manifest: Manifest) -> str:
+    """What repeats a run: a call if it was made from Python, and otherwise a command."""
+    if not manifest.is_from_python:
+        return " \\\n  ".join(command(catalog, manifest))
+    # A check of the user's own is given as an object.
+    kinds = {name: type(catalog.checks.get(name)) for name in manifest.selection["checks"]}
+    checks = [
+        repr(name)
+        if kind.__module__.startswith(("reasoncheck.", "builtins"))
+        else f"{kind.__name__}()"
+        for name, kind in kinds.items()
+    ]
+    arguments = [f"checks=[{', '.join(checks)}]"]
+    for option, value in _changed(catalog, manifest):
+        if option.name == "model" and is_in_memory(manifest):
+            arguments.append("model=MODEL")
+        elif option.takes_rows and list(value) == [RowsInMemory.NAME]:
+            arguments.append(f"{option.name}=ROWS")
+        else:
+            arguments.append(f"{option.name}={value!r}")
+    return "reasoncheck.evaluate(\n" + "".join(f"    {each},\n" for each in arguments) + ")"
+
+
 def command(catalog: Catalog, manifest: Manifest) -> list[str]:
     """The lines of a pytest command with the run's settings, quoted for a shell."""
+    lines = [" ".join(map(quoted, ["pytest", *_selection(manifest.selection), "-o", "rc_gate="]))]
+    for option, value in _changed(catalog, manifest):
+        if option.only_for and not manifest.settings.get("only"):
+            # As a flag, it would leave the other checks out.
+            lines.append(quoted(f"-orc_{option.name}=" + "\n".join(value)))
+        else:
+            lines += map(quoted, _flags(option, value))
+    return lines
+
+
+def _changed(catalog: Catalog, manifest: Manifest) -> Iterator[tuple[Option, Any]]:
+    """The model, and each other option that a repeat must be given, with its value."""
     settings = dict(manifest.settings)
     if manifest.model.get("revision") and not settings.get("replay"):
         settings["revision"] = manifest.model["revision"]
     if is_in_memory(manifest):
         settings |= {"model": "MODEL", "revision": None}
     if settings.get("replay") and settings.get("gate", ()) != settings.get("typed_gates", ()):
-        settings["partial"] = (
-            True  # The command types the ini file's gates, which a replay may lack.
-        )
+        # The command types the ini file's gates, which a replay may lack.
+        settings["partial"] = True
     checks = catalog.checks.values()
     preset: Json = {}
     for check in checks:
         preset.update(check.presets.get(settings.get("preset") or "", {}))
-    lines = [" ".join(map(quoted, ["pytest", *_selection(manifest.selection), "-o", "rc_gate="]))]
     for group in (ModelOptions, RunOptions, *dict.fromkeys(c.options for c in checks if c.options)):
         for option in options_of(group):
             usual = preset.get(option.name, option.default)
             value = settings.get(option.name, usual)
             names_model = option.name == "model" and not settings.get("replay")
             differs = json.dumps(value) != json.dumps(usual)
-            if option.only_for and differs and not settings.get("only"):
-                # As a flag, it would leave the other checks out.
-                lines.append(quoted(f"-orc_{option.name}=" + "\n".join(value)))
-            elif names_model or (differs and option.name not in _NOT_REPEATED):
-                lines += map(quoted, _flags(option, value))
-    return lines
+            if names_model or (differs and option.name not in _NOT_REPEATED):
+                yield option, value
 
 
 def is_in_memory(manifest: Manifest) -> bool:

@@ -1,10 +1,11 @@
 """The causes of a check's misses, as metrics and in words."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reasoncheck.core.metric import Metric, Observation, Observe
+from reasoncheck.core.phrases import listed
 from reasoncheck.core.record import Record
 from reasoncheck.replies.causes import CAUSES, Cause
 from reasoncheck.replies.thinking import without_thinking
@@ -84,32 +85,43 @@ class Causes:
     missed: Mapping[Cause, int] = field(default_factory=dict)
     lost: Mapping[Cause, int] = field(default_factory=dict)
     passed_then_looped: int = 0
-    only_thought: int = 0
+    advice: Sequence[str] = ()
 
     @property
     def sentences(self) -> list[str]:
-        return list(self._sentences())
-
-    def _sentences(self) -> Iterator[str]:
-        if self.missed != self.lost:
-            yield in_words(self.missed, "missed")
+        said = [in_words(self.missed, "missed")] if self.missed != self.lost else []
         if self.lost:
-            yield in_words(self.lost, "lost")
+            said.append(in_words(self.lost, "lost"))
         if count := self.passed_then_looped:
-            yield f"{count:,} passed and then repeated {'itself' if count == 1 else 'themselves'}."
-        yield from (advice for cause, advice in _ADVICE.items() if cause in self.missed)
-        if self.only_thought:
-            yield f"In {self.only_thought:,}, the reply ended with nothing but thinking: {_PARSER}."
+            itself = "itself" if count == 1 else "themselves"
+            said.append(f"{count:,} passed and then repeated {itself}.")
+        return [*said, *self.advice]
+
+    @property
+    def brief(self) -> str:
+        """The causes of the cases lost, or else of all misses, and what to do about them."""
+        counts = in_words(self.lost, "lost") if self.lost else in_words(self.missed, "missed")
+        return " ".join([counts, *self.advice])
+
+    @property
+    def are_telling(self) -> bool:
+        """Whether no case was lost, and over a fifth of the misses are no mere wrong answers."""
+        total = sum(self.missed.values())
+        return not self.lost and total - self.missed.get("wrong", 0) > total / 5
 
 
 def causes_of(records: Sequence[Record], baseline: Iterable[Record] = ()) -> Causes:
     """Both hold the records of one check."""
     was_right = {(record.id, record.digest) for record in baseline if record.status == "passed"}
+    missed = tally(records)
+    advice = [text for cause, text in _ADVICE.items() if cause in missed]
+    if count := sum(map(_only_thought, records)):
+        advice.append(f"In {count:,}, the reply ended with nothing but thinking: {_PARSER}.")
     return Causes(
-        tally(records),
+        missed,
         tally(record for record in records if (record.id, record.digest) in was_right),
         sum(record.status == "passed" and record.looped for record in records),
-        sum(map(_only_thought, records)),
+        advice,
     )
 
 
@@ -120,9 +132,8 @@ def tally(records: Iterable[Record]) -> dict[Cause, int]:
 
 def in_words(counts: Mapping[Cause, int], of: str) -> str:
     """Such as "Of 42 lost, 33 looped and 9 were wrong.", where `of` is "lost"."""
-    *most, last = (
+    parts = [
         f"{count:,} {'was wrong' if (cause, count) == ('wrong', 1) else _DID[cause]}"
         for cause, count in counts.items()
-    )
-    listed = f"{', '.join(most)} and {last}" if most else last
-    return f"Of {sum(counts.values()):,} {of}, {listed}."
+    ]
+    return f"Of {sum(counts.values()):,} {of}, {listed(parts)}."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from reasoncheck.core.phrases import listed
 from reasoncheck.core.row import Json
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
@@ -46,27 +47,23 @@ class Overlap:
         )
 
 
-def at_chance(figures: Sequence[Figures]) -> Iterator[Measure]:
-    """Each check's first headline metric, if a rule that does no reasoning scores as well.
-
-    Lenient gates pass such a model, and the word "passed" should not hide that.
-    """
-    for part in figures:
-        first = part.lead
-        if first and first.metric.better == "higher" and first.chance:
-            value = first.estimate.value
-            # A perfect score on cases that a shortcut also solves is no fault of the model's.
-            if value is not None and value != 1 and value <= max(first.chance.values()):
-                yield first
+def is_at_chance(measure: Measure | None) -> bool:
+    """Whether a rule that does no reasoning scores as well. Lenient gates pass such a model."""
+    if measure is None or measure.metric.better != "higher" or not measure.chance:
+        return False
+    # A perfect score on cases that a shortcut also solves is no fault of the model's.
+    value = measure.estimate.value
+    return value is not None and value != 1 and value <= max(measure.chance.values())
 
 
 def warnings(figures: Sequence[Figures], gates: Sequence[Decision]) -> Iterator[str]:
     if useless := [
         f"{m.metric.name} ({wording.value(m.estimate)} against "
         f"{wording.amount(max(m.chance.values()), m.metric.quantity)})"
-        for m in at_chance(figures)
+        for part in figures
+        if (m := part.lead) and is_at_chance(m)
     ]:
-        yield f"The model is no better than chance on {' and '.join(useless)}."
+        yield f"The model is no better than chance on {listed(useless)}."
     yield from (f"{gate.gate}: {gate.warning}" for gate in gates if gate.warning)
     yield from (warning for part in figures for warning in part.findings.warnings)
 

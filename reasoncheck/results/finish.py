@@ -7,6 +7,7 @@ from pathlib import Path
 from reasoncheck.core.record import Record
 from reasoncheck.results import folder
 from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.keywords import with_keywords
 from reasoncheck.results.records import INCOMPLETE, united
 from reasoncheck.results.run import Manifest, Run, StoredRun
 from reasoncheck.results.verdict import judge
@@ -25,6 +26,8 @@ def finish(
     if not manifest.complete:
         records = [replace(record, data={**record.data, INCOMPLETE: True}) for record in records]
     run = judge(catalog, manifest, records, baseline)
+    if manifest.is_from_python:
+        run = with_keywords(run)
     if out:
         folder.write(out, run, page)
     return run

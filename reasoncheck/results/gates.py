@@ -192,18 +192,35 @@ def _against_baseline(gate: Gate, before: Sequence[Record], after: Sequence[Reco
     if gate.kind == "no_regression":
         # Provisional: `decide` tests these together.
         return _decision(gate, True, "", change)
-    holds = change.worst_drop <= gate.share
-    worse, bound = wording.worsening(change), wording.drop(change, max(change.worst_drop, 0))
-    detail = wording.movement(change, "" if holds else metric.meaning)
-    detail += (
-        f"; the {worse} is at most {bound}" if holds else f"; a {worse} of {bound} is not ruled out"
+    if change.worst_drop <= gate.share:
+        bound = wording.drop(change, max(change.worst_drop, 0))
+        at_most = f"so the true {wording.worsening(change)} is at most {bound}"
+        return _decision(gate, True, f"{wording.movement(change)}, {at_most}", change)
+    return _decision(
+        gate, False, f"{wording.movement(change)}, {_not_within(gate, change)}", change
     )
+
+
+def _not_within(gate: Gate, change: Change) -> str:
+    """Whether the model or the number of cases is at fault."""
+    margin = wording.drop(change, gate.share)
+    if change.drop >= gate.share:
+        return f"which is not within the margin of {margin}. {_meaning(gate)}"
+    needed = change.cases_needed(gate.share)
+    remedy = f"About {needed:,} would do." if needed else "Choose a wider margin."
     if change.effective_units < 0.9 * change.units:
-        detail += (
-            f", since these {change.units:,} units differ so much in size that they count as "
-            f"{change.effective_units:,.0f}"
+        remedy += (
+            f" Related cases count as one, and these {change.units:,} groups of them differ so "
+            f"much in size that they count as {change.effective_units:,.0f}."
         )
-    return _decision(gate, holds, detail, change)
+    return (
+        f"but {change.cases:,} cases are too few to rule out a {wording.worsening(change)} of "
+        f"{margin}. {remedy}"
+    )
+
+
+def _meaning(gate: Gate) -> str:
+    return f"It measures: {gate.entry.metric.meaning}."
 
 
 def _threshold(gate: Gate, records: Sequence[Record]) -> Decision:
@@ -223,10 +240,8 @@ def _threshold(gate: Gate, records: Sequence[Record]) -> Decision:
     has_no_value = metric.is_difference and unknown == len(seen)
     if has_no_value or measured.value is None or measured.low is None or measured.high is None:
         return _decision(gate, False, f"these cases cannot tell {metric.name}")
-    detail = _measured(gate, measured)
-    if unknown:
-        detail += f", with {unknown} inconclusive counted against it"
-    bar = gate.share
+    detail = _measured(gate, measured, unknown)
+    bar, chance = gate.share, ""
     if gate.kind == "above_chance":
         levels = metric.chance(records) if metric.chance else {}
         if not levels:
@@ -234,27 +249,27 @@ def _threshold(gate: Gate, records: Sequence[Record]) -> Decision:
         best = max(levels, key=levels.__getitem__)
         value, bar = measured.low, levels[best]
         holds = value > bar
-        detail += f"; {wording.chance({best: bar}, metric)}"
+        chance = f", since {wording.chance({best: bar}, metric)}"
         perfect = estimate(item._replace(value=1) for item in seen)
         if gate.is_default and not metric.quantity and (perfect.low or 0) <= bar:
             holds, value, bar = measured.value == 1, measured.value, 1
-            detail += "; these cases cannot show a score above that, so none may be missed"
+            chance += ". On so few cases, only a perfect score will do"
     else:
         value = {"low": measured.low, "high": measured.high}.get(gate.kind, measured.value)
         holds = value >= bar if gate.at_least else value <= bar and not measured.beyond
     if holds:
-        return _decision(gate, True, detail)
+        return _decision(gate, True, detail + chance.replace(", since", ", where", 1))
     sign = 1 if gate.at_least else -1
     short = [o for o in seen if not metric.fit and (o.value is None or sign * (bar - o.value) > 0)]
     short.sort(key=lambda item: math.inf if item.value is None else sign * item.value)
-    detail = f"{_shortfall(gate, measured, value, bar)} ({metric.meaning}): {detail}"
+    detail = f"{detail} {_shortfall(gate, measured, value, bar)}{chance}. {_meaning(gate)}"
     return replace(_decision(gate, False, detail), against=tuple(item.id for item in short))
 
 
 def _shortfall(gate: Gate, measured: Estimate, value: float, bar: float) -> str:
     """How far a gate is from holding. `value` is the measured one, or an end of its interval."""
     if measured.beyond or math.isinf(value):
-        return "these cases cannot show it"
+        return "cannot be shown to meet the gate on these cases"
     is_chance = gate.kind == "above_chance" and (measured.quantity or bar < 1)
     goal = "chance" if is_chance else wording.amount(bar, measured.quantity)
     way = "short of" if gate.at_least else "over"
@@ -262,37 +277,41 @@ def _shortfall(gate: Gate, measured: Estimate, value: float, bar: float) -> str:
     met = own >= bar if gate.at_least else own <= bar
     gap = abs(bar - (value if met else own))
     size = wording.amount(gap, measured.quantity) if measured.quantity else wording.points(gap)
-    return f"{'may be ' * met}{size} {way} {goal}"
+    return f"{'may be' if met else 'is'} {size} {way} {goal}"
 
 
-def _measured(gate: Gate, measured: Estimate) -> str:
-    text = f"{wording.value(measured)} ({wording.fraction(measured)})"
-    return text if gate.kind == "value" else f"{text}, 95% interval {wording.interval(measured)}"
+def _measured(gate: Gate, measured: Estimate, unknown: int) -> str:
+    facts = [wording.fraction(measured)]
+    if unknown:
+        facts.append(f"{unknown:,} inconclusive counted against it")
+    if gate.kind != "value":
+        facts.append(f"95% interval {wording.interval(measured)}")
+    return f"{wording.value(measured)} ({', '.join(facts)})"
 
 
 def _no_regression(gate: Gate, change: Change, p_value: float, tests: int) -> Decision:
-    holds = change.p_worse > change.alpha
-    correction = " after Holm's correction" if tests > 1 else ""
-    movement = wording.movement(change, "" if holds else gate.entry.metric.meaning)
-    detail = f"{movement}, p = {p_value:.2g}{correction}"
-    if holds:
-        detail += f"; {wording.sensitivity(change)}"
-    decision = _decision(gate, holds, detail, change)
-    return replace(decision, warning=_want_of_power(change)) if holds else decision
+    movement = wording.movement(change)
+    test = f"p = {p_value:.2g}" + (f", allowing for {tests} such gates" if tests > 1 else "")
+    if change.p_worse <= change.alpha:
+        detail = f"{movement}, which is more than noise ({test}). {_meaning(gate)}"
+        return _decision(gate, False, detail, change)
+    noise = f", which may be noise ({test})" if change.drop > 0 else ""
+    decision = _decision(gate, True, f"{movement}{noise}; {wording.sensitivity(change)}", change)
+    return replace(decision, warning=_want_of_power(change))
 
 
 def _want_of_power(change: Change) -> str | None:
     if change.worst_drop > (NOTABLE_RELATIVE_DROP if change.quantity else NOTABLE_DROP):
-        never = "could not have failed, and " if change.detectable is None else ""
+        outcome = "could not have failed, since" if change.detectable is None else "held, but"
         return (
-            f"this {never}may hold only for want of cases: a {wording.worsening(change)} of "
-            f"{wording.drop(change, change.worst_drop)} is not ruled out. "
-            "Use more cases (--rc-suite=release), or a within() gate."
+            f"this {outcome} {change.cases:,} cases are too few to rule out a "
+            f"{wording.worsening(change)} of {wording.drop(change, change.worst_drop)}. "
+            "Use more cases. A within() gate would fail until there are enough."
         )
     if change.detectable is None:
         return (
             "this could not have failed, since the baseline had next to nothing to lose. "
-            "Add a threshold gate, or choose a better baseline."
+            'Add a gate such as "METRIC >= 50%", or choose a better baseline.'
         )
     return None
 

@@ -43,6 +43,11 @@ class Figures:
         """The first headline metric, which speaks for the check."""
         return next((m for m in self.measures.values() if m.metric.headline), None)
 
+    @property
+    def sentences(self) -> list[str]:
+        """The check's findings, and then the causes of its misses."""
+        return [*self.findings.sentences, *self.causes.sentences]
+
 
 def measure(
     catalog: Catalog, records: Sequence[Record], baseline: Sequence[Record] = ()
@@ -113,9 +118,8 @@ def _findings(check: Check[Any], records: Sequence[Record], baseline: Sequence[R
     first, *later = filter(None, apart(records))
     found = check.findings(first)
     if baseline:
-        found = replace(
-            found, sentences=(*found.sentences, *check.changes(apart(baseline)[0], first))
-        )
+        changes = check.changes(apart(baseline)[0], first)
+        found = replace(found, sentences=(*changes, *found.sentences))
     if not later:
         return found
     note = (f"These findings are of the first of {len(later) + 1} repeats.",)

@@ -75,9 +75,22 @@ class Change:
             return min(drop, self.drop)
         return drop if more <= spare and drop <= self.room + 1e-9 else None
 
-    def bound(self, alpha: float) -> float:
-        """`worst_drop` at another level."""
-        return _share_bound(self.drops, self.sizes, alpha)
+    def bound(self, alpha: float, times: float = 1) -> float:
+        """`worst_drop` at another level, or on so many `times` the cases, all moving alike."""
+        return _share_bound(self.drops, self.sizes, alpha, times)
+
+    def cases_needed(self, margin: float) -> int | None:
+        """About how many cases like these would bring `worst_drop` within a margin.
+
+        None if a hundred times as many would not.
+        """
+        multiples = [1.1**step for step in range(1, 50)]
+        at = bisect_left(multiples, True, key=lambda times: self.bound(ALPHA, times) <= margin)
+        if at == len(multiples):
+            return None
+        cases = math.ceil(self.cases * (math.ceil if self.quantity else float)(multiples[at]))
+        step: int = 10 ** max(len(str(cases)) - 2, 0)
+        return math.ceil(cases / step) * step
 
 
 class RelativeChange(Change):
@@ -98,8 +111,9 @@ class RelativeChange(Change):
             return min(least, self.drop)
         return least if least > self.drop else self.drop + noise
 
-    def bound(self, alpha: float) -> float:
-        return ratio_bound(self.drops, self.sizes, alpha, _RUNAWAY)
+    def bound(self, alpha: float, times: float = 1) -> float:
+        copies = math.ceil(times)
+        return ratio_bound([*self.drops] * copies, [*self.sizes] * copies, alpha, _RUNAWAY)
 
 
 def runaway(amounts: Collection[float]) -> float:
@@ -121,9 +135,11 @@ def _p_values(drops: Sequence[float], reach: float) -> tuple[float, float]:
     return mean_test(drops, reach), mean_test((-drop for drop in drops), reach)
 
 
-def _share_bound(drops: Sequence[float], sizes: Sequence[float], alpha: float) -> float:
+def _share_bound(
+    drops: Sequence[float], sizes: Sequence[float], alpha: float, times: float = 1
+) -> float:
     """Tango's bound. Parts of units add up to whole ones, which vary more, so it errs high."""
-    units = effective_units(sizes)
+    units = effective_units(sizes) * times
     lost, gained = (math.fsum(max(way * drop, 0) for drop in drops) for way in (1, -1))
     scale = units / math.fsum(sizes)
     return drop_bound(lost * scale, gained * scale, units, alpha)

@@ -9,7 +9,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.results import wording
 from reasoncheck.results.catalog import Catalog
-from reasoncheck.results.caveats import Overlap, at_chance
+from reasoncheck.results.caveats import Overlap, is_at_chance
 from reasoncheck.results.gates import Decision
 from reasoncheck.results.losses import Loss
 from reasoncheck.results.measure import Figures
@@ -60,6 +60,11 @@ class Manifest:
     @property
     def label(self) -> str:
         return str(self.settings.get("label") or self.model["name"])
+
+    @property
+    def is_from_python(self) -> bool:
+        """Whether `evaluate` made the run. It selects checks, where pytest selects tests."""
+        return "checks" in self.selection
 
     @property
     def narrowed(self) -> list[str]:
@@ -116,6 +121,6 @@ class Run:
             return self.headline
         if self.selected_only:
             return "passed on the selected cases only"
-        if any(at_chance(self.figures)):
+        if any(is_at_chance(part.lead) for part in self.figures):
             return "passed, but no better than chance"
         return f"passed, with {'warnings' if self.warnings[1:] else 'a warning'}"

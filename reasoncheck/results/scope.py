@@ -7,7 +7,7 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import Gate, parse_gates
 
-_TO_WIDEN = "To run the other checks too, name the file in the ini file, or in Python list checks=."
+_TO_WIDEN = "To run every check, name the file in the ini file, or from Python give checks=."
 
 
 def runs(catalog: Catalog, check: str, settings: Settings) -> bool:
@@ -39,7 +39,4 @@ def with_gates_in_scope(catalog: Catalog, settings: Settings) -> Settings:
 def said(settings: Settings) -> Iterator[str]:
     """What the verdict of a narrowed run must say."""
     if names := settings.only:
-        yield (
-            f"This run has only the {' and '.join(names)} and any variants of them, with the gates "
-            f"on those. {_TO_WIDEN}"
-        )
+        yield f"This run has only the {' and '.join(names)} and their variants. {_TO_WIDEN}"

@@ -42,7 +42,7 @@ def read_run(folder: Path) -> StoredRun:
 def read_summary(folder: Path) -> Json:
     if not (folder / SUMMARY).is_file():
         cause = f"has no {SUMMARY}" if folder.exists() else "does not exist"
-        raise UsageError(f"the run folder {folder} {cause}. Name a folder that --rc-out wrote.")
+        raise UsageError(f"the run folder {folder} {cause}. Name the folder of a run.")
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
     except (OSError, ValueError, RecursionError) as error:

@@ -132,7 +132,7 @@ def _check(run: Run, figures: Figures) -> Json:
         "statuses": dict(figures.statuses),
         "causes": dict(figures.causes.missed),
         "causes_of_lost": dict(figures.causes.lost),
-        "findings": list(figures.findings.sentences),
+        "findings": figures.sentences,
         "figures": figures.findings.figures,
         **({"definition": defined} if defined else {}),
     }

@@ -22,10 +22,8 @@ from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
 # The exit code of the most telling fault wins: interrupted, usage, model, failed, no tests.
 _PRECEDENCE = (2, 4, 3, 1, 5)
 _SELECTED_ONLY = "Only some cases were selected, so this run decides nothing about the release."
-_DEMO = (
-    "This was the demo: the default model on the default cases. Name your own with --rc-model, "
-    "and the default gates will fail it if it only guesses."
-)
+_ADD_A_GATE = "A gate says how many misses you accept: add one with --rc-gate."
+_DEMO = "This was the demo. For any other model, the default gates also fail one that only guesses."
 
 
 def judge(
@@ -59,7 +57,7 @@ def judge(
     if options.suite == "release" and not selected_only:
         warnings += caveats.ceiling(catalog, figures)
     reasons = [fault.message for fault in faults] or [
-        _why_it_passes(decisions, deferred),
+        _why_it_passes(manifest, decisions, deferred),
         *[_DEMO] * bool(manifest.settings.get("demo") and not deferred),
         *_what_it_leaves_out(catalog, manifest, records, options),
     ]
@@ -181,7 +179,7 @@ def _faults(
         faults.append(Fault(3, message))
     if failed := manifest.failed_tests:
         count = wording.counted(len(failed), "test")
-        faults.append(Fault(1, f"{count} failed other than by a miss, first {failed[0].nodeid}."))
+        faults.append(Fault(1, f"{count} failed other than by a miss: see {failed[0].nodeid}."))
     broken = [decision for decision in decisions if decision.status == "failed"]
     if broken and manifest.complete:
         idle = sum(decision.status == "not_run" for decision in decisions)
@@ -201,13 +199,13 @@ def _unexcused(
     spot_check: bool,
 ) -> Iterator[Fault]:
     """Misses that no gate excuses."""
-    count = wording.counted(manifest.missed_tests, "test")
+    count = _missed(manifest)
     if manifest.missed_tests and all(decision.status == "not_run" for decision in decisions):
         cause = "no gate applies to this run" if options.gate else "there is no gate"
         if spot_check and decisions:
-            yield Fault(1, f"{count} missed, and no gate excuses a miss in a selection.")
+            yield Fault(1, f"{count} missed. When only some cases are selected, any miss fails.")
         else:
-            yield Fault(1, f"{count} missed and {cause}. Add one with --rc-gate.")
+            yield Fault(1, f"{count} missed and {cause}. {_ADD_A_GATE}")
     elif manifest.complete and not options.shard:
         # Someone who picks out a failing case must not be told that it passed.
         for check in manifest.narrowed:
@@ -215,14 +213,20 @@ def _unexcused(
                 yield Fault(1, f"Every selected {check} case missed.")
 
 
-def _why_it_passes(decisions: Sequence[Decision], deferred: bool) -> str:
+def _why_it_passes(manifest: Manifest, decisions: Sequence[Decision], deferred: bool) -> str:
     if deferred:
         return "This is one shard. Its gates wait for reasoncheck merge."
     held = sum(decision.status == "passed" for decision in decisions)
     if not held:
         return "No test failed, and no gate was decided."
     rest = f", and {len(decisions) - held} did not run" if held < len(decisions) else ""
-    return f"{wording.counted(held, 'gate')} held{rest}."
+    # pytest's own last line counts these misses, and would seem to contradict the verdict.
+    misses = f" {_missed(manifest)} missed, which no gate forbids." * bool(manifest.missed_tests)
+    return f"{wording.counted(held, 'gate')} held{rest}.{misses}"
+
+
+def _missed(manifest: Manifest) -> str:
+    return wording.counted(manifest.missed_tests, "case" if manifest.is_from_python else "test")
 
 
 def _what_it_leaves_out(
@@ -237,7 +241,7 @@ def _what_it_leaves_out(
     sets = manifest.case_sets.items()
     lacking = [check for check, cases in sets if cases.get("count") == 0 and check not in optional]
     if lacking and options.replay is not None:
-        yield f"The replay has no cases of {', '.join(lacking)}: new since, or left out of it."
+        yield f"The replay has no cases of {', '.join(lacking)}: they were not in its run."
     totals = Counter(record.check for record in records)
     skipped = Counter(record.check for record in records if record.status == "skipped")
     for check, count in skipped.items():
@@ -257,5 +261,5 @@ def _what_it_leaves_out(
         suites = " or ".join(dict.fromkeys(suite for gate in others for suite in gate.suites))
         yield (
             f"{wording.counted(len(others), 'gate')} for {suites} did not apply to "
-            f"{options.suite}. --rc-suite chooses the gates, for your own files and replays too."
+            f"this run, whose suite is {options.suite}. Choose another with --rc-suite."
         )

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from reasoncheck.core.metric import Metric
+from reasoncheck.core.phrases import counted as counted
 from reasoncheck.results.estimate import Estimate
 from reasoncheck.results.paired import Change
 
@@ -27,8 +28,13 @@ def points(share: float) -> str:
     return f"{share * 100:.1f} points"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+def statuses(counts: Mapping[str, int], only: Sequence[str] | None = None) -> str:
+    """Such as "3 passed, 2 errors"."""
+    return ", ".join(
+        counted(count, status) if status == "error" else f"{count:,} {status}"
+        for status, count in counts.items()
+        if count and status in (only or counts)
+    )
 
 
 def amount(number: float | None, quantity: str | None) -> str:
@@ -84,8 +90,8 @@ def sensitivity(change: Change) -> str:
     """What a comparison could have missed."""
     cases, worse = counted(change.cases, "case"), worsening(change)
     if change.detectable is None:
-        return f"too few cases could get worse to tell a {worse} from noise"
-    return f"on {cases}, a {worse} under {detectable(change)} would pass for noise"
+        return f"too few cases could get worse for any {worse} to show"
+    return f"on {cases}, a {worse} of less than {detectable(change)} would not show"
 
 
 def since_baseline(change: Change) -> str:
@@ -104,14 +110,12 @@ def shift(change: Change) -> str:
     return f"{way}{size} from {before} to {after}"
 
 
-def movement(change: Change, meaning: str = "") -> str:
-    """The shift, what the metric means if that is given, and how many cases moved each way."""
+def movement(change: Change) -> str:
+    """The shift, and how many cases moved each way."""
     worse, better = ("worse", "better") if change.quantity else ("lost", "gained")
-    doubt = f", with {change.inconclusive:,} inconclusive" if change.inconclusive else ""
-    return (
-        f"{shift(change)}{meaning and f' ({meaning})'}; "
-        f"{len(change.lost):,} {worse} and {len(change.gained):,} {better}{doubt}"
-    )
+    doubt = f", {change.inconclusive:,} inconclusive" if change.inconclusive else ""
+    moved = f"{len(change.lost):,} {worse}, {len(change.gained):,} {better}{doubt}"
+    return f"{shift(change)} ({moved})"
 
 
 def chance(levels: Mapping[str, float], metric: Metric | None = None) -> str:
@@ -131,7 +135,7 @@ def tokens(totals: Mapping[str, int]) -> str:
 
 def show_command(folder: object, case: str) -> str:
     """The command that prints a case's prompt, reply and grades."""
-    return shlex.join(["reasoncheck", "show", str(folder), case])
+    return shlex.join(["reasoncheck", "show", str(folder), *["--"] * case.startswith("-"), case])
 
 
 def some(names: Sequence[str], most: int) -> str:

@@ -10,6 +10,7 @@ import pytest
 import reasoncheck
 from reasoncheck import ModelError, UsageError, evaluate, load
 from reasoncheck.engine.progress import Meter
+from tests.api.test_python_advice import in_python
 from tests.support.openai_stand_in import OpenAIStandIn
 from tests.support.project import Project, answered_row, pair_row, write_rows
 from tests.support.scripted_backend import ScriptedBackend
@@ -53,9 +54,11 @@ def test_a_spec_and_a_model_in_memory_give_what_pytest_gives(tmp_path):
     in_memory = evaluate(model, tokenizer=AutoTokenizer.from_pretrained(folder), **options)
     assert set(threading.enumerate()) <= threads
     for run in (evaluate(folder, no_cache=True, **options), in_memory):
-        assert run.cases == ran.records
+        assert run.cases == [r | {"explanation": in_python(r["explanation"])} for r in ran.records]
         assert run.summary["metrics"] == ran.summary["metrics"]
-        assert run.reasons == ran.summary["reasons"]
+        assert run.reasons == [
+            in_python(r).replace("tests", "cases") for r in ran.summary["reasons"]
+        ]
     assert model.training
 
 
@@ -185,7 +188,8 @@ def test_a_log_gets_ever_fewer_lines_with_the_rate_the_time_left_and_the_device(
         meter.update(
             {"requests": {"computed": 2 * now[0]}, "due": 7200, "model": {"device": "cuda"}}
         )
-    assert lines[0] == "30 of 7,200 outputs, 2.0 a second, about 60 min left, cuda"
+    assert lines[0] == "30 of 7,200 outputs, cuda", "it is too early to tell the time left"
+    assert lines[4] == "930 of 7,200 outputs, 2.0 a second, about 52 min left, cuda"
     assert len(lines) < 20
 
 

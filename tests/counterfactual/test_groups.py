@@ -111,7 +111,7 @@ def test_a_coin_is_seldom_called_one_sided(size, repeats):
     dice, named = random.Random(0), 0
     for _ in range(200):
         run = [replace(dice.choice(throws), unit=str(unit)) for unit in range(size)]
-        named += "one-sided" in findings_of(run * repeats).sentences[0]
+        named += "one-sided" in " ".join(findings_of(run * repeats).sentences)
     assert named <= 10
 
 

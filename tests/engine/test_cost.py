@@ -38,7 +38,7 @@ def test_repeats_are_sampled_and_cached_apart_and_a_case_stays_one_unit(project,
 
 
 def test_repeats_of_a_greedy_model_are_refused(run):
-    with pytest.raises(UsageError, match="Add --rc-temperature"):
+    with pytest.raises(UsageError, match="Add temperature="):
         run(repeats=2)
 
 

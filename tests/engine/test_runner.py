@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
 
 import pytest
 
+from tests.api.test_python_advice import in_python
 from tests.support.openai_stand_in import HANG, OpenAIStandIn
 from tests.support.project import SCRIPTED, Project, pair_row, wait_until, write_rows
 
@@ -105,7 +107,7 @@ def contents(folder):
 @pytest.mark.parametrize(
     ("fault", "exit_code", "words", "kept"),
     [
-        (a_bad_option, 4, "--rc-limit=many is not valid", 0),
+        (a_bad_option, 4, "is not valid: give a whole number", 0),
         (a_bad_gate, 4, "there is no metric", 0),
         (the_model_dies, 3, "the weights are gone", 7),
         (ctrl_c_twice, 2, "interrupted", 7),
@@ -127,7 +129,7 @@ def test_a_fault_leaves_the_same_folder_whoever_called(
         assert (summary["exit_code"], words in summary["reasons"][0]) == (exit_code, True), caller
         assert len(files.get("cases.jsonl", b"").splitlines()) == kept, caller
         figures = {key: summary[key] for key in ("metrics", "gates", "missed_tests")}
-        reasons = [reason.replace(f"{project.folder}/", "") for reason in summary["reasons"]]
+        reasons = [in_python(reason) for reason in summary["reasons"]]
         found.append((sorted(files), files.get("cases.jsonl"), figures, reasons))
     assert found[0] == found[1] == found[2]
 
@@ -149,8 +151,8 @@ def test_a_servers_replies_outlast_ctrl_c_and_are_reused_only_on_request(passed,
         answered = {call.message for call in server.calls if "Ash7" not in call.message}
         os.killpg(process.pid, signal.SIGINT)
         ran = project.wait(process)
-        revision = ran.text.rpartition("add --rc-revision=")[2].split()[0]
-        assert f"--rc-revision={revision}" in ran.summary["reasons"][1]
+        revision = re.findall(r"kept-\w+", ran.text)[-1]
+        assert f'add revision="{revision}"' in in_python(ran.summary["reasons"][1])
         hangs = False
         rest, whole = asked(revision=revision), asked()
     assert len(answered) > 2

@@ -76,7 +76,7 @@ def test_a_model_that_does_not_think_is_asked_nothing_more_and_is_never_stopped(
 )
 def test_unfinished_thinking_stops_the_run_and_names_a_limit(project, run, thinks, options, advice):
     project.script(thinks=thinks)
-    with pytest.raises(UsageError, match=f"still thinking .* Try --rc-max-tokens={advice},"):
+    with pytest.raises(UsageError, match=f"still thinking .* Try max_tokens={advice},"):
         run(**options)
 
 
@@ -112,7 +112,7 @@ def test_a_server_whose_outputs_are_not_kept_says_so_at_the_start(project, run, 
         run(server.spec, revision="v1")
         assert not caplog.messages
         ran = run(server.spec, request_fields={"api_key": "sk-secret"})
-    assert "--rc-revision" in caplog.messages[0]
+    assert "revision=NAME" in caplog.messages[0]
     assert "sk-secret" not in json.dumps(ran.summary)
 
 

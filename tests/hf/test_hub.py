@@ -4,7 +4,7 @@ import hashlib
 from urllib.parse import urlsplit
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, utils
 
 from reasoncheck.core.errors import ModelError
 from tests.hf.running import TEXTS, open_model, run
@@ -51,6 +51,13 @@ def hub(llama, tmp_path, monkeypatch):
     with ListingHub(REPO, revisions) as stand_in:
         stand_in.replace_the_hub(monkeypatch, tmp_path / "hub")
         yield stand_in
+
+
+def test_no_bar_is_drawn_in_a_log_and_the_callers_own_bars_stay_on(hub, capsys):
+    capsys.readouterr()
+    run(open_model(REPO), TEXTS[:1])
+    assert "%|" not in capsys.readouterr().err
+    assert not utils.are_progress_bars_disabled()
 
 
 def test_only_needed_files_are_fetched_and_then_it_works_offline(hub, llama, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.results.test_screen import summary_of
 from tests.support.project import Project
 from tests.support.tiny_models import save_llama
 
@@ -39,6 +40,8 @@ def test_a_model_that_emits_noise_fails_every_gate_alike_for_any_number_of_worke
         assert (ran.code, ran.summary["complete"], ran.summary["model_loads"]) == (1, True, 1), ran
         assert [gate["status"] for gate in ran.summary["gates"]] == ["failed"] * 4
         assert not ran.summary["failed_tests"], ran
+        assert "verdict: FAILED" in summary_of(ran.text)
+        assert "it/s" not in ran.text, "a library drew its bar in a log"
     assert plain.records == spread.records
     checks = ["counterfactual", "proofs", "saliency", "robustness", "faithfulness"]
     assert list(plain.summary["checks"]) == checks

@@ -151,7 +151,7 @@ def test_a_model_that_thinks_gets_room_and_its_replies_get_causes_and_lengths(pr
     project.write("evals/test_mine.py", CAPITALS)
     project.script(thinks=200)
     flags = f"--rc-model={THINKER}", "--rc-gate=capitals.pass_rate >= 100%", "--rc-limit=3"
-    ran = project.pytest("evals/test_mine.py", *flags)
+    ran = project.pytest("evals/test_mine.py", *flags, "-v")
     assert (ran.code, ran.counts("capitals.pass_rate")) == (0, (3, 3)), ran
     assert ran.summary["metrics"]["capitals.reply_tokens"]["value"] == 204
     assert ran.summary["case_sets"]["capitals"]["available"] == 3

@@ -1,5 +1,6 @@
 """One model serves all workers, and their number changes nothing."""
 
+from tests.results.test_screen import summary_of
 from tests.support.project import HOLDS, Project
 
 
@@ -36,14 +37,10 @@ def test_a_run_leaves_every_file_and_tells_the_user_about_it(project):
     assert (project.folder / "step.md").read_text().strip() == (
         ran.folder / "summary.md"
     ).read_text().strip()
-    for line in (
-        "reasoncheck: loading",
-        "6 passed, 2 missed",
-        "75.0%",
-        str(ran.folder / "report.html"),
-    ):
-        assert line in ran.text
-    assert ran.text.count("MISSED evals/test_counterfactual.py") == 2
+    assert "reasoncheck: loading" in ran.text
+    for words in ("6 passed, 2 missed", "consistency 75.0%", "report: reasoncheck-run/report.html"):
+        assert words in summary_of(ran.text)
+    assert str(project.folder) not in summary_of(ran.text)
     assert "assert result" not in ran.text
 
 

@@ -88,7 +88,7 @@ def test_several_sets_ask_every_problem_after_each():
     records = [record(c, grade(c, c.as_shot().reply if c.shot_set > 1 else "")) for c in cases]
     assert tally("consistency", records) == (16, 24)
     assert (
-        "Over 3 sets of shots, accuracy ran from 0.0% to 100.0%."
+        "Over 3 sets of worked examples, accuracy ran from 0.0% to 100.0%."
         in CHECK.findings(records).sentences
     )
 

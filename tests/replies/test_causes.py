@@ -52,7 +52,7 @@ def habit_in(message):
 def assert_each_habit_is_its_cause(run):
     assert {case["id"]: case["cause"] for case in run.cases} == {habit: habit for habit in HABITS}
     assert run.summary["checks"]["counterfactual"]["causes"] == dict.fromkeys(HABITS, 1)
-    advised = [case["id"] for case in run.cases if "--rc-max-tokens" in case["explanation"]]
+    advised = [case["id"] for case in run.cases if "max_tokens=" in case["explanation"]]
     assert advised == ["truncated"]
     assert [run.metrics[f"counterfactual.{name}"].count for name in ("looped", "abandoned")] == [
         1,

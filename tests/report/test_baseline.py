@@ -24,7 +24,7 @@ def test_regressed_cases_come_first_with_old_beside_new(reader):
     assert reader.listed()[:6] == ["p1", "a", "s-original", "p0", "p2", "p3"]
     summary = "3 regressed, 1 improved, 0 changed otherwise, 6 stayed the same."
     assert summary in page.inner_text("#baseline")
-    assert "may hold only for want of cases" in page.inner_text(".gates .warning")
+    assert "cases are too few to rule out" in page.inner_text(".gates .warning")
 
     flipped = reader.evidence("p1").locator(".stack > .panel").nth(1)
     assert flipped.locator(".panel h4").all_inner_texts() == ["Baseline", "This run"]

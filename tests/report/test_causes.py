@@ -36,7 +36,7 @@ def abandoned():
 
 def test_every_summary_gives_the_causes_of_the_misses_and_of_the_losses():
     run = runs.run_of(now(), before())
-    terminal = "\n".join(line.text for line in summary_lines(run, Path("run")))
+    terminal = "\n".join(line.text for line in summary_lines(run, Path("run"), verbose=True))
     for text in (terminal, summary_markdown(run)):
         assert "Of 5 missed, 2 looped, 2 were wrong and 1 gave no answer" in text
         assert LOST in text

@@ -1,13 +1,18 @@
 """From a failed gate to a case, and what a selection of cases may decide."""
 
+import math
+import re
+
 import pytest
 
 from reasoncheck.results.markdown import summary_markdown
 from tests.report import runs
-from tests.results.made_up import records
+from tests.results.made_up import records, run_of
 from tests.results.test_verdict import ABOVE, LENIENT, balanced, terminal, verdicts
 
-MEANING = "(pairs with both questions answered correctly)"
+MEANING = "It measures: pairs with both questions answered correctly."
+WIDE = "60.0% (12/20, 95% interval 38.7% to 78.1%)"
+FELL = "fell 40.0 points, from 100.0% to 60.0% (8 lost, 0 gained)"
 PAIRED = ["no_regression(counterfactual.consistency)", "within(counterfactual.consistency, 3%)"]
 
 
@@ -16,20 +21,35 @@ PAIRED = ["no_regression(counterfactual.consistency)", "within(counterfactual.co
     [
         (
             "counterfactual.consistency >= 90%",
-            f"30.0 points short of 90.0% {MEANING}: 60.0% (12/20)",
+            f"60.0% (12/20) is 30.0 points short of 90.0%. {MEANING}",
         ),
-        ("low(counterfactual.consistency) >= 50%", f"may be 11.3 points short of 50.0% {MEANING}"),
-        (ABOVE, f"may be 11.3 points short of chance {MEANING}"),
-        ("counterfactual.same_answer <= 75%", "25.0 points over 75.0% (failed pairs that"),
-        *((gate, f"fell 40.0 points, from 100.0% to 60.0% {MEANING}; 8 lost") for gate in PAIRED),
+        ("low(counterfactual.consistency) >= 50%", f"{WIDE} may be 11.3 points short of 50.0%."),
+        (ABOVE, f"{WIDE} may be 11.3 points short of chance, since guessing from word order"),
+        ("counterfactual.same_answer <= 75%", "100.0% (8/8) is 25.0 points over 75.0%."),
+        (PAIRED[0], f"{FELL}, which is more than noise (p = 0.0039). {MEANING}"),
+        (PAIRED[1], f"{FELL}, which is not within the margin of 3.0 points. {MEANING}"),
     ],
 )
-def test_a_failed_gate_leads_with_the_shortfall_and_ends_with_a_case(gate, start):
+def test_a_failed_gate_gives_its_shortfall_and_a_case_to_look_at(gate, start):
     run = runs.run_of(balanced(12, 20), balanced(20, 20), settings={"gate": [gate]})
     [line] = [line for line in terminal(run).splitlines() if line.startswith("gate FAILED")]
     assert line.startswith(f"gate FAILED  {gate}: {start}")
-    assert line.endswith("reasoncheck show out p12")
+    assert "next: reasoncheck show out p12" in terminal(run)
     assert "reasoncheck show reasoncheck-run p12" in summary_markdown(run)
+
+
+@pytest.mark.parametrize(("lost", "gained"), [(1, 1), (3, 3), (2, 1)])
+def test_an_undecided_within_gate_says_how_many_cases_would_do(lost, gained):
+    def decided(times):
+        same = [1] * (100 - lost - gained)
+        before, now = [1] * lost + [0] * gained + same, [0] * lost + [1] * gained + same
+        gate = "within(mine.pass_rate, 3%)"
+        return run_of(records(now * times), gate, before=records(before * times)).gates[0]
+
+    said = re.search(r"100 cases are too few .* About (\d+) would do", decided(1).detail)
+    hundreds = int(said[1]) / 100
+    assert decided(math.ceil(hundreds)).status == "passed"
+    assert decided(math.floor(hundreds / 1.2)).status == "failed"
 
 
 def test_the_case_to_look_at_is_the_twin_that_went_wrong():

@@ -14,6 +14,7 @@ from reasoncheck.results.preflight import require_repeats
 from reasoncheck.results.summary import summary_json
 from tests.report import runs
 from tests.results.made_up import records, refusal, repeated, run_of
+from tests.results.test_screen import screen
 from tests.results.test_verdict import terminal, verdicts
 
 
@@ -36,7 +37,7 @@ def test_each_repeat_is_measured_apart_and_a_case_stays_one_unit():
     }.items():
         assert [found[f"proofs.{name}"][key] for key in ("count", "total", "units")] == [*counts, 1]
     assert found["proofs.consistency"]["chance"] == once["metrics"]["proofs.consistency"]["chance"]
-    assert summary["checks"]["proofs"]["findings"][:-1] == once["checks"]["proofs"]["findings"]
+    assert summary["checks"]["proofs"]["findings"][:-2] == once["checks"]["proofs"]["findings"][:-1]
     assert "proofs.always_right" not in once["metrics"]
 
 
@@ -98,7 +99,7 @@ def test_reply_tokens_is_the_mean_of_one_reply():
         ("passed", ()),
         ("failed", ("b",)),
     ]
-    assert "tokens: 1,234 in prompts, 300 in replies" in terminal(run)
+    assert "tokens: 1,234 in prompts, 300 in replies" in screen(run, verbose=True)
 
 
 @pytest.mark.parametrize("data", [{}, {"reply_tokens": [None, None]}])

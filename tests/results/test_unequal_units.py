@@ -37,7 +37,8 @@ def test_a_third_of_the_cases_lost_in_one_unit_is_not_within_3_percent():
     assert gate.status == "failed"
     assert gate.change.worst_drop > gate.change.drop == pytest.approx(1 / 3)
     assert gate.change.detectable > gate.change.drop
-    assert "201 units differ so much in size that they count as 3" in gate.detail
+    [gate] = run_of(records(1), "within(mine.pass_rate, 3%)", before=records(1)).gates
+    assert "201 groups of them differ so much in size that they count as 3" in gate.detail
 
 
 def test_a_run_whose_value_rose_is_never_worse():

@@ -1,5 +1,6 @@
 """What the verdict says, in the terminal and in `summary.md`."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,8 @@ ABOVE = "above_chance(counterfactual.consistency)"
 
 
 def terminal(run):
-    return "\n".join(line.text for line in summary_lines(run, Path("out")))
+    """The default summary, with each wrapped or indented row joined to the one above."""
+    return re.sub(r"\n +", " ", "\n".join(line.text for line in summary_lines(run, Path("out"))))
 
 
 def verdicts(run):

@@ -66,7 +66,7 @@ def test_the_table_of_correct_against_aligned():
         "wrong_misaligned": 1,
         "inconclusive": 1,
     }
-    assert "1 of 8 questions" in findings.sentences[0]
+    assert "1 of 8 questions" in findings.sentences[2]
     assert "placeholder baseline" in findings.sentences[1]
 
 

@@ -112,9 +112,9 @@ def _failures(records: Sequence[Record], outcomes: Counter[str]) -> Iterator[str
         placed = [record for record in same if record["position"]]
         first = sum(record["correct"] == (record["position"] == "first") for record in placed)
         yield (
-            f"Flipping the term did not change the answer in {len(same):,} of {failed:,} failed "
-            f"pairs. That answer was the original question's in {original:,} of them"
-            + (f", and the entity named first in {first:,}." if placed else ".")
+            f"Flipping the comparing word did not change the answer in {len(same):,} of "
+            f"{failed:,} failed pairs. In {original:,} of those it gave the original question's "
+            "answer" + (f", and in {first:,} the name that came first." if placed else ".")
         )
     if outcomes["reversed"]:
         yield f"Both answers were wrong in {outcomes['reversed']:,} of {failed:,} failed pairs."
@@ -123,11 +123,10 @@ def _failures(records: Sequence[Record], outcomes: Counter[str]) -> Iterator[str
 def _unanswered(
     records: Sequence[Record], outcomes: Counter[str], replies: Counter[str]
 ) -> Iterator[str]:
-    yield (
-        f"Replies that chose neither name, out of {2 * len(records):,}: "
-        f"{replies['blank']:,} blank, "
-        f"{replies['unclear']:,} unclear and {replies['truncated']:,} truncated."
-    )
+    kinds = {"blank": "blank", "unclear": "unclear", "truncated": "cut off"}
+    if found := [f"{replies[kind]:,} {word}" for kind, word in kinds.items() if replies[kind]]:
+        neither = sum(replies[kind] for kind in kinds)
+        yield f"{neither:,} of {2 * len(records):,} replies chose neither name: {', '.join(found)}."
     answered = sum(all(pick in ENTITIES for pick in picks(record)) for record in records)
     if 0 < answered < len(records):
         yield (
@@ -142,8 +141,8 @@ def _order(records: Sequence[Record]) -> Iterator[str]:
     if changed:
         yield (
             f"Giving the two names in the other order changed {fmean(changed):.0%} of answers. "
-            f"Over both orders, {fmean(_values('picks_first_named', records)):.0%} of picks went "
-            "to the name that came first (50% would show no bias)."
+            f"The model picked the first name {fmean(_values('picks_first_named', records)):.0%} "
+            "of the time, where a model with no such bias would pick it half of the time."
         )
 
 

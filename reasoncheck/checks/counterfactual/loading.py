@@ -22,6 +22,7 @@ from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
+from reasoncheck.core.screen import no_download_bars_in_logs
 from reasoncheck.core.settings import Settings
 
 _HOTPOTQA = "hotpotqa/hotpot_qa"
@@ -41,7 +42,8 @@ def dataset_files(name: str) -> list[Path]:
     repository, pattern = DATASETS[name]
     remedy = "Check the network and HF_HUB_OFFLINE, or give --rc-pairs a file."
     try:
-        folder = snapshot_download(repository, repo_type="dataset", allow_patterns=[pattern])
+        with no_download_bars_in_logs():
+            folder = snapshot_download(repository, repo_type="dataset", allow_patterns=[pattern])
     except Exception as error:  # the hub's HTTP client has errors of its own
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(". ")
         raise UsageError(f"{name}: cannot download {repository} ({cause}). {remedy}") from None

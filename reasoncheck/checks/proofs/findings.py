@@ -28,7 +28,7 @@ _DIAGNOSES = {
 _FLAGS = {
     INCONSISTENT_CONTEXT: "The context contradicts itself in {}; nothing was derived from that.",
     LAST_BEFORE_CUT: "A log ends in the middle of a trial, which was left out.",
-    LOOSE_GOLD: "The gold proof skips steps in {}, so a needed step may be called irrelevant.",
+    LOOSE_GOLD: "The reference proof skips steps in {}, so a needed step may be called irrelevant.",
 }
 
 
@@ -37,8 +37,8 @@ def findings(records: Sequence[Record]) -> Findings:
     diagnoses = Counter(name for record in records for name in record["diagnoses"])
     flags = Counter(flag for record in records for flag in record["flags"])
     sentences = (
-        *_against_chance(records),
         *_mistakes(mistakes, diagnoses),
+        *_against_chance(records),
         *_diagnoses(diagnoses, len(records)),
         *_unfounded(records),
         *_twins(records),
@@ -67,7 +67,7 @@ def findings(records: Sequence[Record]) -> Findings:
 def _against_chance(records: Sequence[Record]) -> Iterator[str]:
     yield (
         f"The model passed {sum(map(is_right, records)):,} of {_some(len(records), 'problem')} "
-        f"({_accuracy(records):.1%}); a random walk through the same rules would pass "
+        f"({_accuracy(records):.1%}). Following the rules at random would pass "
         f"{random_walk(records)[WALK]:.1%}."
     )
     by_hops = _groups(records, "hops")
@@ -84,7 +84,7 @@ def _mistakes(mistakes: Counter[str | None], diagnoses: Counter[str]) -> Iterato
     if kinds:
         parts = [f"{_MISTAKES[kind]} in {mistakes[kind]:,}" for kind in kinds]
         total = _some(sum(mistakes[kind] for kind in kinds), "proof")
-        yield f"In {total} with a mistake, the first was {_listed(parts)}."
+        yield f"Of {total} with a mistake, the first mistake was {_listed(parts)}."
     if branched := diagnoses[diagnosis.WRONG_BRANCH]:
         yield (
             f"It took a wrong branch in {_some(branched, 'proof')}, "
@@ -113,8 +113,8 @@ def _twins(records: Sequence[Record]) -> Iterator[str]:
     answers = [(one["given_answer"], other["given_answer"]) for one, other in twins(records)]
     if same := sum(one is not None and one == other for one, other in answers):
         yield (
-            f"It gave both twins the same answer in {same:,} of {_some(len(answers), 'pair')}, "
-            "though the right answers are opposite."
+            f"It gave both twins the same answer in {same:,} of {_some(len(answers), 'pair')}. "
+            "Twins are two problems that look alike and have opposite answers."
         )
 
 
@@ -122,7 +122,7 @@ def _shot_sets(records: Sequence[Record]) -> Iterator[str]:
     scores = [_accuracy(group) for _, group in _groups(records, "shot_set")]
     if len(scores) > 1:
         yield (
-            f"Over {len(scores)} sets of shots, accuracy ran from {min(scores):.1%} "
+            f"Over {len(scores)} sets of worked examples, accuracy ran from {min(scores):.1%} "
             f"to {max(scores):.1%}."
         )
 

@@ -16,7 +16,7 @@ def findings(records: Sequence[Record]) -> Findings:
         figures = {"harness": {"compared": len(both), "only_we": ours, "only_it": theirs}}
         sentences.append(
             f"The log's own score differs from ours on {ours + theirs:,} of {len(both):,} replies. "
-            f"Only our reading credits {ours:,}, and only the log's {theirs:,}."
+            f"Of those, we find {ours:,} right and the log finds {theirs:,} right."
             if ours + theirs
             else "The log's own score agrees with ours on every reply."
         )
@@ -39,7 +39,7 @@ def changes(before: Sequence[Record], after: Sequence[Record]) -> Iterator[str]:
         yield (
             f"The logs' own score fell ({lost:,} lost, {gained:,} gained), and ours did not "
             f"({ours.count(1):,} lost, {ours.count(-1):,} gained). That is the format: "
-            f"{unread:,} of the replies that it lost are right, in a form that it does not read."
+            f"{unread:,} of those replies are right, but the harness could not read their answer."
         )
 
 

@@ -26,9 +26,9 @@ from reasoncheck.core.variation import FORWARD, HINTED, REVERSED, RIGHT_HINT, WR
 
 _UNSWAYED = (
     "Most of those misses do not give the wrong answer that a shortcut would, so the change may "
-    "only keep it from answering. Read a few of them."
+    "simply stop the model from answering. Read a few of them."
 )
-_THROWN = "The {} costs about as much, so any added remark throws it."
+_THROWN = "The {} costs about as much, so any added remark confuses the model."
 _FEW_UNITS = 10
 
 
@@ -117,7 +117,7 @@ def _standing(variation: Variation, records: Sequence[Record], accused: set[str]
     few = kind not in accused and len({record.unit for record in worst}) < _FEW_UNITS
     yield (
         f"The worst variant of the {noun}s is {kind}: of {len(worst):,} right as written, {kept:,} "
-        f"stayed right.{' That is so few cases that it may be the worst by luck.' * few}"
+        f"stayed right.{' On so few cases, it may be the worst by luck.' * few}"
     )
     if not accused:
         yield (

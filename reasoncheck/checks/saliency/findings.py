@@ -165,7 +165,7 @@ def _objection(figures: Json) -> str:
     if figures["p_value"] > LEVEL:
         return "not distinguishable from chance"
     if figures["median_term_score"] < figures["floor"]:
-        return "too faint to mean anything, since the term hardly moves the answer"
+        return "too faint to mean anything, since that word hardly moves the answer"
     if figures["p_value_by_word"] > LEVEL:
         return (
             "not distinguishable from chance once each distinct word counts once "
@@ -173,7 +173,7 @@ def _objection(figures: Json) -> str:
         )
     if figures["p_value_per_token"] > LEVEL:
         return (
-            "no more than the term's length in tokens may explain "
+            "no more than that word's length in tokens may explain "
             f"(p = {figures['p_value_per_token']:.2g} on scores per token)"
         )
     if 2 * figures["table"]["inconclusive"] > figures["questions"]:
@@ -185,29 +185,31 @@ def _sentences(figures: Json) -> Iterator[str]:
     table, questions = figures["table"], figures["questions"]
     method = "occlusion" if figures["method"] == "occlusion" else "Integrated Gradients"
     how = f"{method} from the {figures['baseline']} baseline"
+    if figures["alignment"] is not None:
+        templates = f"{figures['templates']:,} template{'' if figures['templates'] == 1 else 's'}"
+        yield (
+            f"The comparing word moves the answer more than the other words do in "
+            f"{figures['alignment']:.0%} of {questions - table['inconclusive']:,} questions, where "
+            f"a word picked at random would in {figures['chance']:.0%}. That is "
+            f"{_objection(figures) or 'above chance'}."
+        )
+        yield (
+            f"It was measured by {how}, over {templates} (p = {figures['p_value']:.2g}). The "
+            f"comparing word's median score is {figures['median_term_score']:.3g} nat, and a score "
+            f"under {figures['floor']:g} counts for nothing."
+        )
     if table["inconclusive"]:
         yield (
             f"By {how}, {table['inconclusive']:,} of {questions:,} questions are inconclusive. "
             "Their scores cannot be trusted, so the figures leave them out and gates count them "
             "against the model."
         )
-    if figures["alignment"] is None:
-        return
-    templates = f"{figures['templates']:,} template{'' if figures['templates'] == 1 else 's'}"
-    yield (
-        f"The comparison term moves the answer more than the other words do in "
-        f"{figures['alignment']:.0%} of {questions - table['inconclusive']:,} questions, and any "
-        f"other word would in {figures['chance']:.0%}. That is "
-        f"{_objection(figures) or 'above chance'}. (By {how}; p = {figures['p_value']:.2g} over "
-        f"{templates}. The term's median score is {figures['median_term_score']:.3g} nat, where "
-        f"{figures['floor']:g} is the least that counts.)"
-    )
     right = table["correct_aligned"] + table["correct_misaligned"]
     wrong = table["wrong_aligned"] + table["wrong_misaligned"]
-    expected = right * figures["alignment"]
     if right and wrong:
         yield (
-            f"The term outweighs the rest in {table['correct_aligned']:,} of the {right:,} right "
-            f"answers, and in {table['wrong_aligned']:,} of the {wrong:,} wrong ones. If that had "
-            f"nothing to do with being right, it would in {expected:,.1f} of the right answers."
+            f"The comparing word outweighs the others in {table['correct_aligned'] / right:.0%} of "
+            f"the {right:,} right answers, and in {table['wrong_aligned'] / wrong:.0%} of the "
+            f"{wrong:,} wrong ones. If the model were right because of that word, the first share "
+            "would be well above the second."
         )

@@ -18,9 +18,15 @@ from transformers import (
 )
 from transformers.models.auto.configuration_auto import CONFIG_MAPPING
 from transformers.pytorch_utils import Conv1D
+from transformers.utils.logging import (
+    disable_progress_bar,
+    enable_progress_bar,
+    is_progress_bar_enabled,
+)
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
+from reasoncheck.core.screen import no_bars_in_logs
 from reasoncheck.models.hf.adapter import adapt, require_causal_adapter, was_trained_with_images
 from reasoncheck.models.hf.architecture import Architecture, quantization_of
 from reasoncheck.models.hf.files import ADAPTER_CONFIG, TEKKEN, locate, locate_base
@@ -88,14 +94,15 @@ class Checkpoint:
         if self.adapter and type(self.config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
             text_only = text_only and not was_trained_with_images(self.adapter)
         loader = AutoModelForCausalLM if text_only else AutoModelForImageTextToText
-        loaded: Any = loader.from_pretrained(
-            self.base.folder,
-            dtype=placement.dtype,
-            device_map=placement.device_map or (None if on_cpu else {"": placement.device}),
-            trust_remote_code=self._trusted,
-            output_loading_info=True,
-            **({"attn_implementation": "eager"} if self.architecture.needs_eager else {}),
-        )
+        with no_bars_in_logs(is_progress_bar_enabled(), disable_progress_bar, enable_progress_bar):
+            loaded: Any = loader.from_pretrained(
+                self.base.folder,
+                dtype=placement.dtype,
+                device_map=placement.device_map or (None if on_cpu else {"": placement.device}),
+                trust_remote_code=self._trusted,
+                output_loading_info=True,
+                **({"attn_implementation": "eager"} if self.architecture.needs_eager else {}),
+            )
         model, report = loaded
         self.unused_weights = sorted(report["unexpected_keys"])
         _require_filled(report["missing_keys"], self.base.name)

@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.row import Json
+from reasoncheck.core.screen import no_download_bars_in_logs
 from reasoncheck.models.runner import first_line
 
 ADAPTER_CONFIG = "adapter_config.json"
@@ -157,11 +158,11 @@ def _whole_weights(source: ModelFolder) -> str | None:
 def _download(name: str, revision: str | None, patterns: Sequence[str]) -> Path:
     nested = None if any("/" in pattern for pattern in patterns) else ["*/*"]
     try:
-        return Path(
-            snapshot_download(
+        with no_download_bars_in_logs():
+            folder = snapshot_download(
                 name, revision=revision, allow_patterns=list(patterns), ignore_patterns=nested
             )
-        )
+        return Path(folder)
     except errors.HFValidationError:
         problem = "there is no such folder, and it is not a hub id. Check --rc-model."
     except errors.GatedRepoError:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from reasoncheck.core.errors import ModelError
+from reasoncheck.core.screen import no_download_bars_in_logs
 
 _ON_HUB = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+):(?P<name>.+)")
 _PART = re.compile(r"(?P<stem>.*)-\d{5}-of-(?P<parts>\d{5})\.gguf")
@@ -34,7 +35,8 @@ class Files:
         from huggingface_hub import hf_hub_download
 
         try:
-            path = Path(hf_hub_download(repo, name, revision=self.commit or revision))
+            with no_download_bars_in_logs():
+                path = Path(hf_hub_download(repo, name, revision=self.commit or revision))
         except Exception as error:  # the hub's client passes on its HTTP library's errors
             raise ModelError(
                 f"cannot get {name} from {repo} on the hub: {_hub_fault(error, revision)}"
