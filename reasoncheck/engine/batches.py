@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from reasoncheck.core.request import Generate
 from reasoncheck.models.backend import BatchLimits, Prepared
@@ -48,12 +49,14 @@ def form_batches(prepared: Sequence[Prepared], limits: BatchLimits) -> list[list
     rows.sort(key=_order)
     alone.sort(key=lambda index: (prepared[index].text, repr(prepared[index].request)))
 
+    forced = _thought_batches([row for row in rows if row.prepared.request.prompt.thought], limits)
+    rows = [row for row in rows if not row.prepared.request.prompt.thought]
     queued = []
     if isinstance(limits, RefillingLimits):
         long = [row for row in rows if row.max_tokens >= _LONG_REPLY]
         queued = _batches(long, BatchLimits(limits.rows * limits.waves, sys.maxsize))
         rows = [row for row in rows if row.max_tokens < _LONG_REPLY]
-    batches = _batches(rows, limits) + queued
+    batches = _batches(rows, limits) + queued + forced
     return [[row.index for row in batch] for batch in batches] + [[index] for index in alone]
 
 
@@ -63,10 +66,31 @@ def _batches(rows: Sequence[_Planned], limits: BatchLimits) -> list[list[_Planne
         if len(family) < _LARGE_FAMILY:
             small.append(family)
         else:  # a stranger in the batch would cost every row its shared prefix
-            twins = _families(family, family[0].shared_with(family[-1]) + WORTH_SHARING)
-            batches += _even_batches(list(twins), limits)
+            batches += _even_batches(_branches(family), limits)
     small.sort(key=lambda family: (family[0].max_tokens, family[0].length))
     return _even_batches(small, limits) + batches
+
+
+def _thought_batches(rows: Sequence[_Planned], limits: BatchLimits) -> list[list[_Planned]]:
+    """Keep the thoughts that follow one question together, so that each word is computed once.
+
+    Cuts of a thought that fit no batch run one by one, since a model keeps the prefix of its last.
+    """
+    whole, parted = [], []
+    for _, alike in groupby(rows, key=lambda row: row.prepared.request.prompt.message):
+        case = list(alike)
+        if len(_fill([case], limits)) == 1:
+            whole.append(case)
+        elif all(len(_fill([cuts], limits)) == 1 for cuts in _branches(case)):
+            parted += _fill(_branches(case), limits)
+        else:
+            parted += [[row] for row in case]
+    return _even_batches(whole, limits) + parted
+
+
+def _branches(family: Sequence[_Planned]) -> list[list[_Planned]]:
+    """The groups in a family that go on alike past what all of it shares, such as twins."""
+    return list(_families(family, family[0].shared_with(family[-1]) + WORTH_SHARING))
 
 
 def _order(row: _Planned) -> tuple[str, int, tuple[str, ...], int]:
