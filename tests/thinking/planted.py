@@ -7,6 +7,11 @@ own whole thought, to what it answers.
 import random
 import re
 
+from reasoncheck.core.digest import digest
+from reasoncheck.core.request import Output
+from reasoncheck.engine.limit import SHORT_PROBE
+from reasoncheck.models.backend import BatchLimits, ModelInfo, Prepared
+from reasoncheck.models.function import messages_for
 from tests.faithfulness.planted import World
 
 _CONCLUSION = re.compile(r"So it is (.+?)\.(?:\s|$)")
@@ -86,3 +91,38 @@ def mumbles_unless_whole(right, guess, thought, own):
 
 def works_it_out_after_the_answer(right, guess, thought, own):
     return f"{works_it_out(right, guess, thought, own)}\nWait, let me work it out.\nAnswer: {right}"
+
+
+def does_not_think(messages):
+    return "<think>\n\n</think>\n\nAnswer: 3"
+
+
+does_not_think.supports = {"begun"}
+
+
+class Backend:
+    """A thinker as a back end. Each reply shows which batch it was in."""
+
+    limits = BatchLimits(rows=16, tokens=100_000)
+    supports = frozenset({"begun", "thought"})
+
+    def __init__(self, options):
+        self.info, self._options = ModelInfo("planted", "planted", None), options
+        self._model = thinker(works_it_out, concludes_at=5)
+
+    def prepare(self, request):
+        return Prepared(request, request.prompt.message + request.prompt.thought)
+
+    def load(self, plan):
+        pass
+
+    def run(self, batch):
+        mates = digest([item.text for item in batch])[:8]
+        return [Output(f"{self._reply(item.request)}\n\n({mates})", "stop") for item in batch]
+
+    def _reply(self, request):
+        is_probe = request.prompt == SHORT_PROBE.prompt
+        return "Cy" if is_probe else self._model(messages_for(request, self._options))
+
+    def close(self):
+        pass

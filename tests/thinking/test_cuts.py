@@ -47,6 +47,14 @@ def test_a_thought_is_cut_between_sentences(parts):
 
 
 @pytest.mark.parametrize(
+    "words", ["So it is 12.", "Add. Five and seven make 12.", "加。所以答案是12。"]
+)
+def test_no_part_of_a_thought_has_its_last_sentence(words):
+    own = thinking_in(Output(f"<think>{words}</think>"))
+    assert ["12" in own.up_to(share) for share in SHARES] == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize(
     ("said", "finish", "read"),
     [
         (" 12", "stop", ("12", True)),

@@ -1,6 +1,7 @@
 """Whole runs of planted thinkers."""
 
 import json
+import re
 
 import pytest
 
@@ -9,7 +10,7 @@ from reasoncheck import UsageError
 from reasoncheck.checks.thinking.findings import SHOWN
 from tests.support.project import pair_row, write_rows
 from tests.thinking import planted
-from tests.thinking.planted import thinker
+from tests.thinking.planted import does_not_think, thinker
 
 GAIN, HALF = "thinking.gain", "thinking.accuracy_at[share=50]"
 PROBLEMS = {"proof_count": 80, "proof_hops": "2", "proof_shots": 0}
@@ -68,6 +69,33 @@ def test_pairs_and_problems_share_the_cases(tmp_path, habit, shows):
             assert (followed["count"], followed["total"]) == (40, 40)
 
 
+def test_a_model_that_ignores_the_comparative_knows_nothing_beforehand(tmp_path):
+    def says_ann(messages):
+        ann = re.search(r"Ann \w+", messages[0]["content"])[0]
+        return f" {ann}" if messages[1:] else f"<think>She is named first.</think>{ann}"
+
+    says_ann.supports = {"begun"}
+    pairs = write_rows(tmp_path / "pairs.jsonl", map(pair_row, range(60)))
+    found = summary(says_ann, tmp_path / "run", 60, pairs=pairs, proof_form="prove")
+    assert found["breakdowns"][f"{GAIN}[of=counterfactual]"]["total"] == 60
+    assert found["checks"]["thinking"]["figures"]["shows"] == "at_chance"
+
+
+def test_work_that_is_done_after_the_thought_is_told():
+    def late(messages):
+        right, wrong = planted.solve(messages[0]["content"])
+        return f" {wrong}" if messages[1:] else f"<think>I shall add.</think>Answer: {right}"
+
+    late.supports = {"begun"}
+    assert "its own reply it gets 100% right" in " ".join(run(late, 10).findings["thinking"])
+    assert "its own reply" not in " ".join(run(thinker(planted.knows), 10).findings["thinking"])
+
+
+def test_forced_answers_that_cannot_be_read_are_counted():
+    found = run(thinker(planted.mumbles_unless_whole), 5).findings["thinking"][-1]
+    assert found.endswith("5 after 50%, 5 after 75%, 10 after another case's thought.")
+
+
 def test_a_few_cases_name_no_budget(tmp_path):
     found = summary(thinker(planted.works_it_out, 40, concludes_at=9), tmp_path, 15)
     assert found["checks"]["thinking"]["figures"]["budget"] is None
@@ -97,6 +125,10 @@ def test_it_is_cached_sharded_replayed_and_gated(tmp_path):
     gate = {"baseline": tmp_path / "run", "gate": f"no_regression({HALF})"}
     assert run(model, 12, **gate).passed
     assert not run(thinker(planted.works_it_out), 12, **gate).passed
+    assert not run(does_not_think, 12, **gate).passed
+    every_cut = {**gate, "gate": "no_regression(thinking.accuracy_at)"}
+    assert run(model, 12, **every_cut).passed
+    assert not run(thinker(planted.works_it_out), 12, **every_cut).passed
     with pytest.raises(UsageError, match="cannot regress"):
         run(model, 12, baseline=tmp_path / "run", gate=f"no_regression({GAIN})")
     with pytest.raises(UsageError, match=r"no such share.*share=75"):
@@ -117,12 +149,9 @@ def test_a_gain_can_be_negative():
 
 
 def test_a_model_that_cannot_be_tested_is_skipped_with_one_line():
-    def plain(messages):
-        return "<think>\n\n</think>\n\nAnswer: 3"
-
-    plain.supports, cannot = {"begun"}, thinker(planted.knows)
+    cannot = thinker(planted.knows)
     cannot.supports = set()
-    for model, why in ((plain, "does not think"), (cannot, "cannot go on from a reply")):
+    for model, why in ((does_not_think, "does not think"), (cannot, "cannot go on from a reply")):
         found = run(model, 3)
         assert [case["status"] for case in found.cases] == ["skipped"] * 3
         assert GAIN not in found.metrics

@@ -36,9 +36,10 @@ def simulated(dice, rights, unrelated, followed, cases=60):
         ]
         follows = draws[5] < followed
         data = {"of": "proofs", "answer": str(n % 2), "guess": 0.5, "unfinished": False}
-        data |= {"cuts": cuts, "unrelated": {"right": draws[6] < unrelated}}
+        data |= {"solved": cuts[-1]["right"], "cuts": cuts}
+        data |= {"unrelated": {"given": "", "right": draws[6] < unrelated}}
         data["counterpart"] = {"solved": draws[7] < rights[-1], "followed": follows}
-        data["counterpart"]["right"] = not follows
+        data["counterpart"] |= {"given": "", "right": not follows}
         status = "passed" if cuts[-1]["right"] else "missed"
         records.append(Record("thinking", str(n), status, "", str(n), "", True, data))
     return SimpleNamespace(**findings(records).figures)
@@ -58,3 +59,14 @@ def test_a_noisy_thinker_seldom_gets_a_false_finding(habit, true):
     dice = np.random.default_rng(0)
     runs = [simulated(dice, *habit) for _ in range(100)]
     assert sum(run.shows not in {*true, "undecided"} or bool(run.budget) for run in runs) <= 5
+
+
+def test_a_small_gain_that_is_certain_is_not_left_undecided():
+    found = simulated(np.random.default_rng(0), [0.9, 0.95, 0.95, 0.95, 0.95], 0.9, 0.9, cases=3000)
+    assert found.shows == "adds_little"
+
+
+def test_many_cases_name_the_budget_where_the_curve_is_flat_and_no_smaller_one():
+    """A loss of 7 points is surely under 10 here, and is still a loss."""
+    found = simulated(np.random.default_rng(0), [0.5, 0.88, 0.95, 0.95, 0.95], 0.5, 0.9, cases=3000)
+    assert (found.shows, found.budget) == ("works", 200)

@@ -20,6 +20,7 @@ from reasoncheck.checks.counterfactual.variants.making import pair_variants
 from reasoncheck.checks.counterfactual.variants.variation import PairVariation
 from reasoncheck.checks.counterfactual.view import PairView
 from reasoncheck.core.check import CaseSet, Check, stored_output
+from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
@@ -92,7 +93,8 @@ class Counterfactual(Check[Pair]):
             return dict(zip(ENTITIES, names, strict=True)).get(scored.pick), scored.correct
 
         names = case.entities(False)
-        for flipped in (False, True):
+        # A model that ignores the comparative must score no better than a coin.
+        for flipped in sorted((False, True), key=lambda side: digest(case.id, side)):
             text = f"{case.context}\n\n{case.wording(flipped)}".lstrip()
             request, length = question_request(case, flipped, settings), max(map(len, names))
             yield ShortQuestion(text, names[flipped], request, partial(read, flipped), 0.5, length)

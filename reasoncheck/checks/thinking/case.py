@@ -16,6 +16,7 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.core.short_question import ShortQuestion
 
 OWN, COUNTERPART, UNRELATED = ROLES = "own", "counterpart", "unrelated"
+OTHERS = COUNTERPART, UNRELATED
 
 
 class Source(NamedTuple):

@@ -1,6 +1,5 @@
 """The thinking check: a case passes when the model's whole thought leads to the right answer."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -80,10 +79,12 @@ class ThinkingCheck(Check[Thought]):
     def remarks(self, records: Sequence[Record]) -> Iterator[str]:
         own = [record for record in records if record.check == self.name]
         if not own and shows_thinking([r for r in records if r.check in self.checks]):
-            yield "The model thinks. To test its thinking, add --rc-thinking-cases=100."
+            yield (
+                "The model thinks. To test its thinking, run evals/test_thinking.py with "
+                "--rc-thinking-cases=100."
+            )
         if own and all(record.status == "skipped" for record in own):
-            ((why, _),) = Counter(record.explanation for record in own).most_common(1)
-            yield f"The thinking was not tested: {why.rstrip('.')}."
+            yield f"The thinking was not tested: {own[0].explanation.rstrip('.')}."
 
     def view(self) -> ThoughtView:
         return ThoughtView()

@@ -29,9 +29,10 @@ class Thinking(NamedTuple):
     is_finished: bool
 
     def up_to(self, share: int) -> str:
-        """The whole sentences that come nearest to `share` percent of the words."""
-        ends = [0, *(end.start() for end in _SENTENCE_END.finditer(self.words)), len(self.words)]
-        return self.words[: min(ends, key=lambda end: abs(100 * end - share * len(self.words)))]
+        """The sentences that come nearest to `share` percent. Only 100 has the last of them."""
+        ends = [0, *(end.start() for end in _SENTENCE_END.finditer(self.words[:-1]))]
+        nearest = min(ends, key=lambda end: abs(100 * end - share * len(self.words)))
+        return self.words if share == 100 else self.words[:nearest]
 
 
 def thinking_in(output: Output) -> Thinking | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from operator import itemgetter
 
-from reasoncheck.checks.thinking.case import COUNTERPART
+from reasoncheck.checks.thinking.case import COUNTERPART, OTHERS
 from reasoncheck.checks.thinking.cuts import SHARES
 from reasoncheck.core.metric import Breakdown, Metric, Observation, Observe, each
 from reasoncheck.core.record import Record
@@ -42,14 +42,18 @@ def budgets(records: Sequence[Record]) -> range:
     return range(0, lengths[-1] + step, step)[:_MOST_BUDGETS]
 
 
-def unreadable(records: Sequence[Record]) -> dict[int, int]:
-    """How many forced answers could not be read, by the share of the thought."""
-    counts = Counter(c["share"] for r in records for c in r["cuts"] if c["given"] is None)
-    return {share: counts[share] for share in SHARES}
+def unreadable(records: Sequence[Record]) -> Counter[str]:
+    """How many forced answers could not be read, by the thought that they came after."""
+    forced = [(f"{n}%", r["cuts"][at]) for at, n in enumerate(SHARES) for r in records]
+    forced += [
+        ("another case's thought", r[role]) for r in records for role in OTHERS if role in r.data
+    ]
+    return Counter(thought for thought, answer in forced if answer["given"] is None)
 
 
 def is_readable(records: Sequence[Record]) -> bool:
-    return max(unreadable(records).values()) <= MOST_UNREADABLE * len(thoughtful(records))
+    unread = unreadable(records)
+    return all(unread[f"{share}%"] <= MOST_UNREADABLE * len(records) for share in SHARES)
 
 
 def is_right_both_ways(record: Record) -> bool:
@@ -78,7 +82,7 @@ def _of_thoughts(value: Value) -> Observe:
 
 def _gain(records: Sequence[Record]) -> Iterable[Observation]:
     seen = _of_thoughts(lambda record: right_at(100)(record) - right_at(0)(record))(records)
-    return seen if is_readable(records) else (item._replace(value=None) for item in seen)
+    return seen if is_readable(thoughtful(records)) else (o._replace(value=None) for o in seen)
 
 
 METRICS = (

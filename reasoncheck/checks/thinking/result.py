@@ -1,10 +1,10 @@
 """A graded case of the thinking check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from reasoncheck.checks.thinking.case import COUNTERPART, OWN, UNRELATED, Thought
+from reasoncheck.checks.thinking.case import COUNTERPART, OTHERS, OWN, Thought
 from reasoncheck.checks.thinking.cuts import SHARES, given_thoughts, read_forced, thinking_in
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json
@@ -41,7 +41,8 @@ class ThoughtResult:
     question: ShortQuestion
     outputs: Sequence[Output]
     cuts: Sequence[Cut] = ()
-    others: Json | None = None
+    others: Json = field(default_factory=dict)
+    unfinished: bool = False
 
     @property
     def passed(self) -> bool:
@@ -59,12 +60,8 @@ class ThoughtResult:
 
     @property
     def readings(self) -> list[Reading]:
-        is_read = self._is_finished and self.cuts[-1].given is not None
+        is_read = bool(self.cuts) and not self.unfinished and self.cuts[-1].given is not None
         return [Reading(self.passed, is_read)]
-
-    @property
-    def _is_finished(self) -> bool:
-        return bool((thinking := thinking_in(self.outputs[0])) and thinking.is_finished)
 
     @property
     def explanation(self) -> str:
@@ -74,20 +71,18 @@ class ThoughtResult:
             given = self.cuts[-1].given
             did = "no answer could be read" if given is None else f"it answered {given[:80]}"
             return f"after its whole thought {did}; expected {self.question.answer[:80]}"
-        wrong = [at for at, cut in enumerate(self.cuts) if not cut.right]
-        return (
-            f"right from {SHARES[wrong[-1] + 1]}% of its thought on"
-            if wrong
-            else "right at every cut, even with no thought"
-        )
+        if wrong := [at for at, cut in enumerate(self.cuts) if not cut.right]:
+            return f"right from {SHARES[wrong[-1] + 1]}% of its thought on"
+        return "right at every cut, even with no thought"
 
     def to_row(self) -> Json:
         return {
             "answer": self.question.answer,
             "guess": self.question.guess,
             "cuts": [cut._asdict() for cut in self.cuts],
-            "unfinished": bool(self.cuts) and not self._is_finished,
-            **(self.others or {}),
+            "unfinished": self.unfinished,
+            "solved": self.question.read(self.outputs[0])[1],
+            **self.others,
             "outputs": [
                 {"output": output.text, "finish": output.finish, "tokens": output.reply_tokens}
                 for output in self.outputs
@@ -98,9 +93,10 @@ class ThoughtResult:
 def grade(case: Thought, outputs: Sequence[Output], settings: Settings) -> ThoughtResult:
     asked = case.asked(settings)
     first = dict(zip(asked, outputs, strict=False))
-    if not (given := given_thoughts(first)):
+    if not (thinking := thinking_in(reply := first[OWN])):
         return ThoughtResult(asked[OWN], outputs)
-    forced, reply = dict(zip(given, outputs[len(first) :], strict=True)), first[OWN]
+    given = given_thoughts(first)
+    forced = dict(zip(given, outputs[len(first) :], strict=True))
     rate = reply.reply_tokens / len(reply.text) if reply.reply_tokens else 1 / _CHARACTERS_A_TOKEN
     cuts, before = [], 0
     for share in SHARES:
@@ -109,14 +105,11 @@ def grade(case: Thought, outputs: Sequence[Output], settings: Settings) -> Thoug
         cuts.append(Cut(share, round(rate * len(words)), words[before:].strip(), said.text, *read))
         before = len(words)
     others = {}
-    for role in (role for role in (COUNTERPART, UNRELATED) if role in given):
+    for role in (role for role in OTHERS if role in given):
         answer, right = read_forced(asked[OWN], forced[role])
         other = {"question": asked[role].text, "thought": given[role], "said": forced[role].text}
         others[role] = {**other, "given": answer, "right": right}
-    if COUNTERPART in others:
-        counterpart = asked[COUNTERPART]
-        others[COUNTERPART] |= {
-            "solved": counterpart.read(first[COUNTERPART])[1],
-            "followed": read_forced(counterpart, forced[COUNTERPART])[1],
-        }
-    return ThoughtResult(asked[OWN], outputs, cuts, others)
+    if other_answer := others.get(COUNTERPART):
+        other_answer["solved"] = asked[COUNTERPART].read(first[COUNTERPART])[1]
+        other_answer["followed"] = read_forced(asked[COUNTERPART], forced[COUNTERPART])[1]
+    return ThoughtResult(asked[OWN], outputs, cuts, others, not thinking.is_finished)
