@@ -42,7 +42,10 @@ def word_tokenizer():
     vocabulary = [*SPECIAL, *sorted(set(words.split()))]
     core = Tokenizer(models.WordLevel({word: at for at, word in enumerate(vocabulary)}, "<s>"))
     core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    return wrap(core, chat=False)
+    tokenizer = wrap(core, chat=False)
+    # Unless it is declared, what stands for an unknown word looks like a garbled prompt.
+    tokenizer.unk_token = "<s>"
+    return tokenizer
 
 
 TOKENIZER = word_tokenizer()
