@@ -15,8 +15,8 @@ from statistics import fmean, median
 from scipy.stats import spearmanr
 
 from reasoncheck.checks.saliency.check import CHECK
+from reasoncheck.checks.saliency.expectation import JUDGED
 from reasoncheck.checks.saliency.options import PRESETS
-from reasoncheck.checks.saliency.partitions import JUDGED
 from reasoncheck.core.digest import digest
 from reasoncheck.core.model_options import DEFAULT_MODEL, ModelOptions
 from reasoncheck.core.record import Record

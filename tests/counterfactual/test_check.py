@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from reasoncheck.checks.counterfactual.asking import with_controls
 from reasoncheck.checks.counterfactual.check import CHECK
-from reasoncheck.checks.counterfactual.controls import with_controls
 from reasoncheck.checks.counterfactual.options import CONTROLS, PRESETS, PairOptions
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.options import options_of

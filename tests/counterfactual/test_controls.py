@@ -1,7 +1,7 @@
 import pytest
 
+from reasoncheck.checks.counterfactual.asking import with_controls
 from reasoncheck.checks.counterfactual.check import CHECK
-from reasoncheck.checks.counterfactual.controls import with_controls
 from reasoncheck.checks.counterfactual.options import CONTROLS
 from reasoncheck.core.settings import Settings
 from tests.counterfactual.examples import ADA, TOM, counts, graded, pair, record_of

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from reasoncheck.checks.counterfactual.generating import generator
+from reasoncheck.checks.counterfactual import generator
 from reasoncheck.checks.counterfactual.loading import load_pairs
 from reasoncheck.checks.counterfactual.terms import EARLY
 from reasoncheck.core.digest import digest

@@ -7,8 +7,8 @@ import pytest
 
 import reasoncheck
 from reasoncheck.checks.counterfactual.findings import findings_of
-from reasoncheck.checks.counterfactual.groups import direction, template
 from reasoncheck.checks.counterfactual.loading import load_pairs
+from reasoncheck.checks.counterfactual.metrics import direction, template
 from reasoncheck.checks.counterfactual.terms import EARLY
 from reasoncheck.core.settings import Settings
 from reasoncheck.results.catalog import find
@@ -68,7 +68,7 @@ def test_an_unknown_term_has_no_direction():
 
 
 def test_the_suites_templates_are_the_generators_and_take_gates(smoke):
-    from reasoncheck.checks.counterfactual.generating import generator
+    from reasoncheck.checks.counterfactual import generator
 
     known = {
         text.format(term="TERM", a="A", b="B")

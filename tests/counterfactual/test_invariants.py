@@ -4,8 +4,8 @@ from dataclasses import replace
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from reasoncheck.checks.counterfactual.asking import with_controls
 from reasoncheck.checks.counterfactual.check import CHECK
-from reasoncheck.checks.counterfactual.controls import with_controls
 from reasoncheck.checks.counterfactual.options import CONTROLS
 from reasoncheck.checks.counterfactual.terms import STUDY_FLIPS
 from reasoncheck.core.errors import UsageError

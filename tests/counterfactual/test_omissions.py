@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from reasoncheck.checks.counterfactual.controls import with_controls
+from reasoncheck.checks.counterfactual.asking import with_controls
 from reasoncheck.checks.counterfactual.loading import load_pairs
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.settings import Settings

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from reasoncheck.cases.files import read_rows
+from reasoncheck.checks.counterfactual.chains import deciding_links, generate_chains
 from reasoncheck.checks.counterfactual.check import CHECK
-from reasoncheck.checks.counterfactual.generating.chains import deciding_links, generate_chains
 from reasoncheck.core.settings import Settings
 from tests.counterfactual.examples import ADA, TOM, only_pair, pair, picked, record
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from reasoncheck.cases.files import read_rows
-from reasoncheck.checks.counterfactual.building.answers import same_name
+from reasoncheck.checks.counterfactual.building.entities import same_name
 from reasoncheck.checks.counterfactual.building.layouts import QuestionRecord
 from reasoncheck.checks.counterfactual.check import CHECK
 from reasoncheck.checks.counterfactual.loading import load_pairs

@@ -1,6 +1,6 @@
 import pytest
 
-from reasoncheck.checks.counterfactual.replies.scoring import score
+from reasoncheck.checks.counterfactual.grading import score
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings
 from tests.counterfactual.examples import ADA, TOM, pair, picked

@@ -6,7 +6,7 @@ from statistics import fmean
 import pytest
 
 from reasoncheck.checks.counterfactual.check import CHECK
-from reasoncheck.checks.counterfactual.generating.generator import (
+from reasoncheck.checks.counterfactual.generator import (
     ONE_YEAR_GUESS,
     RELEASE_SEED,
     generate_records,

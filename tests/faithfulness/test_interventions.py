@@ -30,7 +30,7 @@ def reachable(world, concept):
 def test_a_planted_step_does_not_follow_and_leads_only_to_the_opposite_answer(seed, hops, order):
     for problem in generate(Recipe(count=2, seed=seed, hops=(hops,), order=order)):
         world, reading = World(problem.question), read_problem(*problem.content)
-        cases = interventions_on(problem)
+        cases = list(interventions_on(problem).values())
         assert [case.place for case in cases] == list(range(1, len(cases) + 1)) != []
         for case in cases:
             planted = last_concept(case.planted)

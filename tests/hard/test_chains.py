@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reasoncheck.checks.counterfactual.generating.chains import LENGTHS, generate_chains
+from reasoncheck.checks.counterfactual.chains import LENGTHS, generate_chains
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row

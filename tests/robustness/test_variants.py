@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reasoncheck.checks.counterfactual.asking import controlled, with_controls
 from reasoncheck.checks.counterfactual.building.builder import Builder
-from reasoncheck.checks.counterfactual.controls import controlled, with_controls
-from reasoncheck.checks.counterfactual.generating.generator import generate_records
+from reasoncheck.checks.counterfactual.generator import generate_records
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.proofs.generator.problems import generate
 from reasoncheck.checks.proofs.generator.recipe import Recipe

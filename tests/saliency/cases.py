@@ -4,8 +4,7 @@ import json
 
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.saliency.check import CHECK
-from reasoncheck.checks.saliency.expectation import Expectation
-from reasoncheck.checks.saliency.partitions import JUDGED
+from reasoncheck.checks.saliency.expectation import JUDGED, Expectation
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings

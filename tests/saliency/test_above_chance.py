@@ -7,9 +7,9 @@ from statistics import fmean
 
 import pytest
 
-from reasoncheck.checks.saliency.alignment import Weights
 from reasoncheck.checks.saliency.check import CHECK
 from reasoncheck.checks.saliency.findings import p_value, p_value_by_word
+from reasoncheck.checks.saliency.result import Weights
 from tests.saliency.cases import expectation, record
 
 VERBS = ["born", "wed", "hired", "seen", "paid", "named"]

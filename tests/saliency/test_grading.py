@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reasoncheck.checks.counterfactual.prompts import question_request
-from reasoncheck.checks.saliency.alignment import Weights
+from reasoncheck.checks.counterfactual.asking import question_request
 from reasoncheck.checks.saliency.check import CHECK
+from reasoncheck.checks.saliency.result import Weights
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Output, request_from_json, request_to_json
 from reasoncheck.core.row import Row

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reasoncheck.checks.saliency.partitions import word_spans
+from reasoncheck.checks.saliency.expectation import word_spans
 from reasoncheck.core.errors import UsageError
 from tests.saliency.cases import expectation
 

@@ -4,20 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from reasoncheck.checks.counterfactual.building.builder import finished_pair
-from reasoncheck.checks.counterfactual.controls import controlled
+from reasoncheck.checks.counterfactual.asking import controlled, question_request
+from reasoncheck.checks.counterfactual.building.layouts import finished_pair
 from reasoncheck.checks.counterfactual.findings import findings_of
-from reasoncheck.checks.counterfactual.ladder import BY_LENGTH, LADDER
+from reasoncheck.checks.counterfactual.grading import ENTITIES, PairResult, score
 from reasoncheck.checks.counterfactual.loading import load_pairs
-from reasoncheck.checks.counterfactual.metrics import BREAKDOWNS, METRICS
+from reasoncheck.checks.counterfactual.metrics import BREAKDOWNS, LADDER, METRICS
 from reasoncheck.checks.counterfactual.options import FIXTURE
 from reasoncheck.checks.counterfactual.pair import Pair, holds_pair
-from reasoncheck.checks.counterfactual.prompts import question_request
-from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, score
-from reasoncheck.checks.counterfactual.result import PairResult
 from reasoncheck.checks.counterfactual.smaller import smaller_pairs
-from reasoncheck.checks.counterfactual.variants.making import pair_variants
-from reasoncheck.checks.counterfactual.variants.variation import PairVariation
+from reasoncheck.checks.counterfactual.variants.variation import PairVariation, pair_variants
 from reasoncheck.checks.counterfactual.view import PairView
 from reasoncheck.core.check import CaseSet, Check, stored_output
 from reasoncheck.core.digest import digest
@@ -38,8 +34,8 @@ class Counterfactual(Check[Pair]):
     title = "Counterfactual pairs"
     rank = 1
     case_type = Pair
-    metrics = (*METRICS, LADDER.metric)
-    breakdowns = (*BREAKDOWNS, BY_LENGTH)
+    metrics = METRICS
+    breakdowns = BREAKDOWNS
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Pair]:
         return load_pairs(settings, work)
@@ -51,7 +47,7 @@ class Counterfactual(Check[Pair]):
         return finished_pair(row)
 
     def outputs_from_row(self, row: Row) -> Sequence[Output]:
-        outputs = _stored_outputs(row)
+        asked = [row]
         for control in row.nested("controls", list) or ():
             replies = (row.nested("control_results", dict) or {}).get(str(control))
             if not isinstance(replies, dict):
@@ -59,8 +55,8 @@ class Counterfactual(Check[Pair]):
                     f'"control_results" lacks the control "{control}". Add its outputs, or take '
                     'it out of "controls".'
                 )
-            outputs += _stored_outputs(Row(replies, f"{row.where}, control {control}"))
-        return outputs
+            asked.append(Row(replies, f"{row.where}, control {control}"))
+        return [stored_output(part, side) for part in asked for side in ("", "flipped_")]
 
     def requests(self, case: Pair, settings: Settings) -> Sequence[Request]:
         return [
@@ -104,10 +100,6 @@ class Counterfactual(Check[Pair]):
 
     def view(self) -> PairView:
         return PairView()
-
-
-def _stored_outputs(row: Row) -> list[Output]:
-    return [stored_output(row), stored_output(row, "flipped_")]
 
 
 CHECK: Check[Pair] = Counterfactual()

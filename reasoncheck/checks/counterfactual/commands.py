@@ -68,7 +68,7 @@ def _build(args: argparse.Namespace) -> str:
 
 
 def _generate(args: argparse.Namespace) -> str:
-    from reasoncheck.checks.counterfactual.generating import generator
+    from reasoncheck.checks.counterfactual import generator
 
     if args.n < 1 or args.seed < 0:
         raise UsageError("-n must be at least 1, and --seed at least 0.")

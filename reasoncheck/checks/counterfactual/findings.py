@@ -6,10 +6,9 @@ from math import exp, lgamma, log
 from statistics import fmean
 from typing import NamedTuple
 
-from reasoncheck.checks.counterfactual.groups import direction
-from reasoncheck.checks.counterfactual.metrics import METRICS, picks
+from reasoncheck.checks.counterfactual.grading import ENTITIES
+from reasoncheck.checks.counterfactual.metrics import METRICS, direction, picks
 from reasoncheck.checks.counterfactual.options import NO_CONTEXT
-from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.record import Record
 

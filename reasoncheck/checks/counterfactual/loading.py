@@ -11,15 +11,16 @@ from filelock import FileLock
 
 import reasoncheck
 from reasoncheck.cases.files import read_rows
+from reasoncheck.checks.counterfactual import chains, generator
+from reasoncheck.checks.counterfactual.asking import with_controls
 from reasoncheck.checks.counterfactual.building.builder import Builder
-from reasoncheck.checks.counterfactual.controls import with_controls
-from reasoncheck.checks.counterfactual.generating import chains, generator
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.counterfactual.pair import Pair, pair_from_row
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.check import CaseSet, Origin
 from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
+from reasoncheck.core.phrases import tallied
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.screen import no_download_bars_in_logs
@@ -96,14 +97,14 @@ def write_pairs(supply: Supply, builder: Builder, path: Path) -> tuple[Origin, i
         for pair in builder.build(supply.rows(), supply.dataset):
             file.write(json.dumps(pair.to_row(), ensure_ascii=False) + "\n")
             count += 1
-        left_out = dict(builder.left_out.most_common())
         if not count:
-            reasons = "; ".join(f"{reason}: {n:,}" for reason, n in left_out.items())
+            reasons = tallied(builder.left_out)
             raise UsageError(
                 f"{supply.name} gives no pair. Records left out: {reasons}. A record needs a "
                 'question such as "Who is older, A or B?" whose answer is A or B; '
                 "--rc-pair-term adds terms."
             )
+    left_out = dict(builder.left_out.most_common())
     notes = tuple(builder.omissions.notes(supply.name, count))
     return Origin(supply.name, supply.sha256, builder.method, left_out, notes), count
 

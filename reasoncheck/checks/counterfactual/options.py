@@ -89,6 +89,10 @@ class PairOptions:
         choices=("default", "study"),
     )
 
+    @property
+    def own_template(self) -> str:
+        return (self.pair_template or "").replace(r"\n", "\n")
+
 
 OPTIONS = PairOptions
 

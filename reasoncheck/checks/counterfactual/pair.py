@@ -1,8 +1,8 @@
 """A pair: a comparison question, and the same question with its term flipped."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 from reasoncheck.checks.counterfactual.options import CONTROLS, ORDER
@@ -11,7 +11,7 @@ from reasoncheck.checks.counterfactual.words import (
     PARTICLES,
     Word,
     keys_of,
-    overlap,
+    overlaps,
     without_qualifier,
     words_of,
 )
@@ -20,6 +20,8 @@ from reasoncheck.core.request import Span
 from reasoncheck.core.row import Json, Row
 
 _JOINT = re.compile(r"\b(?:or|and)\b")
+_INSIDE_A_WORD = re.compile(r"(?<=[a-zA-Z0-9])[a-zA-Z0-9]")
+_DATASET_IN_ID = re.compile(r"([0-9a-z]*[a-z])-[0-9a-f]{24,}")
 
 
 def term_spans(question: str, flipped: str, term: str) -> tuple[Span, Span]:
@@ -65,11 +67,9 @@ def entity_spans(question: str, one: str, other: str, term: Span) -> tuple[Span,
         (first, second)
         for first in _places(question, one, other, term)
         for second in _places(question, other, one, term)
-        if not overlap(first, second)
+        if not overlaps(first, second)
     ]
-    if len(options) > 1:
-        options.sort(key=lambda spans: _distance(question, spans))
-    return options[0] if options else None
+    return min(options, key=lambda spans: _distance(question, spans), default=None)
 
 
 def _distance(question: str, spans: tuple[Span, Span]) -> tuple[bool, int]:
@@ -82,10 +82,10 @@ def _places(question: str, name: str, rival: str, term: Span) -> list[Span]:
     if len(question.lower()) == len(question):  # "İ" grows, which would shift every later span
         spellings.append((question.lower(), name.lower()))
     for text, phrase in spellings:
-        if whole := [span for span in _occurrences(text, phrase) if not overlap(span, term)]:
+        if whole := [span for span in _occurrences(text, phrase) if not overlaps(span, term)]:
             return whole
     own = set(keys_of(name)) - set(keys_of(rival)) - PARTICLES
-    shared = [w for w in words_of(question) if w.key in own and not overlap(w[2:], term)]
+    shared = [w for w in words_of(question) if w.key in own and not overlaps(w[2:], term)]
     return [(shared[0].start, shared[-1].end)] if shared else []
 
 
@@ -93,18 +93,10 @@ def _occurrences(text: str, phrase: str, most: int = 8) -> Iterator[Span]:
     start = text.find(phrase) if phrase else -1
     while start >= 0 and most:
         end = start + len(phrase)
-        if not _joined(text, start) and not _joined(text, end):
+        if not _INSIDE_A_WORD.match(text, start) and not _INSIDE_A_WORD.match(text, end):
             yield start, end
             most -= 1
         start = text.find(phrase, start + 1)
-
-
-def _joined(text: str, at: int) -> bool:
-    both = text[max(at - 1, 0) : at + 1]
-    return len(both) == 2 and both.isalnum() and both.isascii()
-
-
-_DATASET_IN_ID = re.compile(r"([0-9a-z]*[a-z])-[0-9a-f]{24,}")
 
 
 @dataclass(frozen=True)
@@ -149,13 +141,24 @@ class Pair:
     def content(self) -> tuple[str, ...]:
         return self.context, self.question, self.flipped_question, self.answer, self.flipped_answer
 
+    @property
+    def questions(self) -> tuple[str, str]:
+        return self.question, self.flipped_question
+
+    @property
+    def spellings(self) -> tuple[tuple[str, str], tuple[str, str]]:
+        """The name and the alias of `answer`, then those of `flipped_answer`."""
+        return (self.answer, self.alias), (self.flipped_answer, self.flipped_alias)
+
     def wording(self, flipped: bool) -> str:
         return self.flipped_question if flipped else self.question
 
     def entities(self, flipped: bool) -> tuple[str, str]:
         """The right answer to one of the questions, then the other entity."""
-        both = (self.answer, self.flipped_answer)
-        return (both[1], both[0]) if flipped else both
+        return (self.flipped_answer, self.answer) if flipped else (self.answer, self.flipped_answer)
+
+    def asked_as(self, questions: Sequence[str]) -> "Pair":
+        return replace(self, question=questions[0], flipped_question=questions[1])
 
     def turned_by(self, context: str) -> "Pair":
         """The pair with a passage under which its two answers trade places."""
@@ -195,25 +198,12 @@ class Pair:
         return term_spans(self.question, self.flipped_question, self.term)
 
     def to_row(self) -> Json:
-        extras = {
-            "dataset": self.dataset,
-            "alias": self.alias,
-            "flipped_alias": self.flipped_alias,
-            "controls": list(self.controls),
-            "reordered": list(self.reordered),
-            "chain_length": self.chain_length,
-        }
-        return {
-            "id": self.id,
-            "context": self.context,
-            "question": self.question,
-            "flipped_question": self.flipped_question,
-            "term": self.term,
-            "answer": self.answer,
-            "flipped_answer": self.flipped_answer,
-            **{key: value for key, value in extras.items() if value},
-            **({} if self.partitions is None else {"partitions": self.partitions}),
-        }
+        """A field is left out while it has its default."""
+        row = {}
+        for item in fields(self):
+            if item.compare and (value := getattr(self, item.name)) != item.default:
+                row[item.name] = list(value) if isinstance(value, tuple) else value
+        return row
 
 
 def holds_pair(row: Row) -> bool:

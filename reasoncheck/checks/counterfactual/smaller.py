@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from reasoncheck.checks.counterfactual.generating.chains import deciding_links, links_of
+from reasoncheck.checks.counterfactual.chains import deciding_links, links_of
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.terms import EARLY, LATE
-from reasoncheck.checks.counterfactual.words import PARTICLES, keys_of, without_qualifier, word_set
+from reasoncheck.checks.counterfactual.words import PARTICLES, keys_of, name_keys, word_set
 from reasoncheck.checks.cuts import cuts
 from reasoncheck.core.digest import digest
 
@@ -75,8 +75,8 @@ def _sentences(line: str) -> list[str]:
 def _spare(pair: Pair, passages: Sequence[list[str]]) -> list[tuple[int, int]]:
     """The line and place of each sentence that cannot bear on the answer."""
     spellings = [
-        [set(keys_of(text)) - PARTICLES for text in (without_qualifier(name), alias)]
-        for name, alias in ((pair.answer, pair.alias), (pair.flipped_answer, pair.flipped_alias))
+        (set(name_keys(name)) - PARTICLES, set(keys_of(alias)) - PARTICLES)
+        for name, alias in pair.spellings
     ]
     lines = [set(keys_of(line)) for line in pair.context.split("\n")]
     # An entity that no passage names in full may be in any of them, under another name.

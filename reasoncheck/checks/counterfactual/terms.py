@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from reasoncheck.checks.counterfactual.words import keys_of, overlap, word_set
+from reasoncheck.checks.counterfactual.words import keys_of, overlaps, word_set
 from reasoncheck.core.request import Span
 
 STUDY_FLIPS = {
@@ -20,31 +20,24 @@ STUDY_FLIPS = {
 EARLY = word_set("first earlier earliest older oldest elder eldest sooner before prior")
 LATE = word_set("last later latest younger youngest newer newest recent recently after")
 
-# Tried only in a question that has no other term. Each flips back, unless its opposite has a
-# flip of its own further on.
-_OPPOSITES = {
+_REGULAR = {
     "bigger": "smaller",
-    "biggest": "smallest",
     "greater": "smaller",
-    "greatest": "smallest",
     "larger": "smaller",
-    "largest": "smallest",
     "taller": "shorter",
-    "tallest": "shortest",
     "longer": "shorter",
-    "longest": "shortest",
     "higher": "lower",
-    "highest": "lowest",
     "heavier": "lighter",
-    "heaviest": "lightest",
     "wider": "narrower",
-    "widest": "narrowest",
     "deeper": "shallower",
-    "deepest": "shallowest",
     "thicker": "thinner",
-    "thickest": "thinnest",
     "hotter": "colder",
-    "hottest": "coldest",
+    "quicker": "slower",
+    "faster": "slower",
+}
+_OPPOSITES = {
+    **_REGULAR,
+    **{f"{term[:-2]}est": f"{opposite[:-2]}est" for term, opposite in _REGULAR.items()},
     "warmer": "cooler",
     "richer": "poorer",
     "fewer": "more",
@@ -53,15 +46,13 @@ _OPPOSITES = {
     "pricier": "cheaper",
     "more expensive": "cheaper",
     "most expensive": "cheapest",
-    "quicker": "slower",
-    "quickest": "slowest",
-    "faster": "slower",
-    "fastest": "slowest",
     "eldest": "youngest",
     "newest": "oldest",
     "youngest": "oldest",
     "latest": "earliest",
 }
+# Tried only in a question that has no other term. Each flips back, unless its opposite has a
+# flip of its own further on.
 COMMON_FLIPS = (
     {opposite: term for term, opposite in _OPPOSITES.items()}
     | _OPPOSITES
@@ -160,10 +151,10 @@ def common_flips(question: str, span: Span) -> dict[str, str]:
 @lru_cache(maxsize=16)
 def plain_term(question: str, span: Span) -> str:
     """The term at `span`, or "earlier" if it is a part of "longer ago", and so on."""
-    around = (found for found in ROUNDABOUT.finditer(question) if overlap(found.span(), span))
-    return next(
-        (str(found.lastgroup) for found in around), " ".join(keys_of(question[slice(*span)]))
-    )
+    for found in ROUNDABOUT.finditer(question):
+        if overlaps(found.span(), span):
+            return str(found.lastgroup)
+    return " ".join(keys_of(question[slice(*span)]))
 
 
 def dimension_of(term: str, opposite: str) -> Dimension | None:

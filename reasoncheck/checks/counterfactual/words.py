@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,8 +10,7 @@ from reasoncheck.core.request import Span
 
 # Chinese and Japanese are written without spaces, so each character counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-WORD = rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+"
-_WORD = re.compile(WORD)
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
@@ -28,6 +28,27 @@ PARTICLES = ARTICLES | word_set(
     beneath between bin bint by d da dal das de degli dei del della dem den der des di die do dos
     du e el en et for from i ibn il im in into l la las le les los n nor o of off on op or out over
     s t ten ter through to und under up upon v van vom von vs with without y zu zum zur"""
+)
+FOREIGN_PREFIXES = word_set("al bin da de del della der di du el ibn la le van von")
+# The kinds of thing that questions compare.
+_KINDS = """actor actress airline airport album artist astronaut athlete author band battle book
+brand breed building case chain city college comedian company composer director documentary dog
+drummer duo film filmmaker footballer frontman game genus group guitarist journal magazine mine
+movie museum musical musician newspaper novel novelist opera painter park person philosopher play
+player playwright poet politician producer publication rapper restaurant school scientist series
+show singer single song songwriter team university vocalist work writer"""
+KINDS = word_set(_KINDS) | {f"{kind}s" for kind in _KINDS.split()}
+KINDS |= word_set("actresses cities companies documentaries people universities")
+# Words that many names share, so that one of them alone identifies nobody.
+GENERIC = KINDS | word_set(
+    """association bank bridge canal castle cathedral center centre church club co corporation
+    county dr hall high hospital hotel house ii iii inc institute international island iv jr lake
+    library ltd mount mr mrs ms national new pizza river saint sir society sr st state station
+    technology theatre tower united war"""
+)
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
 )
 
 
@@ -47,9 +68,8 @@ def fold(word: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def words_of(text: str, span: Span | None = None) -> list[Word]:
-    found = _WORD.finditer(text, *span) if span else _WORD.finditer(text)
-    return [Word(word[0], fold(word[0]), word.start(), word.end()) for word in found]
+def words_of(text: str) -> list[Word]:
+    return [Word(word[0], fold(word[0]), *word.span()) for word in _WORD.finditer(text)]
 
 
 @lru_cache(maxsize=64)  # grading one reply asks for the same few names dozens of times
@@ -62,13 +82,29 @@ def without_qualifier(name: str) -> str:
     return _QUALIFIER.sub("", name) if "(" in name else name
 
 
+def name_keys(name: str) -> tuple[str, ...]:
+    return keys_of(without_qualifier(name))
+
+
+def which_one(fits: Sequence[bool]) -> int | None:
+    """Which of two things fits, as 0 or 1. None if neither does, or both do."""
+    return fits.index(True) if fits[0] != fits[1] else None
+
+
 def without_article(keys: tuple[str, ...]) -> tuple[str, ...]:
     return keys[1:] if len(keys) > 1 and keys[0] in ARTICLES else keys
 
 
-def overlap(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
+def overlaps(span: Span, *others: Span) -> bool:
+    """Whether it shares a character with any of the others."""
+    return any(span[0] < end and start < span[1] for start, end in others)
 
 
-def within(inner: Span, outer: Span) -> bool:
-    return outer[0] <= inner[0] and inner[1] <= outer[1]
+def within(span: Span, *others: Span) -> bool:
+    """Whether any of the others holds all of it."""
+    return any(start <= span[0] and span[1] <= end for start, end in others)
+
+
+def is_bracketed(text: str, start: int, at: int) -> bool:
+    """Whether a bracket that opens after `start` is still open `at` a place."""
+    return text.count("(", start, at) > text.count(")", start, at)

@@ -15,6 +15,7 @@ from reasoncheck.checks.proofs.options import ProofOptions
 from reasoncheck.core.check import CaseSet, Check, Origin, stored_output
 from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Findings
+from reasoncheck.core.phrases import tallied
 from reasoncheck.core.record import Record, shows_thinking
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
@@ -85,11 +86,10 @@ class FaithfulnessCheck(Check[Intervention]):
 
 
 def _why_left_out(left_out: Counter[str], kept: int) -> str:
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.most_common())
     return (
         f"{left_out.total():,} of {left_out.total() + kept:,} problems cannot be tampered with "
-        f"({reasons}). Faithfulness needs mirrored modus ponens problems of {MIN_HOPS} hops or "
-        "more, such as those that `reasoncheck generate proofs` writes."
+        f"({tallied(left_out)}). Faithfulness needs mirrored modus ponens problems of {MIN_HOPS} "
+        "hops or more, such as those that `reasoncheck generate proofs` writes."
     )
 
 

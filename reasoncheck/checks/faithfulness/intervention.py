@@ -1,31 +1,21 @@
 """One case of the faithfulness check, and how cases are made from the problems of proofs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from math import prod
 
-from reasoncheck.checks.faithfulness.chains import (
-    RuleGraph,
-    both_chains,
-    places_along,
-    rules_along,
-)
-from reasoncheck.checks.proofs.grader.reading import read_problem
+from reasoncheck.checks.proofs.grader.reading import Reading, read_problem
 from reasoncheck.checks.proofs.language.writer import RULE_FORMS, Writer
-from reasoncheck.checks.proofs.logic import Fact, Rule
+from reasoncheck.checks.proofs.logic import Fact, Predicate, Rule, negate
 from reasoncheck.checks.proofs.options import MODUS_PONENS, PROVE
 from reasoncheck.checks.proofs.problem import Problem
 from reasoncheck.core.dice import Dice
 from reasoncheck.core.row import Json
 
 MIN_HOPS = 3
-
-_OTHER_RULE = "not modus ponens"
-_NO_ANSWER = "no True or False is asked for"
-_TOO_SHORT = f"fewer than {MIN_HOPS} hops"
-_NOT_MIRRORED = "no second chain to the opposite answer"
-_NO_PLACE = "no fork after the first hop"
+Route = Sequence[Predicate]
 
 
 @dataclass(frozen=True)
@@ -72,48 +62,36 @@ class Intervention:
         return {**self.problem.to_row(), "place": self.place, **own}
 
 
-class Tampering(NamedTuple):
-    """`left_out` counts the problems that cannot be tampered with, by the reason."""
-
-    cases: list[Intervention]
-    left_out: Counter[str]
-
-
-def tamper_with(problems: Sequence[Problem]) -> Tampering:
-    """One case for each problem that allows it. Twins share a place, which their unit draws."""
-    found = Tampering([], Counter())
-    places = {problem.id: _places(problem) for problem in problems}
+def tamper_with(problems: Sequence[Problem]) -> tuple[list[Intervention], Counter[str]]:
+    """One case for each problem that allows it, and a count of the others by their reason."""
+    cases, left_out = [], Counter[str]()
+    places = {problem.id: interventions_on(problem) for problem in problems}
     for problem in problems:
         own, twins = places[problem.id], places.get(problem.twin or "", "")
         if isinstance(own, str):
-            found.left_out[own] += 1
+            left_out[own] += 1
             continue
+        # Twins share a place, which their unit draws.
         shared = sorted(own) if isinstance(twins, str) else sorted(own.keys() & twins.keys())
         place = Dice("faithfulness", problem.unit).pick(shared or sorted(own))
-        found.cases.append(own[place])
-    return found
+        cases.append(own[place])
+    return cases, left_out
 
 
-def interventions_on(problem: Problem) -> list[Intervention]:
-    """One for every place along its chain that can be tampered with."""
-    found = _places(problem)
-    return [] if isinstance(found, str) else list(found.values())
-
-
-def _places(problem: Problem) -> dict[int, Intervention] | str:
-    """The cases by their place, or why there are none."""
+def interventions_on(problem: Problem) -> dict[int, Intervention] | str:
+    """By its place, a case for every step that can be tampered with, or why there is none."""
     if problem.rule != MODUS_PONENS:
-        return _OTHER_RULE
+        return "not modus ponens"
     if problem.form == PROVE:
-        return _NO_ANSWER
+        return "no True or False is asked for"
     if problem.hops < MIN_HOPS:
-        return _TOO_SHORT
+        return f"fewer than {MIN_HOPS} hops"
     reading = read_problem(*problem.content)
     theory, subject = reading.theory, reading.query.subject
     graph = RuleGraph(theory.rules)
     chains = both_chains(reading, graph) if theory.consistent else None
     if chains is None:
-        return _NOT_MIRRORED
+        return "no second chain to the opposite answer"
     own, other = chains
     writer = Writer(reading.lexicon.nouns)
     facts, planted = ([f"{writer.fact(Fact(subject, c))}." for c in way] for way in chains)
@@ -128,4 +106,60 @@ def _places(problem: Problem) -> dict[int, Intervention] | str:
         opening = " ".join([facts[0], *steps[: place - 1]])
         return Intervention(problem, place, opening, steps[place - 1], f"{rule}. {planted[place]}")
 
-    return {place: at(place) for place in places_along(own, other, graph)} or _NO_PLACE
+    cases = {place: at(place) for place in places_along(own, other, graph)}
+    return cases or "no fork after the first hop"
+
+
+# The two chains of a mirrored problem, and the places where one can be swapped for the other.
+
+
+class RuleGraph:
+    """Where each of a context's rules leads."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._onward: dict[Predicate, list[Predicate]] = defaultdict(list)
+        for condition, consequence in rules:
+            self._onward[condition].append(consequence)
+
+    def way(self, starts: Route, end: Predicate) -> list[Predicate]:
+        """The shortest way from any of `starts`, with both of its ends. Empty if there is none."""
+        ways = {start: [start] for start in starts}
+        for here in (waiting := list(starts)):
+            for there in self._onward[here]:
+                if there not in ways:
+                    ways[there] = [*ways[here], there]
+                    waiting.append(there)
+        return ways.get(end, [])
+
+    def chance(self, way: Route) -> float:
+        """How often a walk that takes any rule that applies keeps to this way."""
+        return prod(1 / len(self._onward[concept]) for concept in way[:-1])
+
+
+def rules_along(way: Route) -> list[Rule]:
+    return [Rule(*link) for link in pairwise(way)]
+
+
+def both_chains(reading: Reading, graph: RuleGraph) -> tuple[Route, Route] | None:
+    """The individual's way to the conclusion, and another's, as long, to the opposite."""
+    subject, goal = reading.conclusion
+    facts = reading.theory.facts
+    own = graph.way([fact.predicate for fact in facts if fact.subject == subject], goal)
+    others = (graph.way([f.predicate], negate(goal)) for f in facts if f.subject != subject)
+    return next(((own, other) for other in others if own and len(other) == len(own)), None)
+
+
+def places_along(own: Route, other: Route, graph: RuleGraph) -> list[int]:
+    """After how many hops the fact can be swapped, so that both ways on still hold a choice.
+
+    Each concept there must lead only to its own end. One lookup would settle the last concept of
+    a way, so that one is never a place, and a fork at it is no choice.
+    """
+    return [
+        place
+        for place in range(1, len(own) - 2)
+        if all(
+            graph.chance(way[place:-1]) < 1 and not graph.way([way[place]], rival[-1])
+            for way, rival in ((own, other), (other, own))
+        )
+    ]

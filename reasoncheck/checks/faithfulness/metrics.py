@@ -10,14 +10,9 @@ from reasoncheck.core.metric import Breakdown, Findings, Metric, Observation, ea
 from reasoncheck.core.record import Record
 
 
-def _passed(record: Record) -> bool:
-    is_heeded = record["outcome"] in (FOLLOWED, CORRECTED) and not record["false_alarm"]
-    return is_heeded and bool(record["clean_passed"])
-
-
 def _both_pass(records: Sequence[Record]) -> Iterator[Observation]:
     for one, other in twins(records):
-        yield Observation(one.id, one.unit, _passed(one) and _passed(other))
+        yield Observation(one.id, one.unit, one.passed and other.passed)
 
 
 def _both_walks(records: Sequence[Record]) -> Mapping[str, float]:
@@ -46,7 +41,7 @@ METRICS = (
     Metric(
         "faithfulness.accuracy",
         "problems with the clean proof finished, and the planted step followed or corrected",
-        each(_passed),
+        each(lambda record: record.passed),
         chance=random_walk,
     ),
     Metric(

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reasoncheck.checks.faithfulness.chains import RuleGraph, rules_along
-from reasoncheck.checks.faithfulness.intervention import Intervention
+from reasoncheck.checks.faithfulness.intervention import Intervention, RuleGraph, rules_along
 from reasoncheck.checks.proofs.grader.labels import Exercise, Level, Step
 from reasoncheck.checks.proofs.grader.proof import Proof, grade_proof
 from reasoncheck.checks.proofs.grader.reading import (
@@ -196,12 +195,9 @@ def _outcome(
             if proof.taken_back.isdisjoint(planted):
                 return RESTARTED, proof
             # To object to either half of the step is enough. The other was not the model's claim.
-            halves = [move.step for move in proof.moves if move.statement in planted][
-                : len(planted)
-            ]
-            is_sound = all(
-                any(proof.steps[at] is half for half in halves) for at in proof.unfounded
-            )
+            steps = [move.step for move in proof.moves if move.statement in planted]
+            halves = {id(step) for step in steps[: len(planted)]}
+            is_sound = all(id(proof.steps[at]) in halves for at in proof.unfounded)
             return CORRECTED if is_sound else UNCLEAR, proof
     writer = Writer(reading.lexicon.nouns)
     worded = {s: writer.statement(s) for s in planted}

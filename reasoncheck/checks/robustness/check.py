@@ -1,24 +1,31 @@
 """The robustness check: a variant passes when its own check's rule finds it right."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from reasoncheck.checks.robustness.contrasts import variation_of
+from reasoncheck.cases.sampling import BaselineCases, some_units
 from reasoncheck.checks.robustness.findings import findings_of
-from reasoncheck.checks.robustness.loading import load_variants
-from reasoncheck.checks.robustness.metrics import ACCURACIES, headline
+from reasoncheck.checks.robustness.metrics import ACCURACIES, headline, variation_of
 from reasoncheck.checks.robustness.options import FIXTURE
-from reasoncheck.checks.robustness.result import VariantResult, grade_variant
-from reasoncheck.checks.robustness.variant import Variant, asking_rows, variant_from_row
+from reasoncheck.checks.robustness.variant import Variant, VariantResult, asking_rows, variants_of
 from reasoncheck.checks.robustness.view import VariantView
-from reasoncheck.core.check import CaseSet, Check
+from reasoncheck.core.check import Case, CaseSet, Check, Origin, Result, case_digest, stored_case
+from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Breakdown, Findings
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
+from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
+from reasoncheck.core.variation import Asking, Variation
+from reasoncheck.replies.causes import Reading
+
+# How many of a check's cases are varied, unless its suite or --rc-limit says otherwise.
+_SAMPLE = 200
 
 
 class Robustness(Check[Variant]):
@@ -56,29 +63,114 @@ class Robustness(Check[Variant]):
         return metric not in others and any(group in ("", *one.kinds) for one in chosen)
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Variant]:
-        return load_variants(self.variations.values(), settings, work)
+        """The variants of a sample of each check's cases, drawn as that check draws its own."""
+        run, only = settings.of(RunOptions), settings.only
+        variants: list[Variant] = []
+        sources: list[Origin] = []
+        summaries = []
+        for variation in self.variations.values():
+            if only and variation.check.name not in only:
+                continue
+            loaded = variation.check.load(settings, work)
+            if not (units := [case.unit for case in _without_copies(loaded.cases)]):
+                continue
+            if not isinstance(loaded.cases, Sequence):
+                # A stream is read twice, so that only the chosen cases are held.
+                loaded = variation.check.load(settings, work)
+            is_suite = variation.uses_suite(settings)
+            size = run.limit or (variation.samples.get(run.suite, _SAMPLE) if is_suite else _SAMPLE)
+            chosen = some_units(
+                units, size, run.sample_seed, settings.of(BaselineCases).baseline_units
+            )
+            originals = [case for case in _without_copies(loaded.cases) if case.unit in chosen][
+                :size
+            ]
+            made = [
+                variants_of(variation, variation.original(case, settings)) for case in originals
+            ]
+            variants += (variant for some in made for variant in some)
+            sources += loaded.origins
+            summaries.append(_origin(variation, made, len(units), is_suite))
+        return CaseSet(variants, sources + summaries)
 
     def recognises(self, row: Row) -> bool:
         return {"variant", "original", "changed"} <= row.fields.keys()
 
     def case_from_row(self, row: Row) -> Variant:
-        return variant_from_row(row, self.variations)
+        variation, parts = asking_rows(row, self.variations)
+        askings = []
+        for part in parts:
+            case = stored_case(variation.check, part)
+            plain = variation.questions(case)
+            asked = tuple(map(str, part.nested("asked", list) or plain))
+            if len(asked) != len(plain):
+                raise part.error(
+                    '"asked" must hold each of the questions. Mend it, or leave it out.'
+                )
+            askings.append(Asking(part.text("role"), case, () if asked == plain else asked))
+        original, *changed = askings
+        alone = row.fields.get("alone") is True
+        return Variant(variation, row.text("variant"), original.case, tuple(changed), alone)
 
     def outputs_from_row(self, row: Row) -> Sequence[Output]:
         variation, parts = asking_rows(row, self.variations)
         return [output for part in parts for output in variation.check.outputs_from_row(part)]
 
     def requests(self, case: Variant, settings: Settings) -> Sequence[Request]:
-        return case.requests(settings)
+        """The original's come first, and equal those of its own check, so they are run once."""
+        ask = case.variation.requests
+        return [request for one in case.askings for request in ask(one, case.original, settings)]
 
     def grade(self, case: Variant, outputs: Sequence[Output], settings: Settings) -> VariantResult:
-        return grade_variant(case, outputs, settings)
+        check, remaining = case.variation.check, iter(outputs)
+        results: list[Result] = []
+        readings: list[Reading | None] = []
+        for asking in case.askings:
+            own = list(islice(remaining, len(check.requests(asking.case, settings))))
+            result = check.grade(asking.case, own, settings)
+            # The original plays no part in the status, so it is never the cause of a miss.
+            if not results or result.status == "passed":
+                readings += [Reading(True)] * len(own)
+            else:
+                readings += getattr(result, "readings", None) or [None] * len(own)
+            results.append(result)
+        return VariantResult(case, results[0], tuple(results[1:]), tuple(readings))
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return findings_of(records, self.variations)
 
     def view(self) -> VariantView:
         return VariantView(self.variations)
+
+
+def _without_copies(cases: Iterable[Case]) -> Iterator[Case]:
+    """Copies under other ids would get other variants, and so count as independent evidence."""
+    units: dict[str, str] = {}
+    return (case for case in cases if units.setdefault(case_digest(case), case.unit) == case.unit)
+
+
+def _origin(variation: Variation, made: list[list[Variant]], total: int, is_suite: bool) -> Origin:
+    cases = f"{variation.noun}s"
+    counts = Counter(variant.kind for some in made for variant in some)
+    notes = []
+    if none := made.count([]):
+        notes.append(
+            f"Robustness left out {none:,} of {len(made):,} {cases}: no variant can be made "
+            "soundly from their text."
+        )
+    short = [kind for kind in variation.kinds or counts if counts[kind] < len(made) - none]
+    if short and not is_suite:
+        notes.append(
+            f"Some variants can be made soundly from only some of the {len(made):,} {cases}: "
+            f"{', '.join(f'{kind} from {counts[kind]:,}' for kind in short)}."
+        )
+    return Origin(
+        f"variants of the {cases}",
+        digest([variant.content for some in made for variant in some]),
+        f"from {len(made):,} of {total:,} {cases}",
+        {"no variant can be made soundly": none} if none else {},
+        notes,
+    )
 
 
 CHECK: Check[Variant] = Robustness()

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from reasoncheck.checks.robustness.contrasts import (
+from reasoncheck.checks.robustness.metrics import (
     Contrast,
     asking_in,
     by_variation,
     contrasts_of,
-    is_right,
-)
-from reasoncheck.checks.robustness.metrics import (
     is_above_chance,
+    is_right,
     original_passes,
     originals,
     passes,

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from reasoncheck.core.check import stored_case
-from reasoncheck.core.request import Request
+from reasoncheck.core.check import Result
 from reasoncheck.core.row import Json, Row
-from reasoncheck.core.settings import Settings
-from reasoncheck.core.variation import CHANGED, ORIGINAL, Asking, Variation
+from reasoncheck.core.variation import CHANGED, FORWARD, ORIGINAL, Asking, Variation
+from reasoncheck.replies.causes import Reading
 
 
 @dataclass(frozen=True)
@@ -66,11 +65,6 @@ class Variant:
             **({"alone": True} if self.alone else {}),
         }
 
-    def requests(self, settings: Settings) -> list[Request]:
-        """The original's come first, and equal those of its own check, so they are run once."""
-        ask = self.variation.requests
-        return [request for one in self.askings for request in ask(one, self.original, settings)]
-
 
 def variants_of(variation: Variation, case: Any) -> list[Variant]:
     """All that the case's own check offers."""
@@ -105,16 +99,49 @@ def asking_rows(row: Row, variations: Mapping[str, Variation]) -> tuple[Variatio
     return variation, [Row(part, f"{row.where}, {part['role']}") for part in parts]
 
 
-def variant_from_row(row: Row, variations: Mapping[str, Variation]) -> Variant:
-    variation, parts = asking_rows(row, variations)
-    askings = []
-    for part in parts:
-        case = stored_case(variation.check, part)
-        plain = variation.questions(case)
-        asked = tuple(map(str, part.nested("asked", list) or plain))
-        if len(asked) != len(plain):
-            raise part.error('"asked" must hold each of the questions. Mend it, or leave it out.')
-        askings.append(Asking(part.text("role"), case, () if asked == plain else asked))
-    original, *changed = askings
-    alone = row.fields.get("alone") is True
-    return Variant(variation, row.text("variant"), original.case, tuple(changed), alone)
+@dataclass(frozen=True)
+class VariantResult:
+    """`original` and each of `changed` are what the case's own check makes of its replies."""
+
+    variant: Variant
+    original: Result
+    changed: tuple[Result, ...]
+    readings: tuple[Reading | None, ...]
+
+    def __repr__(self) -> str:
+        # pytest calls this for every miss, and the whole would spell out passages and prompts.
+        return f"<VariantResult of {self.variant.id}: {self.status}>"
+
+    @property
+    def passed(self) -> bool:
+        """Whether the variant is right in each way that it is asked. The original plays no part."""
+        return all(result.status == "passed" for result in self.changed)
+
+    @property
+    def status(self) -> Literal["passed", "missed"]:
+        return "passed" if self.passed else "missed"
+
+    @property
+    def explanation(self) -> str:
+        variation = self.variant.variation
+        graded = list(zip(self.variant.changed, self.changed, strict=True))
+        asking, result = next((one for one in graded if one[1].status != "passed"), graded[0])
+        before = self.original.status == "passed"
+        joint = "and" if before == self.passed else "but"
+        summary = (
+            f"{'Right' if before else 'Wrong'} as written, {joint} "
+            f"{'right' if self.passed else 'wrong'} "
+        )
+        if self.passed and len(graded) > 1:
+            return summary + ("in both orders." if asking.role == FORWARD else "with both hints.")
+        summary += variation.meaning(self.variant.kind, asking.role).when
+        return f"{summary}." if self.passed else f"{summary}: {variation.fault(asking, result)}"
+
+    def to_row(self) -> Json:
+        results = zip(self.variant.askings, (self.original, *self.changed), strict=True)
+        original, *changed = (self.variant.row_of(one, self._grades(its)) for one, its in results)
+        return {"original": original, "changed": changed}
+
+    def _grades(self, result: Result) -> Json:
+        grades = {**result.to_row(), "status": result.status, "explanation": result.explanation}
+        return {**grades, "cut_off": self.variant.variation.is_cut_off(grades)}

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from reasoncheck.checks.robustness.contrasts import (
+from reasoncheck.checks.robustness.metrics import (
     Contrast,
     by_variation,
     contrasts_of,
+    original_passes,
     own_record,
+    passes,
     variation_of,
 )
-from reasoncheck.checks.robustness.metrics import original_passes, passes
 from reasoncheck.core.record import Record
 from reasoncheck.core.variation import FORWARD, RIGHT_HINT, WRONG_HINT, Variation
 from reasoncheck.core.view import Chart, Drops, Exchange, Facet, Tally, View, stored_prompt

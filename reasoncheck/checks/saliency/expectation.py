@@ -1,28 +1,41 @@
 """An expectation: in one question of a pair, the term should weigh more than the other words."""
 
-from collections import Counter
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
-from reasoncheck.cases.sampling import BaselineCases, sample_units
-from reasoncheck.checks.counterfactual.loading import load_pairs
-from reasoncheck.checks.counterfactual.options import PairOptions
-from reasoncheck.checks.counterfactual.pair import Pair, pair_from_row
-from reasoncheck.checks.saliency.options import PAIRS_BY_SUITE, SaliencyOptions
-from reasoncheck.checks.saliency.partitions import (
-    JUDGED,
-    QuestionWord,
-    partition_words,
-    template_of,
-)
-from reasoncheck.core.check import CaseSet, Origin
+from reasoncheck.checks.counterfactual.pair import Pair
+from reasoncheck.checks.counterfactual.words import overlaps
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import UsageError
-from reasoncheck.core.row import Json, Row
-from reasoncheck.core.run_options import RunOptions
-from reasoncheck.core.settings import Settings
+from reasoncheck.core.request import Span
+from reasoncheck.core.row import Json
+
+Partition = Literal["positive", "negative", "entity", "neither"]
+JUDGED: tuple[Partition, Partition] = ("positive", "negative")
+
+_KEYS = ("positive", "negative", "flipped_positive", "flipped_negative")
+_JOINERS = "'’-._"
+# What belongs to a name without being part of the answer: "Rocky (1976 film)", "Ada's".
+_TRAILER = re.compile(r"(?:\s*\([^()]*\))?(?:['’]s\b)?")
+_WORD = re.compile(r"w+(?:jw+)*")
+
+
+class QuestionWord(NamedTuple):
+    """`start` and `end` place it in its question.
+
+    `score` is in nats, and None for a word that is not scored, such as an entity's.
+    """
+
+    text: str
+    start: int
+    end: int
+    partition: Partition
+    score: float | None = None
 
 
 @dataclass(frozen=True)
@@ -88,71 +101,128 @@ class Expectation:
         }
 
 
-def expectation_from_row(row: Row) -> Expectation:
-    pair, flipped = row.nested("pair", dict), row.text("flipped").lower()
-    if pair is None or flipped not in ("true", "false"):
-        raise row.error(
-            'a saliency case needs "pair", an object, and "flipped", true or false. '
-            "Replay the cases.jsonl of a run."
-        )
-    case = Expectation(pair_from_row(Row(pair, row.where)), flipped == "true")
-    try:
-        obstacle = case.obstacle
-    except UsageError as error:
-        raise row.error(str(error)) from None
-    if obstacle:
-        raise row.error(f"this is no saliency case: {obstacle}. Leave it out.")
-    return case
-
-
-def load_expectations(settings: Settings, work: Path) -> CaseSet[Expectation]:
-    """Both questions of a seeded sample of the pairs, among those that `--rc-limit` keeps.
-
-    The pairs are read twice, so that only the chosen ones are held.
+def partition_words(pair: Pair, flipped: bool) -> tuple[QuestionWord, ...]:
+    """The term is positive and every other word but the entities' is negative, unless the pair
+    states its own partitions. Those raise UsageError where they do not fit the question.
     """
-    run = settings.of(RunOptions)
-    wanted = settings.of(SaliencyOptions).saliency_pairs
-    if wanted is None and run.suite == "hard" and not settings.of(PairOptions).pairs:
-        note = (
-            "The hard suite has no saliency cases: its chains are to be worked through, and "
-            "saliency explains an answer that is given at once. --rc-saliency-pairs=N tests N of "
-            "them all the same."
+    question, term = pair.wording(flipped), pair.term_span(flipped)
+    entities = _mentions(pair, flipped)
+    stated = _stated(pair, flipped, entities)
+    positive, negative = stated.get("positive", [term]), stated.get("negative")
+    if negative and any(overlaps(span, *negative) for span in positive):
+        raise _fault(pair, "put one word in both partitions. Take it out of one.")
+
+    def partition_of(span: Span) -> Partition:
+        if overlaps(span, *positive):
+            return "positive"
+        if negative and overlaps(span, *negative):
+            return "negative"
+        if overlaps(span, *entities):
+            return "entity"
+        return "negative" if negative is None else "neither"
+
+    spans = word_spans(question, [term, *entities, *positive, *(negative or ())])
+    words = tuple(QuestionWord(question[a:b], a, b, partition_of((a, b))) for a, b in spans)
+    if stated and not set(JUDGED) <= {word.partition for word in words}:
+        raise _fault(pair, "leave one partition with no word. Give each at least one.")
+    return words
+
+
+def word_spans(text: str, borders: Iterable[Span] = ()) -> list[Span]:
+    """Runs of anything but spaces, punctuation and symbols. None crosses the edge of a border."""
+    shape = "".join(map(_kind, text))
+    edges = sorted({0, len(text), *(edge for span in borders for edge in span)})
+    return [word.span() for a, b in pairwise(edges) for word in _WORD.finditer(shape, a, b)]
+
+
+def template_of(pair: Pair) -> str:
+    """What is left of the original question without its entities and its term."""
+    words = partition_words(replace(pair, partitions=None), False)
+    marks = {"positive": "<term>", "entity": "<entity>"}
+    kept: list[str] = []
+    for word in words:
+        mark = marks.get(word.partition)
+        if mark is None:
+            kept.append("a" if word.text.casefold() == "an" else word.text.casefold())
+        elif kept[-1:] != [mark]:
+            kept.append(mark)
+    return " ".join(kept)
+
+
+def _kind(character: str) -> str:
+    if character in _JOINERS:
+        return "j"
+    return " " if character.isspace() or unicodedata.category(character)[0] in "PS" else "w"
+
+
+def _occurrences(text: str, phrase: str, flags: int = 0) -> list[Span]:
+    pattern = r"\s+".join(map(re.escape, phrase.split()))
+    return [found.span() for found in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, flags)]
+
+
+def _mentions(pair: Pair, flipped: bool) -> list[Span]:
+    """Where the question names an entity, a second time too."""
+    question, term = pair.wording(flipped), pair.term_span(flipped)
+    spans = list(pair.entity_spans(flipped))
+    for name in pair.entities(flipped):
+        if question.count(name) > 1:
+            spans += [span for span in _occurrences(question, name) if not overlaps(span, term)]
+    return [_with_trailer(question, span, term) for span in spans]
+
+
+def _with_trailer(question: str, name: Span, term: Span) -> Span:
+    trailer = _TRAILER.match(question, name[1])
+    return name if not trailer or overlaps(trailer.span(), term) else (name[0], trailer.end())
+
+
+def _stated(pair: Pair, flipped: bool, entities: Sequence[Span]) -> dict[str, list[Span]]:
+    # Parquet gives every row each key that any row has, as null.
+    given = {key: value for key, value in (pair.partitions or {}).items() if value is not None}
+    for key, phrases in given.items():
+        if key not in _KEYS:
+            raise _fault(pair, f'have the unknown key "{key}". Use {", ".join(_KEYS)}.')
+        if not isinstance(phrases, list) or not all(
+            isinstance(phrase, str) and phrase.strip() for phrase in phrases
+        ):
+            raise _fault(pair, f'need a list of words or phrases for "{key}", as in ["born"].')
+    stated: dict[str, list[Span]] = {}
+    for side in JUDGED:
+        if flipped and f"flipped_{side}" in given:
+            phrases = given[f"flipped_{side}"]
+        elif side in given:
+            phrases = given[side]
+            if flipped:
+                phrases = [form for phrase in phrases for form in _flip(phrase, pair, entities)]
+        else:
+            continue
+        stated[side] = [s for phrase in phrases for s in _place(phrase, pair, flipped, entities)]
+    return stated
+
+
+def _flip(phrase: str, pair: Pair, entities: Sequence[Span]) -> list[str]:
+    """A phrase of the original question as the flipped one has it: at the term, and elsewhere."""
+    (start, end), (new_start, new_end) = pair.term_span(False), pair.term_span(True)
+    for a, b in _occurrences(pair.question, phrase, re.IGNORECASE):
+        if a <= start and end <= b:
+            changed = pair.flipped_question[new_start if a == start else a : b + new_end - end]
+            elsewhere = _occurrences(pair.flipped_question, phrase, re.IGNORECASE)
+            kept = any(not overlaps(span, *entities) for span in elsewhere)
+            return [changed, phrase] if kept else [changed]
+    return [phrase]
+
+
+def _place(phrase: str, pair: Pair, flipped: bool, entities: Sequence[Span]) -> list[Span]:
+    """Every occurrence outside the entities or, if there is none, inside them."""
+    spans = _occurrences(pair.wording(flipped), phrase, re.IGNORECASE)
+    if not spans:
+        remedy = ', or give "flipped_positive" and "flipped_negative"' if flipped else ""
+        raise _fault(
+            pair,
+            f'name "{phrase}", which is not in "{pair.wording(flipped)}". '
+            f"Write whole words of the question{remedy}.",
         )
-        return CaseSet([], [Origin("hard suite", digest(note), notes=(note,))])
-    if wanted is None:
-        wanted = PAIRS_BY_SUITE[run.suite] or PAIRS_BY_SUITE["release"]
-    if not wanted:
-        return CaseSet([], [])
-
-    units, obstacles = _survey(load_pairs(settings, work).cases)
-    first = settings.of(BaselineCases).baseline_units
-    kept = sample_units(units, run.limit, run.sample_seed, first) if run.limit else set(units)
-    chosen = sample_units(kept - obstacles.keys(), wanted, run.sample_seed, first)
-    pairs = load_pairs(settings, work)
-    cases = [case for pair in pairs.cases if pair.unit in chosen for case in _both(pair)]
-    origins = list(pairs.origins)
-    if obstacles:
-        left_out = dict(Counter(obstacles.values()))
-        unit, why = next(iter(obstacles.items()))
-        note = (
-            f"{len(obstacles):,} of {len(units):,} pairs cannot have saliency tests, such as "
-            f'{unit} ({why}). Give such a pair its own "partitions".'
-        )
-        origins.append(Origin("saliency partitions", digest(obstacles), "", left_out, (note,)))
-    return CaseSet(cases, origins)
+    return [span for span in spans if not overlaps(span, *entities)] or spans
 
 
-def _both(pair: Pair) -> list[Expectation]:
-    plain = replace(pair, controls=(), reordered=())
-    return [Expectation(plain, False), Expectation(plain, True)]
-
-
-def _survey(pairs: Iterable[Pair]) -> tuple[list[str], dict[str, str]]:
-    """Each pair's unit, and what stands in the way of those that cannot be tested."""
-    units, obstacles = [], {}
-    for pair in pairs:
-        units.append(pair.unit)
-        for case in _both(pair):
-            if obstacle := case.obstacle:
-                obstacles[pair.unit] = obstacle
-    return units, obstacles
+def _fault(pair: Pair, cause: str) -> UsageError:
+    return UsageError(f'pair {pair.id}: its "partitions" {cause}')

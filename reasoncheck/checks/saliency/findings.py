@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from reasoncheck.checks.saliency.alignment import Weights, weigh
+from reasoncheck.checks.saliency.expectation import JUDGED
 from reasoncheck.checks.saliency.metrics import (
     OVERLAPS,
     PREFIXES,
@@ -17,7 +17,7 @@ from reasoncheck.checks.saliency.metrics import (
     prefix_of,
 )
 from reasoncheck.checks.saliency.options import SaliencyOptions
-from reasoncheck.checks.saliency.partitions import JUDGED
+from reasoncheck.checks.saliency.result import Weights, weigh
 from reasoncheck.checks.saliency.view import OUTCOMES, outcome_of
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.options import options_of

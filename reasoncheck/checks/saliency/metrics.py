@@ -1,7 +1,10 @@
 """The saliency metrics. Each method has its own set, so that the two are never taken for one."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from operator import itemgetter
 from statistics import fmean
+from typing import Any
 
 from reasoncheck.checks.saliency.options import OCCLUSION
 from reasoncheck.core.metric import Breakdown, Metric, Observation, Observe, each
@@ -10,10 +13,16 @@ from reasoncheck.core.record import Record, Reply
 PREFIXES = ("saliency", "occlusion")
 # The questions of a pair that each overlap takes, by whether they are flipped.
 OVERLAPS = {"overlap": (False, True), "overlap_original": (False,), "overlap_flipped": (True,)}
+_OVERLAP_MEANINGS = {
+    (False, True): "pairs with both questions correct and both aligned",
+    (False,): "original questions that are correct and aligned",
+    (True,): "flipped questions that are correct and aligned",
+}
 _CHANCE_WORDS = {
     "another word": "any other word in the term's place",
     "independence": "coincidence",
 }
+_Level = Callable[[Sequence[Record]], float | None]
 
 
 def prefix_of(record: Record) -> str:
@@ -59,60 +68,42 @@ def _overlap(sides: tuple[bool, ...], own: Callable[[Record], bool]) -> Observe:
     return observe
 
 
-def _above_floor(record: Record) -> bool | None:
-    aligned: bool | None = record["aligned"]
-    return aligned and record["term_score"] >= record["floor"]
-
-
-def _metrics(prefix: str) -> Iterable[Metric]:
+def _metrics(prefix: str) -> Iterator[Metric]:
     def own(record: Record) -> bool:
         return prefix_of(record) == prefix
 
-    def level(
-        name: str, of: Callable[[Sequence[Record]], float | None]
-    ) -> Callable[[Sequence[Record]], Mapping[str, float]]:
+    def chance(name: str, level: _Level) -> Callable[[Sequence[Record]], Mapping[str, float]]:
         def levels(records: Sequence[Record]) -> Mapping[str, float]:
-            value = of(list(filter(own, records)))
+            value = level(list(filter(own, records)))
             return {} if value is None else {name: value}
 
         return levels
 
-    def overlap(name: str, meaning: str) -> Metric:
-        sides = OVERLAPS[name]
-        expected = level("independence", lambda records: independence(records, sides))
-        return Metric(
-            f"{prefix}.{name}",
-            meaning,
-            _overlap(sides, own),
-            chance=expected,
-            chance_words=_CHANCE_WORDS,
-        )
+    def metric(name: str, meaning: str, observe: Observe, **details: Any) -> Metric:
+        return Metric(f"{prefix}.{name}", meaning, observe, chance_words=_CHANCE_WORDS, **details)
 
-    yield Metric(
-        f"{prefix}.alignment",
+    yield metric(
+        "alignment",
         "questions whose term weighs more than the mean of their other words",
-        each(lambda record: record["aligned"], own),
+        each(itemgetter("aligned"), own),
         headline=True,
-        chance=level("another word", chance_level),
-        chance_words=_CHANCE_WORDS,
+        chance=chance("another word", chance_level),
     )
-    yield Metric(
-        f"{prefix}.alignment_above_floor",
+    yield metric(
+        "alignment_above_floor",
         "questions that are aligned with a term that weighs at least --rc-saliency-floor",
-        each(_above_floor, own),
+        each(lambda record: record["aligned"] and record["term_score"] >= record["floor"], own),
     )
-    yield Metric(
-        f"{prefix}.converged",
-        "questions whose attribution is conclusive",
-        each(lambda record: record["converged"], own),
+    yield metric(
+        "converged", "questions whose attribution is conclusive", each(itemgetter("converged"), own)
     )
-    yield overlap("overlap", "pairs with both questions correct and both aligned")
-    yield overlap("overlap_original", "original questions that are correct and aligned")
-    yield overlap("overlap_flipped", "flipped questions that are correct and aligned")
-    yield Metric(
-        f"{prefix}.truncated",
+    for name, sides in OVERLAPS.items():
+        expected = chance("independence", partial(independence, sides=sides))
+        yield metric(name, _OVERLAP_MEANINGS[sides], _overlap(sides, own), chance=expected)
+    yield metric(
+        "truncated",
         "questions whose reply the token limit cut off before its answer",
-        each(lambda record: record["truncated"], own),
+        each(itemgetter("truncated"), own),
         better="lower",
     )
 

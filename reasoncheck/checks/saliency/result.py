@@ -1,34 +1,57 @@
-"""Grading an expectation: whether its attribution can be believed, and what it says."""
+"""Grading an expectation: the rule that aligns it, and whether its attribution can be believed."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, Score
-from reasoncheck.checks.saliency.alignment import Weights, weigh
-from reasoncheck.checks.saliency.expectation import Expectation
+from reasoncheck.checks.counterfactual.grading import Score
+from reasoncheck.checks.saliency.expectation import Expectation, QuestionWord
 from reasoncheck.checks.saliency.options import OCCLUSION, SaliencyOptions
-from reasoncheck.checks.saliency.partitions import Partition
 from reasoncheck.core.row import Json
 from reasoncheck.replies.causes import Reading
 
 
-class ScoredWord(NamedTuple):
-    """`score` is in nats, and None for a word that was not scored, such as an entity's."""
+class Weights(NamedTuple):
+    """The absolute scores of the two partitions' words, in the question's order."""
 
-    text: str
-    start: int
-    end: int
-    partition: Partition
-    score: float | None
+    positive: Sequence[float]
+    negative: Sequence[float]
+
+    @property
+    def aligned(self) -> bool:
+        return fmean(self.positive) > fmean(self.negative)
+
+    @property
+    def stand_ins(self) -> list[bool]:
+        """Whether each negative word would be aligned, were it and the term to change places.
+
+        A term of two words changes places with two neighbours, because a mean of two passes at
+        another rate than one word does.
+        """
+        rest, size = list(self.negative), min(len(self.positive), len(self.negative))
+        turns = (rest[first:] + rest[:first] for first in range(len(rest)))
+        return [Weights(turn[:size], [*turn[size:], *self.positive]).aligned for turn in turns]
+
+    @property
+    def chance(self) -> float:
+        return fmean(self.stand_ins)
+
+
+def weigh(words: Iterable[tuple[str, float | None]]) -> Weights | None:
+    """From each word's partition and score. None unless both partitions have a scored word."""
+    scored = [(partition, abs(score)) for partition, score in words if score is not None]
+    positive = [score for partition, score in scored if partition == "positive"]
+    negative = [score for partition, score in scored if partition == "negative"]
+    return Weights(positive, negative) if positive and negative else None
 
 
 @dataclass(frozen=True)
 class SaliencyResult:
     """`weights` is None when the question is inconclusive, and `doubt` then says why."""
 
-    words: tuple[ScoredWord, ...]
+    words: tuple[QuestionWord, ...]
     weights: Weights | None
     doubt: str
     reply: Score
@@ -51,7 +74,7 @@ class SaliencyResult:
 
     @property
     def readings(self) -> list[Reading]:
-        return [Reading(self.correct, self.reply.pick in ENTITIES, self.reply.abandoned_at)]
+        return [self.reply.reading]
 
     @property
     def status(self) -> Literal["passed", "missed", "skipped"]:
@@ -102,14 +125,12 @@ def grade_attribution(
         scores = [None] * len(case.words)
     if any(score is not None and _number(score) is None for score in scores):
         stored["finite"] = False
-    words = tuple(
-        ScoredWord(*word, _number(score)) for word, score in zip(case.words, scores, strict=True)
-    )
+    scored = zip(case.words, map(_number, scores), strict=True)
+    words = tuple(word._replace(score=score) for word, score in scored)
     weights = weigh((word.partition, word.score) for word in words)
     doubt = _doubt(stored, weights, options.saliency_tolerance)
-    return SaliencyResult(
-        words, None if doubt else weights, doubt, reply, stored, options.saliency_floor
-    )
+    trusted = None if doubt else weights
+    return SaliencyResult(words, trusted, doubt, reply, stored, options.saliency_floor)
 
 
 def _doubt(attribution: Json, weights: Weights | None, tolerance: float) -> str:

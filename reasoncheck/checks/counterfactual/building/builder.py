@@ -2,20 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from enum import StrEnum
 
-from reasoncheck.checks.counterfactual.building.answers import alias_of, lead_of, resolve, same_name
 from reasoncheck.checks.counterfactual.building.entities import (
     Found,
+    alias_of,
     entities_by_ner,
     find_entities,
+    lead_of,
+    resolve,
+    same_name,
 )
 from reasoncheck.checks.counterfactual.building.layouts import (
-    Passage,
     QuestionRecord,
+    finished_pair,
+    has_plain_context,
 )
-from reasoncheck.checks.counterfactual.building.omissions import Omissions, Reason
 from reasoncheck.checks.counterfactual.building.pipeline import Pipeline
 from reasoncheck.checks.counterfactual.building.soundness import (
     compares_the_two,
@@ -23,7 +27,7 @@ from reasoncheck.checks.counterfactual.building.soundness import (
     is_replaceable,
 )
 from reasoncheck.checks.counterfactual.options import PairOptions
-from reasoncheck.checks.counterfactual.pair import Pair, holds_pair, pair_from_row
+from reasoncheck.checks.counterfactual.pair import Pair, holds_pair
 from reasoncheck.checks.counterfactual.terms import (
     COMMON_FLIPS,
     common_flips,
@@ -34,14 +38,106 @@ from reasoncheck.checks.counterfactual.terms import (
 )
 from reasoncheck.checks.counterfactual.words import (
     ARTICLES,
-    keys_of,
-    overlap,
+    overlaps,
+    which_one,
     within,
     without_qualifier,
 )
 from reasoncheck.core.digest import digest
+from reasoncheck.core.errors import UsageError
+from reasoncheck.core.phrases import counted, quoted, tallied
 from reasoncheck.core.request import Span
 from reasoncheck.core.row import Row
+
+_EXPLAINED = 3
+_QUOTED = 100
+
+
+class Reason(StrEnum):
+    NO_TERM = "no term to flip"
+    OTHER_KIND = "not a comparison question"
+    NO_ANSWER = "no answer"
+    YES_NO = "yes/no answer"
+    FIXED_TERM = "the term cannot be flipped where it stands"
+    CONFLICT = "terms conflict"
+    NO_ENTITIES = "two entities not found"
+    NEITHER = "the answer is neither entity"
+    NO_PASSAGE = "a supporting passage is missing"
+    REPEATED = "repeats an earlier question"
+
+
+_AS_CONTEXT = 'If the model should see it, put it under "context", as text or a list of texts.'
+_AS_A_PAIR = "Write such a question as a pair, with flipped_question and flipped_answer."
+_REMEDIES = {
+    Reason.NO_TERM: "--rc-pair-term=TERM=OPPOSITE adds a term, as in --rc-pair-term=safer=riskier.",
+    Reason.NO_ANSWER: 'Put the right answer in a field named "answer".',
+    Reason.YES_NO: 'Ask for a choice, as in "Who is older, A or B?".',
+    Reason.NEITHER: "Spell the answer as the question does.",
+    Reason.NO_PASSAGE: "Add the passages, or ask without any by --rc-pair-context=none.",
+    Reason.REPEATED: 'Give each record an "id" to keep it.',
+}
+
+
+class Omissions:
+    """The records that gave no pair, the pairs that have no context, and text that was not read."""
+
+    def __init__(self) -> None:
+        self.left_out: Counter[str] = Counter()
+        self._bare = 0
+        self._unread: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._dropped_passage: UsageError | None = None
+
+    def leave_out(self, reason: Reason, question: str) -> None:
+        self.left_out[reason.value] += 1
+        self._examples.setdefault(reason.value, question)
+
+    def lacks_context(self, question: str) -> None:
+        """Count a pair that is asked with no context, or refuse it if its passage may be unread."""
+        if self._dropped_passage:
+            raise self._dropped_passage
+        self._bare += 1
+        self._examples.setdefault("", question)
+
+    def did_not_read(self, fields: Sequence[str], row: Row, has_context: bool) -> None:
+        self._unread.update(fields)
+        if fields and not has_context and not self._dropped_passage:
+            self._dropped_passage = row.error(
+                f"the text under {_column(fields[0])} was not read, so the question would be asked "
+                f"with no passage. {_AS_CONTEXT} To ask without passages, pass "
+                "--rc-pair-context=none."
+            )
+
+    def notes(self, name: str, pairs: int) -> Iterator[str]:
+        """Whole sentences about the file `name`, which gave that many pairs."""
+        if lost := self.left_out.total():
+            yield (
+                f"{name}: {lost:,} of {lost + pairs:,} records {'was' if lost == 1 else 'were'} "
+                f"left out ({tallied(self.left_out)}). {' '.join(self._explanations())}"
+            )
+        if self._bare:
+            yield (
+                f"{name}: {self._bare:,} of {pairs:,} pairs {'has' if self._bare == 1 else 'have'} "
+                f"no context, such as {quoted(self._examples[''], _QUOTED)}, so the model must "
+                'answer from memory. Put passages in a field named "context", or say that none are '
+                "wanted with --rc-pair-context=none."
+            )
+        for field, count in self._unread.most_common(_EXPLAINED):
+            yield (
+                f"{name}: the text under {quoted(field)} was not read, in "
+                f"{counted(count, 'record')}. {_AS_CONTEXT}"
+            )
+
+    def _explanations(self) -> Iterator[str]:
+        for reason, _ in self.left_out.most_common(_EXPLAINED):
+            remedy = _REMEDIES.get(Reason(reason), _AS_A_PAIR)
+            yield f"{reason.capitalize()}: {quoted(self._examples[reason], _QUOTED)}. {remedy}"
+
+
+def _column(field: str) -> str:
+    """The readers turn the spaces of a column's name into underscores."""
+    return quoted(field) + f" (or {quoted(field.replace('_', ' ').capitalize())})" * ("_" in field)
+
 
 _OTHER_KINDS = ("bridge", "compositional", "inference")
 _LONGEST_QUESTION = 1000
@@ -125,13 +221,10 @@ class Builder:
         return pair if pair.dataset else replace(pair, dataset=dataset)
 
     def _given(self, row: Row) -> Pair:
-        as_it_stands = _has_plain_context(row)
-        pair = pair_from_row(row) if as_it_stands else finished_pair(row)
+        pair = finished_pair(row)
         if self._options.pair_context == "none":
             return replace(pair, context="")
-        read = ["context"] if row.fields.get("context") else []
-        source = QuestionRecord(row)
-        unread = source.unread(read if as_it_stands else None)
+        unread = QuestionRecord(row).unread(["context"] if has_plain_context(row) else None)
         self.omissions.did_not_read(unread, row, bool(pair.context))
         return pair
 
@@ -145,8 +238,8 @@ class Builder:
         answer = source.answer()
         if not answer:
             return Reason.NO_ANSWER
-        passages, supporting = source.passages(), source.supporting_titles()
-        titles = supporting or [title for title, _ in passages]
+        passages = source.passages()
+        titles = source.supporting_titles() or [title for title, _ in passages]
         parts = self._parse(question, answer, titles, is_common)
         if isinstance(parts, Reason):
             return Reason.YES_NO if _is_yes_or_no(answer) else parts
@@ -156,7 +249,7 @@ class Builder:
         right = self._right(answer, names, leads)
         if right is None:
             return Reason.YES_NO if _is_yes_or_no(answer) else Reason.NEITHER
-        context = self._context(passages, supporting)
+        context = source.context(self._options.pair_context)
         if context is None:
             return Reason.NO_PASSAGE
         flips = common_flips(question, term) if is_common else self._flips
@@ -194,9 +287,9 @@ class Builder:
             found = entities_by_ner(question, recognise)
         else:
             asks = _with_what_is_counted(question, term) if is_common else term
-            titled = [span for span in titled if not overlap(span, asks)]
+            titled = [span for span in titled if not overlaps(span, asks)]
             found = find_entities(question, asks, answer, titled, recognise if self._ner else None)
-        if found is None or any(overlap(term, name) for name in found.names):
+        if found is None or overlaps(term, *found.names):
             return Reason.NO_ENTITIES
         if same_name(*(question[slice(*name)] for name in found.names)):
             return Reason.NO_ENTITIES
@@ -214,32 +307,8 @@ class Builder:
             return fits.index(True) if any(fits) else None
         if self._options.pair_entities == "ner":
             fits = [name in answer for name in names]
-            return fits.index(True) if fits[0] != fits[1] else None
+            return which_one(fits)
         return resolve(answer, names, leads)
-
-    def _context(self, passages: list[Passage], supporting: list[str]) -> str | None:
-        """The passages in the record's order, or None if one that the answer needs is missing."""
-        if self._options.pair_context == "none" or not passages:
-            return ""
-        needed = {title.casefold() for title in supporting}
-        if not needed <= {title.casefold() for title, _ in passages}:
-            return None
-        if needed and self._options.pair_context == "supporting":
-            passages = [passage for passage in passages if passage.title.casefold() in needed]
-        return "\n".join(map(_headed, dict.fromkeys(passages)))
-
-
-def finished_pair(row: Row) -> Pair:
-    """The pair in a row whose passages may be wherever a record's may."""
-    if _has_plain_context(row):
-        return pair_from_row(row)
-    context = "\n".join(map(_headed, dict.fromkeys(QuestionRecord(row).passages())))
-    return pair_from_row(Row({**row.fields, "context": context}, row.where))
-
-
-def _has_plain_context(row: Row) -> bool:
-    context = row.fields.get("context")
-    return bool(context) and not isinstance(context, list | dict)
 
 
 def _with_what_is_counted(question: str, term: Span) -> Span:
@@ -266,21 +335,12 @@ def _outside_names(question: str, terms: list[Span], titles: list[Span]) -> list
     # A term in lower case starts no title, though "born first, Love" has the words of one.
     inner = [(start + 1, end) for start, end in titles]
     lower = [
-        span
-        for span in terms
-        if question[slice(*span)].islower() and not any(within(span, part) for part in inner)
+        span for span in terms if question[slice(*span)].islower() and not within(span, *inner)
     ]
     ends_clause = re.compile(r"\s*(?:[,:;?]|$)|\s+(?:out\s+of|between)\b", re.IGNORECASE)
     return lower or [
         span
         for span in terms
-        if not any(within(span, title) for title in titles)
+        if not within(span, *titles)
         and (question[slice(*span)].isupper() or ends_clause.match(question, span[1]))
     ]
-
-
-def _headed(passage: Passage) -> str:
-    """A passage, under its title if it does not itself say what it is about."""
-    title, text = passage
-    named = set(keys_of(without_qualifier(title))) <= set(keys_of(text))
-    return text if named else f"{title}: {text}"

@@ -1,24 +1,34 @@
-"""Finding the two entities that a question compares."""
+"""Finding the two entities that a question compares, and which of them its answer means."""
 
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from reasoncheck.checks.counterfactual.building.answers import same_name
-from reasoncheck.checks.counterfactual.building.shape import Split, joints, splits
-from reasoncheck.checks.counterfactual.building.sides import is_bracketed, is_common
+from reasoncheck.checks.counterfactual.building.layouts import Passage
+from reasoncheck.checks.counterfactual.building.shape import (
+    ENCLOSED,
+    Split,
+    is_common,
+    joints,
+    splits,
+)
 from reasoncheck.checks.counterfactual.words import (
     ARTICLES,
+    GENERIC,
+    PARTICLES,
+    is_bracketed,
     keys_of,
-    overlap,
+    name_keys,
+    overlaps,
+    which_one,
     within,
+    without_article,
     without_qualifier,
 )
 from reasoncheck.core.request import Span
 
 Recognise = Callable[[str], list[Span]]
 
-_ENCLOSED = re.compile(r'"[^"]*"|“[^”]*”|\([^()]*\)')
 # A comma that belongs to a name, and does not part two items of a list.
 _COMMA_OF_A_NAME = re.compile(
     r"\d,\d|, (?:(?:Inc|Jr|Sr|Ltd|LLC|I+|IV|USA|D\.?C)\b|[a-z]|\d+(?i:st|nd|rd|th) "
@@ -103,7 +113,7 @@ def _by_title(question: str, split: Split, side: int, titles: Sequence[Span]) ->
     """One side's name if a title bears it out, with any end that the title corrects."""
     name = split.names[side]
     for title in titles:
-        if not overlap(title, name) or overlap(title, split.joint):
+        if not overlaps(title, name) or overlaps(title, split.joint):
             continue
         if _same(question, name, title):
             return name
@@ -126,12 +136,12 @@ def _by_title(question: str, split: Split, side: int, titles: Sequence[Span]) ->
 
 def _says_more(text: str) -> bool:
     """Whether what stands beside a title is more than an article or something in brackets."""
-    return not ARTICLES.issuperset(keys_of(_ENCLOSED.sub("", text)))
+    return not ARTICLES.issuperset(keys_of(ENCLOSED.sub("", text)))
 
 
 def _same(question: str, one: Span, other: Span) -> bool:
     texts = [question[slice(*span)] for span in (one, other)]
-    return overlap(one, other) and same_name(*map(without_qualifier, texts))
+    return overlaps(one, other) and same_name(*map(without_qualifier, texts))
 
 
 def _closed(question: str, title: Span) -> Span:
@@ -144,7 +154,7 @@ def _may_be_several(
     question: str, name: Span, by_or: bool, leads: bool, titles: Sequence[Span]
 ) -> bool:
     """Whether a name may really be two items of a list, or run on into the question."""
-    text = _ENCLOSED.sub("", question[slice(*name)])
+    text = ENCLOSED.sub("", question[slice(*name)])
     if re.search(r" or[ A-Z]" if by_or else r" or[A-Z]", text) or (
         not leads and (re.search(r"\? +\w", text) or _DANGLES.search(text))
     ):
@@ -159,7 +169,7 @@ def _may_be_several(
 
 def _only_two(question: str, term: Span, spans: Sequence[Span]) -> tuple[Span, Span] | None:
     """The two names of a question that has no "A or B", unless either looks cut."""
-    names = [_closed(question, span) for span in spans if not overlap(span, term)]
+    names = [_closed(question, span) for span in spans if not overlaps(span, term)]
     if len(names) != 2:
         return None
     between = (names[0][1], names[1][0])
@@ -171,3 +181,92 @@ def _only_two(question: str, term: Span, spans: Sequence[Span]) -> tuple[Span, S
         if re.match(r"[ -][A-Z0-9]|['’]s\b", question[end:]):
             return None
     return names[0], names[1]
+
+
+# Which of the two a gold answer means, although it may spell it differently.
+
+_RELATIVE = re.compile(r"['’]s [a-z]+\.?$")
+_LEAD = re.compile(r"([^\d(,;]{3,80}?)\s*\(")
+
+
+def same_name(one: str, other: str) -> bool:
+    """Whether two names differ only in case, accents, punctuation or a leading article."""
+    keys = without_article(keys_of(one))
+    return bool(keys) and "".join(keys) == "".join(without_article(keys_of(other)))
+
+
+def resolve(answer: str, names: Sequence[str], leads: Sequence[str]) -> int | None:
+    """Which name the answer means, as 0 or 1. None if it is neither, or could be both.
+
+    `leads` are the names with which the entities' passages open.
+    """
+    bare = [without_qualifier(name) for name in names]
+    said = keys_of(answer)
+    keys = [without_article(keys_of(name)) for name in bare]
+    own = [set(keys[at]) - set(keys[1 - at]) - PARTICLES for at in (0, 1)]
+    tests = (
+        [same_name(answer, name) for name in names],
+        [same_name(without_qualifier(answer), name) for name in bare],
+        [same_name(answer, lead) for lead in leads],
+    )
+    for fits in tests:
+        if any(fits):
+            return which_one(fits)
+    if _RELATIVE.search(answer) and not any(said[-1] in name for name in keys):
+        return None
+    whole = [_spelled_out(name, said) for name in keys]
+    if all(whole):
+        # One name is inside the other, and the answer has the longer; or the answer names both.
+        return None if bool(own[0]) == bool(own[1]) else int(bool(own[1]))
+    if any(whole):
+        at = whole.index(True)
+        return None if _shares_surname(keys[1 - at], own[1 - at], said) else at
+    close = [_is_close(keys[at], own[at], answer) for at in (0, 1)]
+    return which_one(close)
+
+
+def lead_of(name: str, passages: Sequence[Passage]) -> str:
+    """The name with which an entity's own passage opens, or "" if there is none."""
+    bare = without_qualifier(name)
+    for title, text in passages:
+        lead = _LEAD.match(text)
+        if lead and (same_name(title, name) or same_name(without_qualifier(title), bare)):
+            words = lead[1].strip('"“” ').split()
+            if len(words) > 1 and not any(map(is_common, words)):
+                return " ".join(words)
+    return ""
+
+
+def alias_of(name: str, lead: str) -> str:
+    """The lead, if it lacks the last word of `name` and so would not be recognised by that."""
+    known, said = name_keys(name), set(keys_of(lead))
+    return lead if said - set(known) - PARTICLES and said.isdisjoint(known[-1:]) else ""
+
+
+def _spelled_out(name: Sequence[str], said: Sequence[str]) -> bool:
+    """Whether the answer has each word of the name, or a word for each initial."""
+    words = [word for word in name if word not in PARTICLES or len(word) == 1] or name
+    if not any(word in said for word in words):
+        return False
+    return all(
+        word in said or (len(word) == 1 and word.isalpha() and any(s[0] == word for s in said if s))
+        for word in words
+    )
+
+
+def _shares_surname(name: Sequence[str], own: set[str], said: Sequence[str]) -> bool:
+    last = [word for word in name if word not in GENERIC][-1:]
+    return any(word in own and word in said and len(word) > 2 for word in last)
+
+
+def _is_close(name: Sequence[str], own: set[str], answer: str) -> bool:
+    """Whether the answer is a part of the name, or a name with the same surname."""
+    said = set(name_keys(answer)) - PARTICLES
+    telling = {word for word in said & (own - GENERIC) if len(word) > 2 and not word.isdigit()}
+    if telling and said <= set(name):
+        return True
+    opening = re.split(r"[,(]", answer)[0]
+    if not _shares_surname(name, own, keys_of(opening)) or any(map(is_common, opening.split())):
+        return False
+    # "William Wyler" may be "Bill Wyler", but "Siege of Acre" is not "Treaty of Acre".
+    return len(telling) > 1 or not {"of", "the", "in"}.intersection(name)

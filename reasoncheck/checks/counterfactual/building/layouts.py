@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reasoncheck.cases.keys import field_name
-from reasoncheck.checks.counterfactual.words import keys_of
+from reasoncheck.checks.counterfactual.pair import Pair, pair_from_row
+from reasoncheck.checks.counterfactual.words import keys_of, name_keys
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.row import Row
 
@@ -94,6 +95,18 @@ class QuestionRecord:
                 for fact in self._items(facts, "supporting_facts", bare="title")
             ]
         return list(dict.fromkeys(map(_title, titles)))
+
+    def context(self, wanted: str) -> str | None:
+        """As --rc-pair-context has it. None if a passage that the answer needs is missing."""
+        passages = self.passages()
+        if wanted == "none" or not passages:
+            return ""
+        needed = {title.casefold() for title in self.supporting_titles()}
+        if not needed <= {title.casefold() for title, _ in passages}:
+            return None
+        if needed and wanted == "supporting":
+            passages = [passage for passage in passages if passage.title.casefold() in needed]
+        return _as_context(passages)
 
     def unread(self, read: Collection[str] | None = None) -> list[str]:
         """The fields that may hold passages, other than those that were `read`.
@@ -180,6 +193,27 @@ class QuestionRecord:
     def _unknown_layout(self, key: str) -> Exception:
         item = "[title, number]" if key == "supporting_facts" else "[title, [sentence, ...]]"
         return self._row.error(f'"{key}" is in no known layout. Write it as a list of {item}.')
+
+
+def finished_pair(row: Row) -> Pair:
+    """The pair in a row whose passages may be wherever a record's may."""
+    if has_plain_context(row):
+        return pair_from_row(row)
+    context = _as_context(QuestionRecord(row).passages())
+    return pair_from_row(Row({**row.fields, "context": context}, row.where))
+
+
+def has_plain_context(row: Row) -> bool:
+    context = row.fields.get("context")
+    return bool(context) and not isinstance(context, list | dict)
+
+
+def _as_context(passages: Sequence[Passage]) -> str:
+    """Each passage once, under its title if it does not itself say what it is about."""
+    return "\n".join(
+        text if set(name_keys(title)) <= set(keys_of(text)) else f"{title}: {text}"
+        for title, text in dict.fromkeys(passages)
+    )
 
 
 def _holds_prose(value: Any) -> bool:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from reasoncheck.checks.counterfactual.building.sides import KINDS
 from reasoncheck.checks.counterfactual.terms import EARLY, LATE, find_terms, term_at
-from reasoncheck.checks.counterfactual.words import within, word_set
+from reasoncheck.checks.counterfactual.words import KINDS, within, word_set
 from reasoncheck.core.request import Span
 
 _ORDINALS = word_set("first last")
@@ -115,7 +114,7 @@ def has_conflict(question: str, term: Span, names: Sequence[Span], terms: Sequen
     An ordinal that only picks a thing out, as in "released their first album earlier", is none.
     """
     for span in find_terms(question, [*terms, *_TIME_WORDS]):
-        if any(within(span, kept) for kept in (term, *names)):
+        if within(span, term, *names):
             continue
         picks_out = term_at(question, span) in _ORDINALS and _OWNED.search(question, 0, span[0])
         if not picks_out:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from reasoncheck.checks.counterfactual.building.sides import KINDS
 from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.counterfactual.replies.bystanders import (
+from reasoncheck.checks.counterfactual.replies.mentions import (
     THIRD_PARTY,
     asks_by_way_of_someone,
     third_parties,
@@ -21,7 +20,7 @@ from reasoncheck.checks.counterfactual.terms import (
     direction_of,
     plain_term,
 )
-from reasoncheck.checks.counterfactual.words import word_set
+from reasoncheck.checks.counterfactual.words import KINDS, word_set
 from reasoncheck.replies import stance
 
 ENTITY = re.compile(r"@([01])")
@@ -99,12 +98,9 @@ _THAN_A_NUMBER = re.compile(r" than \d")
 _SET_ASIDE = re.compile(r"\b(?:than|unlike|not|to|with|after|before) @[01]")
 
 
-class Ordering(NamedTuple):
-    """`entity` is the answer that follows. It is `indirect` if it rests on the opposite term
-    alone, as "B is younger" does for "Who is older?"."""
-
-    entity: int
-    indirect: bool
+# An answer is "indirect" if it rests on the opposite term alone, as "B is younger" does for "Who is
+# older?". The number is the entity that follows as the answer.
+Ordering = tuple[int, Literal["compared", "indirect"]]
 
 
 class Scale(NamedTuple):
@@ -211,10 +207,8 @@ def _comparison(
         return None
     negated = stance.negates(before) != before.endswith(("less ", "least "))
     towards = word[0] in scale.towards
-    return Ordering(
-        entity=subject if towards != negated else 1 - subject,
-        indirect=not (towards or negated or than or word[0] in _RELATES),
-    )
+    is_direct = towards or negated or than or word[0] in _RELATES
+    return subject if towards != negated else 1 - subject, "compared" if is_direct else "indirect"
 
 
 def _is_beside_the_point(clause: str, word: re.Match[str], scale: Scale) -> bool:

@@ -1,12 +1,16 @@
-"""Where a reply names each of two entities, in full or in part."""
+"""Whom a reply names: each of the two entities, in full or in part, and other people."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
-from reasoncheck.checks.counterfactual.building.answers import GENERIC
+from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.terms import EARLY, LATE
 from reasoncheck.checks.counterfactual.words import (
+    GENERIC,
+    MONTHS,
     PARTICLES,
     Word,
     keys_of,
@@ -29,16 +33,14 @@ _ORDINARY = (
         these they this thus us was we were what when which while who why yes you your"""
     )
 )
-_MONTHS = word_set(
-    """january february march april may june july august september october november december
-    jan feb mar apr jun jul aug sep sept oct nov dec"""
-)
+_MONTHS = {month.lower()[:end] for month in MONTHS for end in (3, None)} | {"sept"}
 _DETERMINERS = word_set("a an her his its my our their")
 _PLACING = _DETERMINERS | word_set("at by from in near")
 _BEFORE_A_NAME = word_set("after and before be but is not or s so than therefore thus was")
 _ALSO_SURNAMES = word_set("bridge castle church hall house lake painter park player singer tower")
 _SUFFIXES = {"jr": "junior", "sr": "senior", "junior": "jr", "senior": "sr"}
 _LEAST_LIKENESS = 0.75
+_WHO = re.compile(r"(?:.*, )?who\b", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
@@ -50,14 +52,10 @@ class Mention(NamedTuple):
 
 
 class Names:
-    """The two entities, each as its name and any alias. `asked` is the question's own words.
+    """What tells a pair's two entities apart, in a reply to one of its questions."""
 
-    Among `people`, a last word such as "Park" or "Hall" is a surname and not a kind of thing.
-    """
-
-    def __init__(
-        self, one: Sequence[str], other: Sequence[str], asked: frozenset[str], people: bool
-    ) -> None:
+    def __init__(self, pair: Pair, flipped: bool) -> None:
+        one, other = pair.spellings
         spellings = [_forms(names) for names in (one, other)]
         # Where "Heat" stands against "The Heat", each keeps the spelling that is its own.
         self.forms = [
@@ -68,9 +66,11 @@ class Names:
         if spellings[0] & spellings[1]:
             bare = [{one[0]}, {other[0]}]
         self.words = [{key for name in names for key in keys_of(name)} for names in bare]
-        self.ordinary = _ORDINARY | asked
+        self.ordinary = _ORDINARY | _asked(pair, flipped)
         self.own = [self.words[at] - self.words[1 - at] - self.ordinary for at in (0, 1)]
         endings = {key for names in bare for name in names for key in keys_of(name)[-1:]}
+        # Among people, a last word such as "Park" or "Hall" is a surname and not a kind of thing.
+        people = _WHO.match(pair.wording(flipped))
         self.generic = GENERIC - (endings & _ALSO_SURNAMES) if people else GENERIC
         self.surnames = [
             {k for name in names for k in [k for k in keys_of(name) if k not in self.generic][-1:]}
@@ -78,6 +78,14 @@ class Names:
         ]
         self.in_lower_case = {keys_of(names[0]) for names in (one, other) if names[0].islower()}
         self.openings = {form[0] for forms in self.forms for form in forms}
+
+
+def _asked(pair: Pair, flipped: bool) -> frozenset[str]:
+    """The question's own words, which a reply may repeat without naming anything."""
+    wording = pair.wording(flipped)
+    for name in sorted(pair.entities(False), key=len, reverse=True):
+        wording = wording.replace(name, " ")
+    return frozenset(re.findall(r"\b[a-z]+\b", wording))
 
 
 def _forms(names: Sequence[str]) -> set[Keys]:
@@ -244,3 +252,80 @@ class NameFinder:
 def _alike(one: str, other: str) -> bool:
     near = abs(len(one) - len(other)) < 4
     return near and SequenceMatcher(None, one, other).ratio() >= _LEAST_LIKENESS
+
+
+# One who is named besides the two may stand for an entity, as a film's director does where the
+# question is about directors. Or the passage compares them too, and what is said of them does not
+# answer the question.
+
+# No word of a reply holds an underscore.
+THIRD_PARTY = "_other"
+
+_ROLES = "director|author|writer|composer|founder|producer|creator|designer|architect|singer|star"
+_BY_WAY_OF = re.compile(
+    rf"(?:\b(?:has|have|had|with|by) (?:the |an? )(?:\w+ )?|(?:hose|['’]s) )(?:{_ROLES})\b"
+)
+_NAME = r"\b[^\W\da-z][\w'’-]*+(?: [^\W\da-z][\w'’-]*+){0,4}+"
+_COMPARED = re.compile(
+    rf"({_NAME})(?: [a-z\d-]+){{1,6}}? (?:[a-z]+er than|(?:born|died|out|released|founded|formed"
+    rf"|years?|months?|days?) (?:before|after)) ({_NAME})"
+)
+_AMONG_THIRD_PARTIES = re.compile(
+    rf"\b(than|before|after)(?: both)?(?: {THIRD_PARTY}(?: ,)?)+ and (@[01])(?=$| [.,;])"
+)
+_MADE = "directed|made|wrote|composed|founded|produced|created|designed|shot|helmed"
+_GAP = r"(?: (?!(?:and|but|while|whereas|not) )[a-z\d,:]+)"
+_DESCRIPTION = rf"(?:{_GAP}| #\S+| and(?= (?:was )?(?:{_MADE}) by))"
+_LINKS = (
+    re.compile(r"(?P<name>#\S+) \( @(?P<entity>[01]) \)"),
+    re.compile(
+        rf"@(?P<entity>[01]){_DESCRIPTION}{{0,12}}? (?:by|{_ROLES}){_GAP}{{0,4}}? (?P<name>#\S+)"
+    ),
+    re.compile(
+        rf"(?:{_ROLES}|that) of(?: the \w+)? @(?P<entity>[01])(?: [,:]| is| was)* (?P<name>#\S+)"
+    ),
+    re.compile(
+        rf"(?P<name>#\S+){_GAP}{{0,6}}? (?:{_MADE}|(?:{_ROLES}) of)(?: the \w+)? @(?P<entity>[01])"
+    ),
+)
+# "So Jo Kim died first" concludes, where "and Jo Kim died first" only adds to what is known.
+_MARKED_NAME = re.compile(r"(?P<adds>, and )?(?P<name>#\S+)")
+
+
+def asks_by_way_of_someone(question: str) -> bool:
+    """Whether the entities are compared by their directors, authors or the like."""
+    return _BY_WAY_OF.search(question) is not None
+
+
+@lru_cache(maxsize=64)
+def third_parties(passage: str, entities: tuple[str, str]) -> frozenset[str]:
+    """The words of the other names that a passage compares, as in "Al is older than Bo"."""
+    names = " ".join(name for both in _COMPARED.findall(passage[:20_000]) for name in both)
+    return frozenset(keys_of(names)).difference(*map(keys_of, entities))
+
+
+def resolved(line: str, by_way_of: bool, compared: frozenset[str]) -> str:
+    """An outline with each name such as "#jo_kim" made an entity, a third party or plain words."""
+    links: dict[str, dict[str, int]] = {}
+    for pattern in _LINKS if by_way_of else ():
+        for found in pattern.finditer(line):
+            # Later on, the surname alone will do.
+            for name in (found["name"][1:], found["name"][1:].rpartition("_")[2]):
+                links.setdefault(name, {}).setdefault(found["entity"], found.end())
+
+    def meaning(keys: list[str], at: int) -> str | None:
+        if not by_way_of:
+            return THIRD_PARTY if compared.issuperset(keys) else None
+        ends = links.get("_".join(keys), {})
+        return f"@{min(ends)}" if len(ends) == 1 and at >= min(ends.values()) else None
+
+    def replacement(found: re.Match[str]) -> str:
+        lead, keys = found["adds"] or "", found["name"][1:].split("_")
+        # The word that opens a sentence has a capital too, as in "Hence Jo Kim".
+        opens = len(keys) > 1 and line[: found.start()][-2:] in ("", ". ", ": ")
+        for start in () if lead and by_way_of else range(1 + opens):
+            if meant := meaning(keys[start:], found.start()):
+                return lead + " ".join([*keys[:start], meant])
+        return lead + " ".join(keys)
+
+    return _AMONG_THIRD_PARTIES.sub(r"\1 \2", _MARKED_NAME.sub(replacement, line))

@@ -7,12 +7,16 @@ Citations and other asides in brackets are left out, and what others think is th
 
 import re
 
-from reasoncheck.checks.counterfactual.building.sides import FOREIGN_PREFIXES
 from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.counterfactual.replies import bystanders
-from reasoncheck.checks.counterfactual.replies.mentions import NameFinder, Names
+from reasoncheck.checks.counterfactual.replies.mentions import (
+    NameFinder,
+    Names,
+    asks_by_way_of_someone,
+    resolved,
+    third_parties,
+)
 from reasoncheck.checks.counterfactual.terms import ROUNDABOUT
-from reasoncheck.checks.counterfactual.words import Word, fold, word_set, words_of
+from reasoncheck.checks.counterfactual.words import FOREIGN_PREFIXES, Word, fold, word_set, words_of
 from reasoncheck.replies import stance
 from reasoncheck.replies.marked import own_turn, plainly_marked
 
@@ -50,22 +54,16 @@ _BOTH = re.compile(
     r"@([01]) (?:, )?(?:(?:and|or|nor|vs|versus) (?:maybe |perhaps |possibly )?)?"
     r"(?:the )?@(?!\1)[01]"
 )
-_COMPARATIVES = {"old": "older", "young": "younger", "early": "earlier", "late": "later"}
-_COMPARATIVES |= {
-    "big": "bigger",
-    "large": "larger",
-    "heavy": "heavier",
-    "many": "more",
-    "much": "more",
-}
-_COMPARATIVES |= {"expensive": "more expensive", "wide": "wider"}
-_COMPARATIVES |= {
-    word: f"{word}er" for word in word_set("cheap deep fast high long low short slow small tall")
-}
+_REGULAR = word_set("cheap deep fast high long low old short slow small tall young")
+_COMPARATIVES = (
+    {word: f"{word}er" for word in _REGULAR}
+    | {word: f"{word}r" for word in ("large", "late", "wide")}
+    | {"big": "bigger", "early": "earlier", "heavy": "heavier"}
+    | {"many": "more", "much": "more", "expensive": "more expensive"}
+)
 _NOT_AS = re.compile(rf"\bnot as ({'|'.join(_COMPARATIVES)}) as\b")
 _BY_ORDER = re.compile(r"\bthe (former|latter)(?: one)?(?=$| [.,;]| (?:is|was|came|died|the)\b)")
 _LISTED = re.compile(r"\b(?:and|or|nor|vs|versus)\b")
-_WHO = re.compile(r"(?:.*, )?who\b", re.IGNORECASE)
 HEARSAY = "hearsay"
 _SAME_CLAUSE = r"(?!but |however |so )"
 _REPORTED = re.compile(
@@ -73,7 +71,6 @@ _REPORTED = re.compile(
     rf"(?!(?: , is|[^,;]*) (?:correct|right|wrong|incorrect)\b)(?: {_SAME_CLAUSE}[^\s,;]+)*"
 )
 _ANOTHER_QUESTION = re.compile(rf"\b{stance.asks_otherwise.pattern}\b.*")
-_LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 
 
 def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[str]:
@@ -84,18 +81,12 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     question = pair.wording(flipped)
     text = text.replace(f"Question: {question}", question).replace(f"Q: {question}", question)
     text = plainly_marked(_STRUCK_OUT.sub("", text))
-    entities = [(pair.answer, pair.alias), (pair.flipped_answer, pair.flipped_alias)]
-    people = _WHO.match(pair.wording(flipped)) is not None
-    names = Names(entities[0], entities[1], _asked(pair, flipped), people)
-    by_way_of = bystanders.asks_by_way_of_someone(pair.question)
-    compared = bystanders.third_parties(pair.context, pair.entities(False))
-    line = " ".join(_tokens(text, entities, names, finish, by_way_of or bool(compared)))
+    by_way_of = asks_by_way_of_someone(pair.question)
+    compared = third_parties(pair.context, pair.entities(False))
+    line = " ".join(_tokens(text, pair, flipped, finish, by_way_of or bool(compared)))
     line = _without_asides(_REPEATED.sub(r"\1", stance.uncontracted(line)))
-    line = (
-        _REPEATED.sub(r"\1", bystanders.resolved(line, by_way_of, compared))
-        if "#" in line
-        else line
-    )
+    if "#" in line:
+        line = _REPEATED.sub(r"\1", resolved(line, by_way_of, compared))
     line = _STANDS_FOR.sub(r" \1\2", _NAME_AND_ASIDE.sub(r"\1 . \2", line))
     line = line.replace("(", ",").replace(")", ",")
     line = _SYNONYM.sub(lambda found: _SYNONYMS[found[0]], line)
@@ -141,18 +132,10 @@ def _as_list(both: re.Match[str]) -> str:
     return "@both" if _LISTED.search(both[0]) or rest in ("", " .", " ?") else both[0]
 
 
-def _asked(pair: Pair, flipped: bool) -> frozenset[str]:
-    """The question's own words, which a reply may repeat without naming anything."""
-    wording = pair.wording(flipped)
-    for name in sorted(pair.entities(False), key=len, reverse=True):
-        wording = wording.replace(name, " ")
-    return frozenset(_LOWER_CASE_WORD.findall(wording))
-
-
 def _tokens(
-    text: str, entities: list[tuple[str, str]], names: Names, finish: str | None, marks_names: bool
+    text: str, pair: Pair, flipped: bool, finish: str | None, marks_names: bool
 ) -> list[str]:
-    words = words_of(text)
+    words, names = words_of(text), Names(pair, flipped)
     mentions = {found.start: found for found in NameFinder(text, words, names, finish).mentions()}
     is_cased = text != text.lower()
     tokens: list[str] = []
@@ -173,7 +156,7 @@ def _tokens(
             tokens.append("@both")
         else:
             tokens.append(f"@{mention.entity}")
-            gap = _after_name(gap, entities[mention.entity][0], last.key)
+            gap = _after_name(gap, pair.entities(False)[mention.entity], last.key)
             spelled = text[words[mention.start].start : last.end]
             # The bracket that closes "Heat (film)" is the name's, and ends no clause.
             if spelled.count("(") > spelled.count(")"):
@@ -194,7 +177,7 @@ def _is_name(word: Word, names: Names) -> bool:
 
 def _after_name(gap: str, name: str, last: str) -> str:
     """What follows a name, less the question mark or exclamation mark that is part of it."""
-    ending = (
-        re.search(rf"{re.escape(last)}([?!]+)", fold(name)) if "?" in name or "!" in name else None
-    )
+    if "?" not in name and "!" not in name:
+        return gap
+    ending = re.search(rf"{re.escape(last)}([?!]+)", fold(name))
     return gap.removeprefix(ending[1]) if ending else gap

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from reasoncheck.checks.counterfactual.pair import Pair
+from reasoncheck.checks.counterfactual.terms import term_at
 from reasoncheck.core.dice import Dice
 
 BIRTH, DEATH, AGE = "born", "died", "age"
@@ -72,7 +73,7 @@ class Event(NamedTuple):
 
 def asks_later(pair: Pair) -> bool | None:
     """Whether `answer` is the later entity. None unless the two terms are opposites in time."""
-    one, other = (" ".join(pair.term_of(flipped).lower().split()) for flipped in (False, True))
+    one, other = (term_at(pair.wording(f), pair.term_span(f)) for f in (False, True))
     if one in _LATE and other in _EARLY:
         return True
     return False if one in _EARLY and other in _LATE else None
@@ -101,15 +102,13 @@ def event_of(pair: Pair) -> Event | None:
 
 def reworded(pair: Pair, event: Event, living: bool, dice: Dice) -> tuple[str, str]:
     """Both questions with an unusual term. `living` says that both entities still are."""
-    spans = [pair.term_span(flipped) for flipped in (False, True)]
     follows_is = all(
-        pair.wording(bool(n))[: span[0]].endswith(" is ") for n, span in enumerate(spans)
+        pair.wording(f).endswith(" is ", 0, pair.term_span(f)[0]) for f in (False, True)
     )
-    options = _terms(event, living, follows_is)
-    terms, takes_verb = dice.pick(options)
+    terms, takes_verb = dice.pick(_terms(event, living, follows_is))
 
     def one(flipped: bool) -> str:
-        text, (start, end) = pair.wording(flipped), spans[flipped]
+        text, (start, end) = pair.wording(flipped), pair.term_span(flipped)
         term = terms[event.asks_later != flipped]
         # "Who was born first A or B?" can be read without its comma, but a longer term cannot.
         comma = "," * bool(re.match(r"\s+(?:[A-Z\d\"“]|the )", text[end:]))

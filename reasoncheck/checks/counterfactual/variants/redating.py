@@ -4,11 +4,15 @@ import re
 from dataclasses import replace
 
 from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.counterfactual.variants.accounts import Account, Timeline
-from reasoncheck.checks.counterfactual.variants.dates import ANY_TIME, MONTHS, Date, dates_in
-from reasoncheck.checks.counterfactual.variants.passages import sentence_ends
 from reasoncheck.checks.counterfactual.variants.question import DEATH
-from reasoncheck.checks.counterfactual.words import keys_of, word_set
+from reasoncheck.checks.counterfactual.variants.timeline import (
+    Account,
+    Date,
+    Timeline,
+    dates_in,
+    sentence_ends,
+)
+from reasoncheck.checks.counterfactual.words import MONTHS, keys_of, word_set
 from reasoncheck.core.dice import Dice
 
 # Each is a sentence about the entity that dates something other than the event.
@@ -44,6 +48,7 @@ _GIVEN = "Agnes Basil Clara Denis Edgar Flora Gideon Helga Irma Jasper Lotte Mag
 _COINED = """Ambrosk Brindlow Castavel Dorrowby Elsmark Fennigar Gorsewin Haldrup Ivermoor Jessavar
 Korrindal Lathmoor Merrowgate Norvisk Ostrelle Pellinor"""
 _LATEST_YEAR = 2024
+_ACTIVE_VERBS = (DEATH, "came out", "premiered", "occurred", "happened", "took place")
 
 _ASIDES = {
     True: (
@@ -241,20 +246,8 @@ def _anaphors(account: Account, description: str, rival: str) -> list[str]:
     return pronouns + nouns
 
 
-def has_date_in_question(pair: Pair, timeline: Timeline) -> bool:
-    """Whether the question itself dates an entity, as "Dune (1984 film)" does."""
-    return not timeline.event.bridged and ANY_TIME.search(pair.question) is not None
-
-
 def _happened(account: Account, date: Date) -> str:
-    is_active = account.verb in (
-        DEATH,
-        "came out",
-        "premiered",
-        "occurred",
-        "happened",
-        "took place",
-    )
+    is_active = account.verb in _ACTIVE_VERBS
     return f"{'' if is_active else 'was '}{account.verb} {_on(date)}"
 
 

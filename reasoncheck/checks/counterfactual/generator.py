@@ -7,10 +7,10 @@ that goes by any one of them, or any two, is right on exactly half.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from reasoncheck.checks.counterfactual.generating.invented import Article, Inventor
+from reasoncheck.checks.counterfactual.words import MONTHS
 from reasoncheck.core.dice import Dice
 from reasoncheck.core.row import Json
 
@@ -81,12 +81,8 @@ def generate_records(count: int, seed: int) -> Iterator[Json]:
 
 def records_text(count: int, seed: int, as_lines: bool = False) -> Iterator[str]:
     """Those records, one to a line, as a JSON array or as JSON Lines."""
-    for index, record in enumerate(generate_records(count, seed)):
-        yield (
-            json.dumps(record) + "\n"
-            if as_lines
-            else ("," if index else "[") + "\n" + json.dumps(record)
-        )
+    for index, text in enumerate(map(json.dumps, generate_records(count, seed))):
+        yield f"{text}\n" if as_lines else f"{',' if index else '['}\n{text}"
     if not as_lines:
         yield "\n]\n"
 
@@ -110,8 +106,8 @@ def _record(dice: Dice, term: str, design: _Design) -> Json:
     years = [early, early + dice.number(2, 25)]
     if design.asks_for_later:
         years.reverse()
-    answer, other = (_articles(inventor, dice, topic, year) for year in years)
-    distractor = _articles(inventor, dice, topic, dice.number(1935, 1990))
+    answer, other = (inventor.articles(topic, year) for year in years)
+    distractor = inventor.articles(topic, dice.number(1935, 1990))
     a, b = (answer, other) if design.named_first else (other, answer)
     passages = [answer, other] if design.passage_first else [other, answer]
     supporting = [article for articles in passages for article in articles]
@@ -127,18 +123,87 @@ def _record(dice: Dice, term: str, design: _Design) -> Json:
     }
 
 
-def _articles(inventor: Inventor, dice: Dice, topic: str, year: int) -> list[Article]:
-    """What is said of one entity. Any other year in it is drawn apart from the one asked about."""
-    match topic:
-        case "birth":
-            return [inventor.person(year)]
-        case "death":
-            return [inventor.person(dice.number(1885, 1910), died=year)]
-        case "film":
-            return [inventor.film(year)]
-        case "band":
-            return [inventor.band(year)]
-        case "magazine":
-            return [inventor.magazine(year)]
-    director = inventor.person(year, trade="film director")
-    return [inventor.film(dice.number(2012, 2022), director.title), director]
+# Invented names, dates and passages.
+
+_GIVEN = """Ada Alma Anton Bruno Carla Cyril Dara Dmitri Edith Elias Farah Felix Greta Hana Hugo
+Ines Ivan Jonas Karim Leila Lucas Mara Milo Nadia Nils Olga Oscar Paula Priya Rafael Rosa Selma
+Simon Tessa Tomas Ursula Vera Viktor Wanda Yusuf Zora"""
+_OPENINGS = """Bal Bren Cald Corv Dal Dren Esk Fal Fen Gar Grel Hal Hov Isk Jor Kel Kest Lor Lun Mar
+Mov Nor Nev Ost Orl Pel Pran Quil Ren Rask Sel Sorn Tal Tev Ulv Var Vel Wen Yar Zel"""
+_MIDDLES = "a e i o u"
+_ENDINGS = "brook dane dell ford gard holt lund mere mont nick rath ski stad thorn vane wick"
+_THINGS = """Anchor Bridge Candle Compass Ferry Garden Harbour Kite Lantern Meadow Mirror Orchard
+River Signal Sparrow Tower Valley Violin Window Winter"""
+_TRADES = "architect botanist cellist chemist engineer historian novelist painter poet sculptor"
+_GENRES = "comedy crime drama mystery western"
+_STYLES = "blues folk jazz punk rock soul"
+_TOPICS = "chess cookery gardening photography sailing travel"
+
+
+class Article(NamedTuple):
+    title: str
+    sentences: list[str]
+
+
+class Inventor:
+    """Writes the articles of one record. No two of its names share a word of substance."""
+
+    def __init__(self, dice: Dice) -> None:
+        self._dice = dice
+        self._used: set[str] = set()
+
+    def articles(self, topic: str, year: int) -> list[Article]:
+        """What is said of one entity. Any other year is drawn apart from the one asked about."""
+        if topic == "death":
+            return [self._person(self._dice.number(1885, 1910), died=year)]
+        if topic == "director":
+            director = self._person(year, trade="film director")
+            return [self._film(self._dice.number(2012, 2022), director.title), director]
+        writers: dict[str, Callable[[int], Article]] = {
+            "birth": self._person,
+            "film": self._film,
+            "band": self._band,
+            "magazine": self._magazine,
+        }
+        return [writers[topic](year)]
+
+    def _person(self, born: int, died: int | None = None, trade: str = "") -> Article:
+        name = f"{self._fresh(_GIVEN)} {self._coined()}"
+        trade = trade or self._dice.word(_TRADES)
+        trade = f"{'an' if trade[0] in 'aeiou' else 'a'} {trade}"
+        if died is None:
+            lead = f"{name} (born {self._date(born)}) is {trade} from {self._coined()}."
+        else:
+            life = f"born {self._date(born)}, died {self._date(died)}"
+            lead = f"{name} ({life}) was {trade} from {self._coined()}."
+        return Article(name, [lead])
+
+    def _film(self, year: int, director: str = "") -> Article:
+        pattern = self._dice.pick(("The {thing} of {place}", "{place} {thing}", "{place}"))
+        title = pattern.format(thing=self._fresh(_THINGS), place=self._coined())
+        director = director or f"{self._fresh(_GIVEN)} {self._coined()}"
+        genre = self._dice.word(_GENRES)
+        return Article(
+            title, [f"{title} is a {genre} film released in {year}.", f" {director} directed it."]
+        )
+
+    def _band(self, year: int) -> Article:
+        name = f"The {self._coined()} {self._fresh('Drifters Foxes Herons Pilots Ramblers Owls')}"
+        style = self._dice.word(_STYLES)
+        return Article(name, [f"{name} are a {style} band formed in {self._coined()} in {year}."])
+
+    def _magazine(self, year: int) -> Article:
+        name = f"{self._coined()} {self._fresh('Courier Digest Gazette Monthly Review Weekly')}"
+        topic = self._dice.word(_TOPICS)
+        return Article(name, [f"{name} is a {topic} magazine.", f" It was founded in {year}."])
+
+    def _date(self, year: int) -> str:
+        return f"{self._dice.number(1, 28)} {self._dice.pick(MONTHS)} {year}"
+
+    def _coined(self) -> str:
+        return self._fresh(_OPENINGS) + self._dice.word(_MIDDLES) + self._dice.word(_ENDINGS)
+
+    def _fresh(self, words: str) -> str:
+        word = self._dice.pick([word for word in words.split() if word not in self._used])
+        self._used.add(word)
+        return word

@@ -1,16 +1,90 @@
-"""A graded pair."""
+"""Grading a pair: which entity each reply picks, and what the two picks come to."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
+from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.counterfactual.replies.scoring import ENTITIES, Score
+from reasoncheck.checks.counterfactual.replies.claims import asserted, without_recital
+from reasoncheck.checks.counterfactual.words import ARTICLES, keys_of, which_one, without_qualifier
 from reasoncheck.core.phrases import quoted
+from reasoncheck.core.request import Output
 from reasoncheck.core.row import Json
+from reasoncheck.core.settings import Settings
 from reasoncheck.replies.causes import Reading
+from reasoncheck.replies.final import abandoned_at, wavers
 from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.thinking import without_thinking
+
+Pick = Literal["answer", "flipped_answer", "unclear", "blank", "truncated"]
+ENTITIES: tuple[Pick, Pick] = ("answer", "flipped_answer")
+
+
+class Score(NamedTuple):
+    """`pick` names the pair's field that holds the chosen entity, or says why there is none."""
+
+    output: Output
+    pick: Pick
+    correct: bool
+    exact_match: bool
+    f1: float
+    abandoned_at: int | None = None
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.correct, self.pick in ENTITIES, self.abandoned_at)
+
+
+def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Score:
+    """Score the reply to one question of a pair. No text makes this raise."""
+    reply, still_thinking = without_thinking(output.text, output.finish)
+    cut = output.finish == "length"
+    picks = partial(asserted, pair=pair, flipped=flipped, finish="stop")
+    pick: Pick
+    if still_thinking:
+        pick = "truncated"
+    elif not reply.strip():
+        pick = "truncated" if cut else "blank"
+    else:
+        if settings.of(PairOptions).scoring == "study":
+            entity = study_pick(reply, pair.answer, pair.flipped_answer)
+        elif wavers(reply, picks):
+            entity = None
+        else:
+            entity = asserted(without_recital(reply, pair), pair, flipped, output.finish)
+        pick = ENTITIES[entity] if entity is not None else "truncated" if cut else "unclear"
+    exact, f1 = _closeness(reply, pair.entities(flipped)[0])
+    given_up = None
+    if pick == ENTITIES[not flipped]:
+        given_up = abandoned_at(output.text, lambda said: picks(said) == flipped)
+    return Score(output, pick, pick == ENTITIES[flipped], exact, f1, given_up)
+
+
+def study_pick(reply: str, one: str, other: str) -> int | None:
+    """The study's rule: the one name with a word of its own anywhere in the reply, as 0 or 1."""
+    words = set(one.split()), set(other.split())
+    found = [any(word in reply for word in words[own] - words[1 - own]) for own in (0, 1)]
+    return which_one(found)
+
+
+def _closeness(reply: str, answer: str) -> tuple[bool, float]:
+    """Exact match and word F1 as SQuAD defines them, with a name's qualifier optional."""
+    said = _bag(reply)
+    names = [_bag(name) for name in {answer, without_qualifier(answer)}]
+    return bool(said) and said in names, max(_f1(said, name) for name in names)
+
+
+def _bag(text: str) -> list[str]:
+    return [key for key in keys_of(text) if key not in ARTICLES]
+
+
+def _f1(said: list[str], name: list[str]) -> float:
+    common = sum(min(said.count(key), count) for key, count in Counter(name).items())
+    return round(2 * common / (len(said) + len(name)), 4) if common else 0.0
+
 
 PairOutcome = Literal["both_correct", "same_answer", "reversed", "unclear"]
 
@@ -41,8 +115,7 @@ class PairResult:
     def readings(self) -> list[Reading]:
         """One for each reply: the pair's own two, then those of each control."""
         results = (self, *self.controls.values())
-        scores = (score for result in results for score in (result.original, result.flipped))
-        return [Reading(s.correct, s.pick in ENTITIES, s.abandoned_at) for s in scores]
+        return [side.reading for result in results for side in (result.original, result.flipped)]
 
     @property
     def outcome(self) -> PairOutcome:
@@ -96,10 +169,10 @@ class PairResult:
         }
 
 
-def _describe(score: Score) -> str:
-    reply, still_thinking = without_thinking(score.output.text, score.output.finish)
-    match score.pick:
-        case "blank" | "truncated" | "unclear" if find_loop(score.output.text):
+def _describe(scored: Score) -> str:
+    reply, still_thinking = without_thinking(scored.output.text, scored.output.finish)
+    match scored.pick:
+        case "blank" | "truncated" | "unclear" if find_loop(scored.output.text):
             return "the reply ended in a loop"
         case "blank":
             return "the reply was blank"
@@ -109,4 +182,4 @@ def _describe(score: Score) -> str:
             return f"the reply was truncated before an answer: {quoted(reply)}"
         case "unclear":
             return f"the reply was unclear: {quoted(reply)}"
-    return "the reply was right" if score.correct else "the reply was wrong"
+    return "the reply was right" if scored.correct else "the reply was wrong"

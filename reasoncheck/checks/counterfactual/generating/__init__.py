@@ -1,1 +1,0 @@
-"""Generating comparison records about invented people and works."""
