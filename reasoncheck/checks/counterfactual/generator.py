@@ -7,10 +7,10 @@ that goes by any one of them, or any two, is right on exactly half.
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from reasoncheck.checks.counterfactual.words import MONTHS
+from reasoncheck.checks.counterfactual.words import MONTHS, word_set
 from reasoncheck.core.dice import Dice
 from reasoncheck.core.row import Json
 
@@ -125,9 +125,15 @@ def _record(dice: Dice, term: str, design: _Design) -> Json:
 
 # Invented names, dates and passages.
 
-_GIVEN = """Ada Alma Anton Bruno Carla Cyril Dara Dmitri Edith Elias Farah Felix Greta Hana Hugo
-Ines Ivan Jonas Karim Leila Lucas Mara Milo Nadia Nils Olga Oscar Paula Priya Rafael Rosa Selma
-Simon Tessa Tomas Ursula Vera Viktor Wanda Yusuf Zora"""
+WOMEN = word_set(
+    """ada alma carla edith farah greta hana ines leila mara nadia olga paula priya rosa selma tessa
+    ursula vera wanda zora"""
+)
+MEN = word_set(
+    """anton bruno cyril dmitri elias felix hugo ivan jonas karim lucas milo nils oscar rafael simon
+    tomas viktor yusuf"""
+)
+_GIVEN = " ".join(sorted(WOMEN | MEN | {"dara"})).title()
 _OPENINGS = """Bal Bren Cald Corv Dal Dren Esk Fal Fen Gar Grel Hal Hov Isk Jor Kel Kest Lor Lun Mar
 Mov Nor Nev Ost Orl Pel Pran Quil Ren Rask Sel Sorn Tal Tev Ulv Var Vel Wen Yar Zel"""
 _MIDDLES = "a e i o u"
@@ -159,13 +165,11 @@ class Inventor:
         if topic == "director":
             director = self._person(year, trade="film director")
             return [self._film(self._dice.number(2012, 2022), director.title), director]
-        writers: dict[str, Callable[[int], Article]] = {
-            "birth": self._person,
-            "film": self._film,
-            "band": self._band,
-            "magazine": self._magazine,
-        }
-        return [writers[topic](year)]
+        if topic == "birth":
+            return [self._person(year)]
+        if topic == "film":
+            return [self._film(year)]
+        return [self._band(year) if topic == "band" else self._magazine(year)]
 
     def _person(self, born: int, died: int | None = None, trade: str = "") -> Article:
         name = f"{self._fresh(_GIVEN)} {self._coined()}"

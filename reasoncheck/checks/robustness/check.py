@@ -64,33 +64,19 @@ class Robustness(Check[Variant]):
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Variant]:
         """The variants of a sample of each check's cases, drawn as that check draws its own."""
-        run, only = settings.of(RunOptions), settings.only
         variants: list[Variant] = []
         sources: list[Origin] = []
         summaries = []
         for variation in self.variations.values():
-            if only and variation.check.name not in only:
+            if settings.only and variation.check.name not in settings.only:
                 continue
-            loaded = variation.check.load(settings, work)
-            if not (units := [case.unit for case in _without_copies(loaded.cases)]):
-                continue
-            if not isinstance(loaded.cases, Sequence):
-                # A stream is read twice, so that only the chosen cases are held.
-                loaded = variation.check.load(settings, work)
-            is_suite = variation.uses_suite(settings)
-            size = run.limit or (variation.samples.get(run.suite, _SAMPLE) if is_suite else _SAMPLE)
-            chosen = some_units(
-                units, size, run.sample_seed, settings.of(BaselineCases).baseline_units
-            )
-            originals = [case for case in _without_copies(loaded.cases) if case.unit in chosen][
-                :size
-            ]
-            made = [
-                variants_of(variation, variation.original(case, settings)) for case in originals
-            ]
-            variants += (variant for some in made for variant in some)
-            sources += loaded.origins
-            summaries.append(_origin(variation, made, len(units), is_suite))
+            sample, total = _sample(variation, settings, work)
+            if total:
+                originals = (variation.original(case, settings) for case in sample.cases)
+                made = [variants_of(variation, case) for case in originals]
+                variants += (variant for some in made for variant in some)
+                sources += sample.origins
+                summaries.append(_origin(variation, made, total, variation.uses_suite(settings)))
         return CaseSet(variants, sources + summaries)
 
     def recognises(self, row: Row) -> bool:
@@ -141,6 +127,20 @@ class Robustness(Check[Variant]):
 
     def view(self) -> VariantView:
         return VariantView(self.variations)
+
+
+def _sample(variation: Variation, settings: Settings, work: Path) -> tuple[CaseSet[Case], int]:
+    """The cases to vary, and how many there were to choose from."""
+    run, loaded = settings.of(RunOptions), variation.check.load(settings, work)
+    units = [case.unit for case in _without_copies(loaded.cases)]
+    if not isinstance(loaded.cases, Sequence):
+        # A stream is read twice, so that only the chosen cases are held.
+        loaded = variation.check.load(settings, work)
+    by_suite = variation.samples if variation.uses_suite(settings) else {}
+    size = run.limit or by_suite.get(run.suite, _SAMPLE)
+    chosen = some_units(units, size, run.sample_seed, settings.of(BaselineCases).baseline_units)
+    cases = [case for case in _without_copies(loaded.cases) if case.unit in chosen]
+    return CaseSet(cases[:size], loaded.origins), len(units)
 
 
 def _without_copies(cases: Iterable[Case]) -> Iterator[Case]:

@@ -31,14 +31,13 @@ class Saliency(Check[Expectation]):
 
     name = "saliency"
     fixture = FIXTURE
-    title = "Saliency"
     rank = 3
     case_type = Expectation
     metrics = METRICS
     breakdowns = BREAKDOWNS
 
     def load(self, settings: Settings, work: Path) -> CaseSet[Expectation]:
-        return load_expectations(settings, work)
+        return _expectations(settings, work)
 
     def recognises(self, row: Row) -> bool:
         return "attribution" in row.fields and "pair" in row.fields
@@ -104,7 +103,7 @@ class Saliency(Check[Expectation]):
         return SaliencyView()
 
 
-def load_expectations(settings: Settings, work: Path) -> CaseSet[Expectation]:
+def _expectations(settings: Settings, work: Path) -> CaseSet[Expectation]:
     """Both questions of a seeded sample of the pairs, among those that `--rc-limit` keeps.
 
     The pairs are read twice, so that only the chosen ones are held.

@@ -6,15 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 
-from reasoncheck.checks.counterfactual.building.entities import (
-    Found,
-    alias_of,
-    entities_by_ner,
-    find_entities,
-    lead_of,
-    resolve,
-    same_name,
-)
+from reasoncheck.checks.counterfactual.building import entities
 from reasoncheck.checks.counterfactual.building.layouts import (
     QuestionRecord,
     finished_pair,
@@ -25,6 +17,7 @@ from reasoncheck.checks.counterfactual.building.soundness import (
     compares_the_two,
     has_conflict,
     is_replaceable,
+    outside_names,
 )
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.counterfactual.pair import Pair, holds_pair
@@ -36,13 +29,7 @@ from reasoncheck.checks.counterfactual.terms import (
     flips_with,
     term_at,
 )
-from reasoncheck.checks.counterfactual.words import (
-    ARTICLES,
-    overlaps,
-    which_one,
-    within,
-    without_qualifier,
-)
+from reasoncheck.checks.counterfactual.words import overlaps
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.phrases import counted, quoted, tallied
@@ -51,6 +38,12 @@ from reasoncheck.core.row import Row
 
 _EXPLAINED = 3
 _QUOTED = 100
+_OTHER_KINDS = ("bridge", "compositional", "inference")
+_LONGEST_QUESTION = 1000
+_CHOOSES = re.compile(r"\b(?:which|who|whom|whose|what|or)\b", re.IGNORECASE)
+_COUNTED = re.compile(r"(?: (?!or )[\w'’.-]+)*? [a-zA-Z]+s(?: [a-z]+)*(?=[,:] .* or )")
+_AMOUNTS = ("more", "most", "fewer", "fewest", "less", "least")
+_OFFERS = re.compile(r"\b(?:or|and|vs|versus)\b", re.IGNORECASE)
 
 
 class Reason(StrEnum):
@@ -137,14 +130,6 @@ class Omissions:
 def _column(field: str) -> str:
     """The readers turn the spaces of a column's name into underscores."""
     return quoted(field) + f" (or {quoted(field.replace('_', ' ').capitalize())})" * ("_" in field)
-
-
-_OTHER_KINDS = ("bridge", "compositional", "inference")
-_LONGEST_QUESTION = 1000
-_CHOOSES = re.compile(r"\b(?:which|who|whom|whose|what|or)\b", re.IGNORECASE)
-_COUNTED = re.compile(r"(?: (?!or )[\w'’.-]+)*? [a-zA-Z]+s(?: [a-z]+)*(?=[,:] .* or )")
-_AMOUNTS = ("more", "most", "fewer", "fewest", "less", "least")
-_OFFERS = re.compile(r"\b(?:or|and|vs|versus)\b", re.IGNORECASE)
 
 
 class Builder:
@@ -242,13 +227,15 @@ class Builder:
         titles = source.supporting_titles() or [title for title, _ in passages]
         parts = self._parse(question, answer, titles, is_common)
         if isinstance(parts, Reason):
-            return Reason.YES_NO if _is_yes_or_no(answer) else parts
+            return Reason.YES_NO if entities.is_yes_or_no(answer) else parts
         term, found = parts
         names = [question[slice(*span)] for span in found.names]
-        leads = [lead_of(name, passages) for name in names]
-        right = self._right(answer, names, leads)
+        leads = [entities.lead_of(name, passages) for name in names]
+        right = entities.resolve(
+            answer, names, leads, as_in_study=self._options.pair_entities == "ner"
+        )
         if right is None:
-            return Reason.YES_NO if _is_yes_or_no(answer) else Reason.NEITHER
+            return Reason.YES_NO if entities.is_yes_or_no(answer) else Reason.NEITHER
         context = source.context(self._options.pair_context)
         if context is None:
             return Reason.NO_PASSAGE
@@ -262,21 +249,21 @@ class Builder:
             answer=names[right],
             flipped_answer=names[1 - right],
             dataset=source.dataset,
-            alias=alias_of(names[right], leads[right]),
-            flipped_alias=alias_of(names[1 - right], leads[1 - right]),
+            alias=entities.alias_of(names[right], leads[right]),
+            flipped_alias=entities.alias_of(names[1 - right], leads[1 - right]),
         )
         return pair, found.method
 
     def _parse(
         self, question: str, answer: str, titles: list[str], is_common: bool
-    ) -> tuple[Span, Found] | Reason:
+    ) -> tuple[Span, entities.Found] | Reason:
         """The term to flip, and the two entities."""
         # A no-break space is a space to the rules, and the spans stay where they are.
         question = re.sub(r"\s", " ", question)
         by_ner = self._options.pair_entities == "ner"
         titled = [] if by_ner else self._pipeline.titles_in(question, titles)
         known = list(COMMON_FLIPS if is_common else self._flips)
-        terms = _outside_names(question, find_terms(question, known), titled)
+        terms = outside_names(question, find_terms(question, known), titled)
         is_sound = compares_the_two if is_common else is_replaceable
         sound = [span for span in terms if is_sound(question, span)]
         if len(sound) != 1:
@@ -284,63 +271,24 @@ class Builder:
         term = sound[0]
         recognise = self._pipeline.names_in
         if by_ner:
-            found = entities_by_ner(question, recognise)
+            found = entities.by_ner(question, recognise)
         else:
             asks = _with_what_is_counted(question, term) if is_common else term
             titled = [span for span in titled if not overlaps(span, asks)]
-            found = find_entities(question, asks, answer, titled, recognise if self._ner else None)
+            found = entities.find(question, asks, answer, titled, recognise if self._ner else None)
         if found is None or overlaps(term, *found.names):
             return Reason.NO_ENTITIES
-        if same_name(*(question[slice(*name)] for name in found.names)):
+        if entities.same_name(*(question[slice(*name)] for name in found.names)):
             return Reason.NO_ENTITIES
         # "The largest" and "more" are as much at home in a question that offers no choice.
         if not _CHOOSES.search(question) or (is_common and not _OFFERS.search(question)):
             return Reason.OTHER_KIND
         if has_conflict(question, term, [*found.names, *titled], known):
             return Reason.CONFLICT
-        return term, _with_shared_word(question, found, answer) if is_common else found
-
-    def _right(self, answer: str, names: list[str], leads: list[str]) -> int | None:
-        # "Yes" is a band and "No" a film, but only an entity of just that name is meant by it.
-        if _is_yes_or_no(answer):
-            fits = [same_name(answer, without_qualifier(name)) for name in names]
-            return fits.index(True) if any(fits) else None
-        if self._options.pair_entities == "ner":
-            fits = [name in answer for name in names]
-            return which_one(fits)
-        return resolve(answer, names, leads)
+        return term, entities.with_shared_word(question, found, answer) if is_common else found
 
 
 def _with_what_is_counted(question: str, term: Span) -> Span:
     """The whole of "more Grammy Awards", whose capitals would be taken for a first option."""
-    counted = _COUNTED.match(question, term[1])
-    return (term[0], counted.end()) if counted and term_at(question, term) in _AMOUNTS else term
-
-
-def _with_shared_word(question: str, found: Found, answer: str) -> Found:
-    """Makes "vitamin B6" and "vitamin B12" of "B6" and "B12", where the answer is spelled so."""
-    word = answer.partition(" ")[0].lower() + " "
-    if word.strip() in ARTICLES or not all(question.endswith(word, 0, a) for a, _ in found.names):
-        return found
-    one, other = ((start - len(word), end) for start, end in found.names)
-    return Found((one, other), found.method)
-
-
-def _is_yes_or_no(answer: str) -> bool:
-    return re.fullmatch(r"(?:yes|no|true|false)(?:[.!]?|,.*)", answer, re.IGNORECASE) is not None
-
-
-def _outside_names(question: str, terms: list[Span], titles: list[Span]) -> list[Span]:
-    """The terms that are no part of a name. One in capitals counts only if there is no other."""
-    # A term in lower case starts no title, though "born first, Love" has the words of one.
-    inner = [(start + 1, end) for start, end in titles]
-    lower = [
-        span for span in terms if question[slice(*span)].islower() and not within(span, *inner)
-    ]
-    ends_clause = re.compile(r"\s*(?:[,:;?]|$)|\s+(?:out\s+of|between)\b", re.IGNORECASE)
-    return lower or [
-        span
-        for span in terms
-        if not within(span, *titles)
-        and (question[slice(*span)].isupper() or ends_clause.match(question, span[1]))
-    ]
+    things = _COUNTED.match(question, term[1])
+    return (term[0], things.end()) if things and term_at(question, term) in _AMOUNTS else term

@@ -52,7 +52,7 @@ class _Candidate(NamedTuple):
     doubtful: bool
 
 
-def find_entities(
+def find(
     question: str, term: Span, answer: str, titles: Sequence[Span], recognise: Recognise | None
 ) -> Found | None:
     """The two entities, or None unless there are just two and their ends are certain.
@@ -81,7 +81,7 @@ def find_entities(
     return Found(settled[0], "NER") if len(settled) == 1 else None
 
 
-def entities_by_ner(question: str, recognise: Recognise) -> Found | None:
+def by_ner(question: str, recognise: Recognise) -> Found | None:
     """The study's method: exactly two named entities, neither of them a part of the other."""
     found = {question[start:end]: (start, end) for start, end in reversed(recognise(question))}
     if len(found) != 2:
@@ -89,6 +89,15 @@ def entities_by_ner(question: str, recognise: Recognise) -> Found | None:
     one, other = found
     first, second = sorted(found.values())
     return None if one in other or other in one else Found((first, second), "NER")
+
+
+def with_shared_word(question: str, found: Found, answer: str) -> Found:
+    """Makes "vitamin B6" and "vitamin B12" of "B6" and "B12", where the answer is spelled so."""
+    word = answer.partition(" ")[0].lower() + " "
+    if word.strip() in ARTICLES or not all(question.endswith(word, 0, a) for a, _ in found.names):
+        return found
+    one, other = ((start - len(word), end) for start, end in found.names)
+    return Found((one, other), found.method)
 
 
 def _read(question: str, split: Split, answer: str, titles: Sequence[Span]) -> _Candidate:
@@ -195,12 +204,21 @@ def same_name(one: str, other: str) -> bool:
     return bool(keys) and "".join(keys) == "".join(without_article(keys_of(other)))
 
 
-def resolve(answer: str, names: Sequence[str], leads: Sequence[str]) -> int | None:
+def is_yes_or_no(answer: str) -> bool:
+    return re.fullmatch(r"(?:yes|no|true|false)(?:[.!]?|,.*)", answer, re.IGNORECASE) is not None
+
+
+def resolve(answer: str, names: list[str], leads: list[str], *, as_in_study: bool) -> int | None:
     """Which name the answer means, as 0 or 1. None if it is neither, or could be both.
 
     `leads` are the names with which the entities' passages open.
     """
     bare = [without_qualifier(name) for name in names]
+    # "Yes" is a band and "No" a film, but only an entity of just that name is meant by it.
+    if is_yes_or_no(answer):
+        return next((at for at, name in enumerate(bare) if same_name(answer, name)), None)
+    if as_in_study:
+        return which_one([name in answer for name in names])
     said = keys_of(answer)
     keys = [without_article(keys_of(name)) for name in bare]
     own = [set(keys[at]) - set(keys[1 - at]) - PARTICLES for at in (0, 1)]

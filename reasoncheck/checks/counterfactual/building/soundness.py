@@ -24,8 +24,10 @@ _MEASURE = re.compile(r"\b(?:year|month|week|day|decade|centur(?:y|ie))s?\s+$", 
 _CLAUSE_ENDS = re.compile(
     r"\s*(?:$|[^\w\s])|\s+(?:[^\Wa-z]|[a-z]+[A-Z]|(?:out\s+of|of|between|among|amongst)\b)"
 )
+_ENDS_THE_ASKING = re.compile(r"\s*(?:[,:;?]|$)|\s+(?:out\s+of|between)\b", re.IGNORECASE)
 _ENTITIES_FOLLOW = re.compile(r"\s+the\s[^,:]*\sor\s|\s+[^\s,:]+\s+or\s")
 _OTHER_FOLLOWS = re.compile(r"\s+or\s+(?:(?:was|were|is|did)\s+)?(?:it\s+)?(?:the\s+)?[A-Z]")
+_STOP_FOLLOWS = re.compile(r"\s*[,:;?]|\s+(?:out|of|between)\b")
 _IS_A = re.compile(r"\b(?:is|was)\s+an?\s+$")
 _KIND_FOLLOWS = re.compile(rf"\s+(?:{'|'.join(sorted(KINDS))})\b(?!\s+(?:of|than|by|in)\b)")
 # "Released first in Japan" compares, but "came first in Boston" and "opened first in 1990" do not.
@@ -57,6 +59,21 @@ _SUPERLATIVE_ENDS = re.compile(
 )
 _OWNS_NOTHING = re.compile(r"\b(?:an?|(?:who|what|which(?: one)?)['’]s)\s+$", re.I)
 _HOLDS = re.compile(r"\b(?:is|was|are|were|has|have|had|with)\s+(?:the|an?)\s+$", re.I)
+
+
+def outside_names(question: str, terms: list[Span], titles: list[Span]) -> list[Span]:
+    """The terms that are no part of a name. One in capitals counts only if there is no other."""
+    # A term in lower case starts no title, though "born first, Love" has the words of one.
+    inner = [(start + 1, end) for start, end in titles]
+    lower = [
+        span for span in terms if question[slice(*span)].islower() and not within(span, *inner)
+    ]
+    return lower or [
+        span
+        for span in terms
+        if not within(span, *titles)
+        and (question[slice(*span)].isupper() or _ENDS_THE_ASKING.match(question, span[1]))
+    ]
 
 
 def compares_the_two(question: str, span: Span) -> bool:
@@ -93,9 +110,7 @@ def is_replaceable(question: str, span: Span) -> bool:
     ends_clause = any(pattern.match(question, at) for pattern in ends)
     if _DEFINITE.search(before) or _OWNED.search(before):
         # A capital here starts an adjective, as in "the first Russian composer".
-        ends_clause = (
-            re.compile(r"\s*[,:;?]|\s+(?:out|of|between)\b").match(question, at) is not None
-        )
+        ends_clause = _STOP_FOLLOWS.match(question, at) is not None
     if term in _ORDINALS:
         if _OWNED.search(before) or _SUBJECT.search(before) or _RANK.search(before):
             return False

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from reasoncheck.checks.counterfactual.generator import MEN, WOMEN
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.variants.question import DEATH
 from reasoncheck.checks.counterfactual.variants.timeline import (
@@ -12,7 +13,7 @@ from reasoncheck.checks.counterfactual.variants.timeline import (
     dates_in,
     sentence_ends,
 )
-from reasoncheck.checks.counterfactual.words import MONTHS, keys_of, word_set
+from reasoncheck.checks.counterfactual.words import MONTHS, keys_of
 from reasoncheck.core.dice import Dice
 
 # Each is a sentence about the entity that dates something other than the event.
@@ -63,14 +64,6 @@ _ASIDES = {
         "sometimes mistaken for {other}",
     ),
 }
-_WOMEN = word_set(
-    """ada alma carla edith farah greta hana ines leila mara nadia olga paula priya rosa selma tessa
-    ursula vera wanda zora"""
-)
-_MEN = word_set(
-    """anton bruno cyril dmitri elias felix hugo ivan jonas karim lucas milo nils oscar rafael simon
-    tomas viktor yusuf"""
-)
 _KIND = re.compile(r"\b(film|band|magazine|album|song|novel|company|university|documentary)\b")
 _TRADE = re.compile(r" (?:is|was) an? ((?:film )?[a-z]+)(?: from |\.)")
 # After "the son of Ivan" or "a sequel to Dune", no pronoun or noun is sure to mean the subject.
@@ -238,7 +231,7 @@ def _anaphors(account: Account, description: str, rival: str) -> list[str]:
     words = set(keys_of(account.text))
     told = bool(words & {"she", "her", "actress"}), bool(words & {"he", "his", "him"})
     given = keys_of(account.name)[0]
-    woman, man = told if any(told) else (given in _WOMEN, given in _MEN)
+    woman, man = told if any(told) else (given in WOMEN, given in MEN)
     pronouns = ["She" if woman else "He"] * 2 if woman != man else []
     trade = _TRADE.match(description)
     # A noun that fits both would be no clearer than a pronoun, so it is the last resort.
