@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 import reasoncheck
+from reasoncheck import registry
 from reasoncheck.checks.counterfactual.findings import findings_of
 from reasoncheck.checks.counterfactual.loading import load_pairs
 from reasoncheck.checks.counterfactual.metrics import direction, template
 from reasoncheck.checks.counterfactual.terms import EARLY
 from reasoncheck.core.settings import Settings
-from reasoncheck.results.catalog import find
 from reasoncheck.results.stored import read_run
 from tests.counterfactual.examples import ADA, TOM, graded, only_pair, pair, record, record_of
 from tests.support.needs import ROOT
@@ -79,7 +79,8 @@ def test_the_suites_templates_are_the_generators_and_take_gates(smoke):
     records = answered(smoke, earlier)
     assert len(set(map(template, records))) > 10
     assert set(map(template, records)) <= known
-    metric = find(f"counterfactual.consistency[template={template(records[0])}]").metric
+    name = f"counterfactual.consistency[template={template(records[0])}]"
+    metric = registry.catalog().find(name).metric
     assert records[0].id in [seen.id for seen in metric.observe(records)]
 
 
