@@ -81,17 +81,15 @@ def loaded(options: ModelOptions) -> Any:
 @cache
 def quantized_model() -> Path:
     """The model as a Q4_K_M GGUF, in a folder that lasts as long as this process."""
-    from huggingface_hub import snapshot_download
-
+    from reasoncheck.models.hf.files import locate
     from reasoncheck.models.llama.library import llama
     from tests.support.gguf_export import export_gguf, quantize
 
-    source, folder = model_name(), Path(tempfile.mkdtemp())
+    source, folder = locate(model_name(), None, with_code=False), Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
-    if not Path(source).is_dir():
-        source = snapshot_download(source, allow_patterns=["*.json", "model.safetensors"])
+    source.weight_files()  # downloads them
     llama()  # silences the quantizer's log
-    wide = export_gguf(source, folder / "f16.gguf", dtype="float16")
+    wide = export_gguf(source.folder, folder / "f16.gguf", dtype="float16")
     return Path(quantize(wide, folder / "q4_k_m.gguf"))
 
 

@@ -72,6 +72,15 @@ OTHERS = """
             return [Embed(Prompt("b", "b"))]
 
     ODD = Odd()
+
+    class Odder(SimpleCase):
+        pass
+
+    class Heir(Answers):
+        name, fixture, case_type = "heir", "heir", Odder
+
+        def case_from_row(self, row):
+            return Odder("c")
 """
 
 
@@ -117,19 +126,26 @@ def test_it_is_gated_replayed_sharded_compared_and_drawn(project):
     assert "By digits" in page
 
 
-def test_a_shared_case_type_a_field_named_unit_and_an_unknown_request(project, tmp_path):
+def test_shared_and_extended_case_types_a_unit_field_and_an_odd_request(project, tmp_path):
     other = Project(tmp_path)
     other.env["PYTHONPATH"] += f":{project.folder}:{tmp_path}"
     other.write("others.py", OTHERS)
     other.write("others-1.dist-info/METADATA", "Name: others\nVersion: 1\n")
     points = "[reasoncheck.checks]\nanswers = others:Answers\nodd = others:ODD\n"
+    points += "heir = others:Heir\n"
     other.write("others-1.dist-info/entry_points.txt", points)
     other.write(
         "test_them.py",
-        "def test_a(riddle, check): check(riddle)\ndef test_b(odd, check): check(odd)",
+        """
+        from others import Odder
+        def test_a(riddle, check): check(riddle)
+        def test_b(odd, check): check(odd)
+        def test_c(check): check(Odder("c"))
+        """,
     )
     ran = other.pytest("--rc-model=python:adder:Adder", "--rc-no-cache")
-    answer, odd = ran.records
+    answer, odd, heir = sorted(ran.records, key=lambda record: record["id"])
+    assert (heir["check"], heir["status"]) == ("heir", "passed")
     assert (answer["check"], answer["unit"], answer["own_fields"]) == (
         "answers",
         "a",

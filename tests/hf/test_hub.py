@@ -19,6 +19,8 @@ UNNEEDED = ("pytorch_model.bin", "training_args.bin", "onnx/config.json", "model
 class ListingHub(HubStandIn):
     """Also answers the two calls that list a repository."""
 
+    indexed_commit = None
+
     def respond(self, received):
         path = urlsplit(received.path).path
         if not path.startswith("/api/models/"):
@@ -33,7 +35,8 @@ class ListingHub(HubStandIn):
         files = self.revisions[revision]
         if call == "revision":
             siblings = [{"rfilename": name} for name in files]
-            return Response(200, {"id": REPO, "sha": self.commit(revision), "siblings": siblings})
+            commit = self.indexed_commit or self.commit(revision)
+            return Response(200, {"id": REPO, "sha": commit, "siblings": siblings})
         listing = [
             {"type": "file", "path": name, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
             for name, data in files.items()
@@ -72,6 +75,11 @@ def test_only_needed_files_are_fetched_and_then_it_works_offline(hub, llama, tmp
     assert run(offline, TEXTS) == run(local, TEXTS)
     with pytest.raises(ModelError, match="HF_HUB_OFFLINE"):
         open_model(REPO, revision="step2")
+
+
+def test_a_mirror_whose_index_names_a_commit_that_it_lacks_still_serves(hub):
+    hub.indexed_commit = hub.commit("elsewhere")
+    assert open_model(REPO).info.revision == hub.commit("main")
 
 
 def test_a_revision_is_its_own_model(hub, tmp_path):

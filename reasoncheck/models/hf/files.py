@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import HfApi, errors, snapshot_download
+from huggingface_hub import HfApi, errors, hf_hub_download, snapshot_download
 from safetensors import SafetensorError, safe_open
 
 from reasoncheck.core.errors import ModelError
@@ -155,12 +155,21 @@ def _whole_weights(source: ModelFolder) -> str | None:
     return next(found, None)
 
 
+def _commit_of(name: str, revision: str | None) -> str | None:
+    """The commit that `from_pretrained` would take. A mirror's index may name one that it lacks."""
+    for file in ("config.json", ADAPTER_CONFIG):
+        with suppress(errors.EntryNotFoundError):
+            return Path(hf_hub_download(name, file, revision=revision)).parent.name
+    return revision
+
+
 def _download(name: str, revision: str | None, patterns: Sequence[str]) -> Path:
     nested = None if any("/" in pattern for pattern in patterns) else ["*/*"]
     try:
         with no_download_bars_in_logs():
+            commit = _commit_of(name, revision)
             folder = snapshot_download(
-                name, revision=revision, allow_patterns=list(patterns), ignore_patterns=nested
+                name, revision=commit, allow_patterns=list(patterns), ignore_patterns=nested
             )
         return Path(folder)
     except errors.HFValidationError:
