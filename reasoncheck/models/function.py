@@ -2,16 +2,13 @@
 
 import asyncio
 import inspect
-import threading
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future
-from contextlib import suppress
-from functools import cache
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Request
+from reasoncheck.models.awaiter import Awaiter
 from reasoncheck.models.backend import BEGUN, THOUGHT, BatchLimits, ModelInfo, Outcome, Prepared
 from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.prompting import chat_messages, raw_text, thought_words
@@ -46,8 +43,7 @@ class FunctionBackend:
         identity = digest(options.model, options.revision) if options.revision else None
         self.info = ModelInfo(options.model, "function", identity, options.revision)
         self.supports = {BEGUN, THOUGHT} if BEGUN in getattr(function, "supports", ()) else set()
-        self._starting = threading.Lock()
-        self._awaited: set[Future[object]] = set()
+        self._awaiter = Awaiter()
         if options.concurrency and options.concurrency > 1:
             self.slots = self.in_flight = options.concurrency
 
@@ -65,42 +61,13 @@ class FunctionBackend:
         return list(map(self._reply, batch))
 
     def close(self) -> None:
-        for future in list(self._awaited):
-            future.cancel()
+        self._awaiter.end()
 
     def _reply(self, item: Prepared) -> Outcome:
         assert isinstance(item.request, Generate)
         text: object = self._function(messages_for(item.request, self._options))
         if inspect.isawaitable(text):
-            text = self._result_of(text)
+            text = self._awaiter.result_of(asyncio.wait_for(text, None))
         if not isinstance(text, str):
             return RequestError(f"the function returned {type(text).__name__}. Return the text.")
         return Output(text[: find_stop(text, item.request.stop)], "stop", item.text)
-
-    def _result_of(self, awaitable: Awaitable[object]) -> object:
-        with self._starting:
-            loop = _event_loop()
-        future = asyncio.run_coroutine_threadsafe(asyncio.wait_for(awaitable, None), loop)
-        self._awaited.add(future)
-        try:
-            return future.result()
-        finally:
-            self._awaited.remove(future)
-            future.cancel()
-
-
-@cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    """One for the whole process, since a client stays bound to the loop that first used it.
-
-    It has a thread of its own, since a notebook's thread is running a loop already.
-    """
-    loop = asyncio.new_event_loop()
-
-    def run() -> None:
-        while True:
-            with suppress(KeyboardInterrupt, SystemExit):  # which reach the function's caller
-                loop.run_forever()
-
-    threading.Thread(target=run, daemon=True).start()
-    return loop

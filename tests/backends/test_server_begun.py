@@ -209,7 +209,7 @@ THINKING_TEMPLATE = (
     [
         ((), ""),
         (("--no-prefill-assistant",), ""),
-        (("--chat-template", THINKING_TEMPLATE), "<think></think>"),
+        (("--chat-template", THINKING_TEMPLATE), NO_THINKING),
     ],
     ids=["default", "only when asked", "thinking"],
 )

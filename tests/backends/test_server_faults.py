@@ -54,7 +54,7 @@ def test_one_bad_request_does_not_take_its_batch(serve, backend, fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
-def test_a_server_that_fails_every_request_ends_the_run(serve, backend, fault):
+def test_a_server_that_fails_every_request_ends_the_run(serve, backend, fault, waits):
     with pytest.raises(ModelError, match="cannot run any request"):
         ask(backend(serve(lambda call: fault).spec), "a", "b")
 
@@ -68,7 +68,9 @@ def test_a_passing_fault_is_tried_again(serve, backend, name):
 
 def test_a_refusal_is_not_tried_again_and_gives_the_servers_reason(serve, backend):
     server = serve(lambda call: FAULTS["400"] if call.message == "bad" else "Yes.")
-    assert "HTTP 400: too long" in str(ask(backend(server.spec), "bad", "a")[0])
+    opened = backend(server.spec)
+    ask(opened, "a")
+    assert "HTTP 400: too long" in str(ask(opened, "bad")[0])
     assert len(server.calls) == 2
 
 

@@ -153,9 +153,9 @@ def test_requests_in_flight_reach_the_concurrency_and_no_more(serve, backend):
 
     server = serve(script)
     opened = backend(server.spec, concurrency=3)
-    asked = [str(row) for row in range(opened.limits.rows)]
+    asked = [str(row) for row in range(12)]
     assert texts(opened, *asked) == asked
-    assert (server.most_in_flight, len(asked)) == (3, 12)
+    assert server.most_in_flight == 3
 
 
 def test_nothing_is_sent_before_loading(serve, backend):
@@ -276,9 +276,9 @@ def test_another_model_answering_for_the_named_one_ends_the_run(serve, backend):
         ask(backend(answering_as(serve, ["old"], "old").spec, served_model="candidate"), "Q")
 
 
-@pytest.mark.parametrize("asked", ["large", "unlisted"])
-def test_the_name_that_a_server_answers_under_is_recorded(serve, backend, asked):
-    opened = backend(answering_as(serve, ["large"], "large-0613").spec, served_model=asked)
+@pytest.mark.parametrize(("asked", "listed"), [("large", "large"), ("unlisted", "small")])
+def test_the_name_that_a_server_answers_under_is_recorded(serve, backend, asked, listed):
+    opened = backend(answering_as(serve, [listed], "large-0613").spec, served_model=asked)
     assert texts(opened, "Q") == ["Yes."]
     assert opened.info.details["answered_as"] == "large-0613"
 

@@ -12,7 +12,8 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.servers import backend, connection, throttle
+from reasoncheck.models.awaiter import Awaiter
+from reasoncheck.models.servers import connection, throttle
 from reasoncheck.models.spec import open_backend
 from tests.backends.asking import request
 
@@ -58,14 +59,11 @@ def simulate(script, requests, pages=None, **options):
         run.levels.append(opened.in_flight)
         return connection._HttpAnswer(200, {}, _REPLY)
 
-    class InPlace:
-        wait_for = staticmethod(lambda work: runner.run(work))
-
     with (
         asyncio.Runner(loop_factory=_JumpingLoop) as runner,
         patch.object(connection.Connection, "_exchange", exchange),
         patch.object(connection, "FIRST_WAIT_S", 0.5),
-        patch.object(backend, "LoopThread", InPlace),
+        patch.object(Awaiter, "result_of", lambda self, work: runner.run(work)),
         patch.object(throttle, "time", SimpleNamespace(monotonic=now)),
     ):
         run.outcomes = opened.run([opened.prepare(request("Q"))] * requests)

@@ -121,6 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
         kind = "text/plain" if exact else "application/json"
         self.send_response(response.status)
         headers = {"Content-Type": kind, "Content-Length": len(data), **response.headers}
+        if self.close_connection:  # as real servers say, so that no client uses it again
+            headers["Connection"] = "close"
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()

@@ -1,10 +1,10 @@
 """Running requests against a server, and telling one bad request from a bad server."""
 
 import asyncio
-import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import replace
 
 from reasoncheck.core.digest import digest
@@ -12,7 +12,8 @@ from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json
-from reasoncheck.models.backend import BEGUN, BatchLimits, ModelInfo, Outcome, Prepared
+from reasoncheck.models.awaiter import Awaiter
+from reasoncheck.models.backend import BEGUN, THOUGHT, BatchLimits, ModelInfo, Outcome, Prepared
 from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.prompting import chat_messages, raw_text, reply_opening
 from reasoncheck.models.secrets import hide, public_fields, public_spec
@@ -26,13 +27,11 @@ from reasoncheck.models.servers.connection import (
     TimedOutError,
 )
 from reasoncheck.models.servers.cuts import CutDetector
-from reasoncheck.models.servers.fields import reseeded
-from reasoncheck.models.servers.loop import LoopThread
+from reasoncheck.models.servers.dialect import reseeded
 from reasoncheck.replies.thinking import split_reply
 
 PROBE = Generate(Prompt(raw="One, two,", message="Say yes."), max_tokens=16)
 FAILURES_IN_A_ROW = 8
-_ROWS_A_CONNECTION = 4
 # Keys such as "none" and "EMPTY" are placeholders, and words that an answer may hold.
 _SHORTEST_SECRET_IN_A_REPLY = 8
 
@@ -44,7 +43,8 @@ class ServerBackend(ABC):
     `ModelError` is raised in all of them. `close` ends them with `CancelledError`.
     """
 
-    supports = frozenset({BEGUN})
+    supports = frozenset({BEGUN, THOUGHT})
+    limits = BatchLimits(rows=1, tokens=1)
     why_uncached = (
         "a server's weights cannot be identified, so its replies are not kept, and a second run "
         "asks and pays for them again. Name the weights with --rc-revision=NAME to keep them."
@@ -56,6 +56,7 @@ class ServerBackend(ABC):
         self._capacity = Capacity(options.concurrency, options.timeout)
         self._address = read_address(options)
         self._url = self._address.public
+        self._connection = Connection(self._address, options, self._capacity)
         # The server renders the template, so its arguments are in no prompt that we can see.
         arguments = options.template_kwargs if chat else None
         url = self._address.origin + self._address.path
@@ -74,19 +75,15 @@ class ServerBackend(ABC):
         )
         if options.request_fields:
             self._note(request_fields=public_fields(options.request_fields))
-        self.limits = BatchLimits(_ROWS_A_CONNECTION * self.in_flight, sys.maxsize)
         # None until a reply shows that the server's template does not open a thought unseen.
         self._send_stops: bool | None = None if chat else True
         self._may_cut_unseen, self._has_thought = True, False
         self._served: str | None = None
-        self._replies = 0
-        self._failures_in_a_row = 0
-        self._signs_of_life = 0
-        self._is_adapted = False
-        self._has_changed_fields = False
-        self._loading = threading.Lock()
+        self._replies = self._failures_in_a_row = self._signs_of_life = 0
+        self._has_changed_fields: bool | None = None  # None until a refusal raises the question
+        self._adapting, self._checking = asyncio.Lock(), asyncio.Lock()
+        self._loading, self._awaiter = threading.Lock(), Awaiter()
         self._is_loaded = False
-        self._loop: LoopThread | None = None
 
     @property
     def in_flight(self) -> int:
@@ -122,8 +119,8 @@ class ServerBackend(ABC):
             )
         if self._chat:
             turns = chat_messages(request.prompt, self._options)
-            if request.prompt.begun:
-                turns.append({"role": "assistant", "content": request.prompt.begun})
+            if begun := request.prompt.thought + request.prompt.begun:
+                turns.append({"role": "assistant", "content": begun})
             text = "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in turns)
         else:
             text = raw_text(request.prompt, self._options)
@@ -133,66 +130,55 @@ class ServerBackend(ABC):
     def served(self) -> str | None:
         """What the server says that it serves, or None if it does not say so at the first try."""
         if self._served is None:
-            connection = Connection(self._address, self._options, self._capacity)
-            loop = LoopThread()
-            try:
-                served = loop.wait_for(self._ask_what_it_serves(connection))
-            finally:
-                loop.close(connection.close)
-            self._served = served and connection.quote(served)
+            self._served = Awaiter().result_of(self._look())
         return self._served
 
     def load(self, plan: Sequence[Prepared]) -> None:
         with self._loading:
-            if self._is_loaded:
-                return
-            self._connection = Connection(self._address, self._options, self._capacity)
-            self._adapting, self._checking, self._probing = (asyncio.Lock() for _ in range(3))
-            self._cuts = CutDetector(self._probe, plan)
-            self._loop = LoopThread()
-            try:
-                self._loop.wait_for(self._greet())
-            except BaseException:
-                self.close()
-                raise
-            self._is_loaded = True
+            if not self._is_loaded:
+                self._cuts = CutDetector(self._probe, plan)
+                try:
+                    self._awaiter.result_of(self._meet())
+                except RequestError as error:
+                    raise self._unusable(error) from None
+                self._is_loaded = True
 
     def run(self, batch: Sequence[Prepared]) -> Sequence[Outcome]:
-        # After `close` only `load` opens it again, so that a slot that comes late starts no thread.
-        if self._loop is None or self._loading.locked():
-            self.load(batch)
-        assert self._loop is not None
-        return self._loop.wait_for(self._run(batch))
+        self.load(batch)
+        return self._awaiter.result_of(self._run(batch))
 
     def close(self) -> None:
-        if self._loop is not None:
-            self._loop.close(self._connection.close)
-            self._is_loaded = False
+        self._awaiter.end()
+        Awaiter().result_of(self._connection.aclose())
 
-    async def _greet(self) -> None:
-        try:
-            await self._meet()
-        except RequestError as error:
-            raise self._unusable(error) from None
+    async def _look(self) -> str | None:
+        """By a connection of its own, since a run that the cache serves opens no other."""
+        async with aclosing(Connection(self._address, self._options, self._capacity)) as connection:
+            served = await self._ask_what_it_serves(connection)
+        return served and connection.quote(served)
 
     async def _run(self, batch: Sequence[Prepared]) -> list[Outcome]:
+        outcomes = [asyncio.create_task(self._adapted_outcome(prepared)) for prepared in batch]
+        try:
+            return await asyncio.gather(*outcomes)
+        finally:
+            for outcome in outcomes:
+                outcome.cancel()
+
+    async def _adapted_outcome(self, prepared: Prepared) -> Outcome:
         had_changed_fields = self._has_changed_fields
-        outcomes = await self._run_all(batch)
-        if refused := [n for n, each in enumerate(outcomes) if isinstance(each, RefusedError)]:
-            await self._adapt_once(batch[refused[0]].request)
+        outcome = await self._outcome(prepared)
+        if isinstance(outcome, RefusedError):
+            await self._adapt_once(prepared.request)
             if self._has_changed_fields and not had_changed_fields:
-                again = await self._run_all([batch[n] for n in refused])
-                for n, outcome in zip(refused, again, strict=True):
-                    outcomes[n] = outcome
-        return [
-            each if isinstance(each, Output | UnsupportedError) else RequestError(str(each))
-            for each in outcomes
-        ]
+                outcome = await self._outcome(prepared)
+        is_plain = isinstance(outcome, Output | UnsupportedError)
+        return outcome if is_plain else RequestError(str(outcome))
 
     async def _adapt_once(self, refused: Request) -> None:
         assert isinstance(refused, Generate)
         async with self._adapting:
-            if self._replies or self._is_adapted:
+            if self._replies or self._has_changed_fields is not None:
                 return
             # A service may want room for thinking. A chat model ends so short a reply by itself.
             limit = max(PROBE.max_tokens, refused.max_tokens if self._chat else 0)
@@ -200,18 +186,6 @@ class ServerBackend(ABC):
                 self._has_changed_fields = await self._adapt(replace(PROBE, max_tokens=limit))
             except RequestError as error:
                 raise self._unusable(error) from None
-            self._is_adapted = True
-
-    async def _run_all(self, batch: Sequence[Prepared]) -> list[Outcome]:
-        if len(batch) == 1:
-            return [await self._outcome(batch[0])]
-        tasks = [asyncio.create_task(self._outcome(prepared)) for prepared in batch]
-        try:
-            return await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _outcome(self, prepared: Prepared) -> Outcome:
         # A time-out costs so much that it earns one more try at most, unless we crowded the server.
@@ -307,20 +281,12 @@ class ServerBackend(ABC):
         message = f"the server at {self._url} cannot run any request: {error}"
         if not isinstance(error, RefusedError):
             return ModelError(message)
-        if "temperature" in str(error) and "temperature" not in (
-            self._options.request_fields or {}
-        ):
-            remedy = (
-                "To leave the temperature out, give --rc-request-fields='{\"temperature\": null}'."
-            )
-        elif self._options.request_fields:
-            remedy = (
-                f"Check --rc-request-fields, which names {', '.join(self._options.request_fields)}."
-            )
-        else:
-            remedy = (
-                "If it is a field that is refused, change or remove it with --rc-request-fields."
-            )
+        given = self._options.request_fields or {}
+        remedy = "If it is a field that is refused, change or remove it with --rc-request-fields."
+        if "temperature" in str(error) and "temperature" not in given:
+            remedy = "To leave it out, give --rc-request-fields='{\"temperature\": null}'."
+        elif given:
+            remedy = f"Check --rc-request-fields, which names {', '.join(given)}."
         return ModelError(f"{message} {remedy}")
 
     def _fields(self, request: Generate, text: str) -> Json:

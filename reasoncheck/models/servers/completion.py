@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 from reasoncheck.core.errors import RequestError
+from reasoncheck.core.row import Json
 from reasoncheck.replies.loops import find_loop
-from reasoncheck.replies.thinking import CLOSE, MARKER_TOKENS, OPEN, split_reply
+from reasoncheck.replies.thinking import CLOSE, MARKER_TOKENS, OPEN, Markers, split_reply
 
 # Ollama gives up after 30 repeats, and may not say which token it was.
 _REPEATS = " [repeated token]" * 30
@@ -40,6 +41,11 @@ class Completion:
     thought_unseen: bool = False
 
     @property
+    def is_parsed(self) -> bool:
+        """Whether the server took a thought out of the reply, and its markers with it."""
+        return bool(self.reasoning.strip()) or self.thought_unseen
+
+    @property
     def text(self) -> str:
         """With the reasoning in tags, left open if the token limit cut it off."""
         unfinished = self.finish == "length" and not self.content.strip()
@@ -51,6 +57,27 @@ class Completion:
         spans = sorted(parts.answer + [thought[:2] for thought in parts.thoughts])
         thought = "".join(self.reasoning[start:end] for start, end in spans)
         return f"{OPEN}{thought}" if unfinished else f"{OPEN}{thought}{CLOSE}{content}"
+
+
+class Sender(Protocol):
+    async def __call__(self, fields: Json, *later: Json) -> Completion:
+        """Send a chat with more fields and `later` turns, or the "prompt" among the fields."""
+
+
+def markers_in(text: str) -> Markers | None:
+    """Those of the first thought in the start of a reply."""
+    return next((thought.markers for thought in split_reply(text, "length").thoughts), None)
+
+
+def reply_behind(error: str) -> Completion | None:
+    """What the model must have written, where a server reports its miss as an error."""
+    if "token repeat limit reached" in error:  # Ollama
+        return aborted_loop(Completion(""))
+    if re.search("Failed to parse input at pos|produced output that does not", error):  # llama.cpp
+        return Completion("", finish="stop")
+    if "max_tokens or model output limit was reached" in error:  # OpenAI, during thinking
+        return Completion("", finish="length", thought_unseen=True)
+    return None
 
 
 def read_finish(reason: object) -> Literal["stop", "length"] | None:

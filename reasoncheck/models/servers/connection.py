@@ -6,9 +6,10 @@ import math
 import random
 import re
 import ssl
+import time
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
@@ -20,7 +21,8 @@ from reasoncheck.core.row import Json
 from reasoncheck.models.secrets import hide
 from reasoncheck.models.servers.address import ServerAddress
 from reasoncheck.models.servers.capacity import Capacity
-from reasoncheck.models.servers.stream import joined_stream
+from reasoncheck.models.servers.completion import reply_behind
+from reasoncheck.models.servers.openai_replies import joined_stream
 from reasoncheck.models.servers.throttle import Throttle
 
 T = TypeVar("T")
@@ -39,8 +41,7 @@ _CANNOT_CONNECT = (
     aiohttp.ConnectionTimeoutError,
     aiohttp.ClientHttpProxyError,
 )
-_LOOPED = "token repeat limit reached"  # Ollama
-_UNPARSED = re.compile("Failed to parse input at pos|produced output that does not")  # llama.cpp
+_NO_PREFILL = "prefill is incompatible"  # a 500 of older llama.cpp, where a model thinks
 _FLAGGED = re.compile(
     "flagged|moderation|guardrail|request blocked|content.?(policy|filter)", re.IGNORECASE
 )
@@ -52,14 +53,6 @@ class RefusedError(RequestError):
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
-
-
-class LoopedError(RequestError):
-    """The server gave up on a model that repeated one token."""
-
-
-class UnparsedError(RequestError):
-    """The model wrote what the server's parser for its template could not read."""
 
 
 class FailedError(RequestError):
@@ -101,6 +94,7 @@ class Connection:
         self._options = options
         self._throttle = Throttle()
         self._session: aiohttp.ClientSession | None = None
+        self.watching: asyncio.Task[None] | None = None  # what reads a page now and then
 
     async def send(self, path: str, body: Json | None = None) -> Json:
         return await self.fetch(path, body, lambda data: data)
@@ -145,7 +139,9 @@ class Connection:
         text = "".join(filter(str.isprintable, text)).rstrip(".")
         return text if len(text) <= _DETAIL_CHARACTERS else text[:_DETAIL_CHARACTERS] + "…"
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
+        if self.watching:
+            self.watching.cancel()
         if self._session:
             await self._session.close()
 
@@ -218,10 +214,6 @@ class Connection:
         if is_success and isinstance(data, dict) and not data.get("error"):
             return data
         said = f"HTTP {status}: {self.quote(data) or 'no reason given'}"
-        if _LOOPED in said:
-            raise LoopedError(said)
-        if _UNPARSED.search(said):
-            raise UnparsedError(said)
         if status == 403 and _FLAGGED.search(response.text):
             raise RefusedError(f"the server's filter refused the prompt ({said}).", status)
         if status == 402 or (status == 429 and "insufficient_quota" in response.text):
@@ -243,7 +235,8 @@ class Connection:
                 f"the server at {self._address.origin} redirects (HTTP {status}), and keys are "
                 "not passed on. Give the URL that it redirects to."
             )
-        if status == 501 or (400 <= status < 500 and status not in _TRY_AGAIN):
+        is_final = status == 501 or _NO_PREFILL in said or reply_behind(said)
+        if is_final or (400 <= status < 500 and status not in _TRY_AGAIN):
             raise RefusedError(f"the server refused the request ({said}).", status)
         if is_success and not isinstance(data, dict):
             raise RefusedError(f"the server's answer is not a JSON object ({said}).", status)
@@ -266,14 +259,12 @@ class Connection:
 def retry_after(headers: Mapping[str, str]) -> float | None:
     """The seconds that a response asks for, as a number or as a date."""
     text = headers.get("Retry-After", "")
-    try:
-        seconds = float(text)
-    except ValueError:
-        if (then := _date(text)) is None:
-            return None
-        now = _date(headers.get("Date", "")) or datetime.now(UTC)  # the clocks may differ
-        seconds = (then - now).total_seconds()
-    return None if math.isnan(seconds) else max(seconds, 0.0)
+    then, now = parsedate_tz(text), parsedate_tz(headers.get("Date", ""))  # the clocks may differ
+    with suppress(ValueError, OverflowError):
+        start = mktime_tz(now) if now else time.time()
+        seconds = mktime_tz(then) - start if then else float(text)
+        return None if math.isnan(seconds) else max(seconds, 0.0)
+    return None
 
 
 def wait_before_retry(tries: int, asked: float | None) -> float:
@@ -287,14 +278,6 @@ def _parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return joined_stream(text) or text
-
-
-def _date(text: str) -> datetime | None:
-    try:
-        date = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return date if date.tzinfo else date.replace(tzinfo=UTC)
 
 
 def _message(said: Any) -> str:

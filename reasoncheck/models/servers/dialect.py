@@ -1,9 +1,11 @@
-"""Which fields of OpenAI's API one server takes."""
+"""The fields of a request: which of ours one server takes, and `--rc-request-fields`."""
 
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
+from reasoncheck.core.digest import digest
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.row import Json
 from reasoncheck.models.servers.connection import RefusedError
@@ -28,6 +30,8 @@ _OFF: dict[str, tuple[float, ...]] = {
     "spaces_between_special_tokens": (False,),
 }
 _STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
+LARGEST_SEED = 999_999  # KoboldCpp's, and no server takes fewer
+_SEED = re.compile(r"(.*[_.-])?(?i:seed)|.*Seed")
 
 
 @dataclass(frozen=True)
@@ -84,3 +88,37 @@ async def negotiate(
                 break
     left_out = [name for name in refused.off if name not in dialect.off]
     return dialect, left_out if dialect.sends_seed == refused.sends_seed else [*left_out, "seed"]
+
+
+def merged(body: Json, *layers: Json) -> Json:
+    """`body` with each layer merged in, at every depth. A null removes its field."""
+    result = dict(body)
+    for name, value in (field for layer in layers for field in layer.items()):
+        if value is None:
+            result.pop(name, None)
+        elif isinstance(value, dict):
+            result[name] = merged(old if isinstance(old := result.get(name), dict) else {}, value)
+        else:
+            result[name] = value
+    return result
+
+
+def reseeded(fields: Json | None, text: str, sample: int) -> tuple[Json, list[int]]:
+    """The fields for one sample of a prompt, and the seeds that replace the user's in them.
+
+    The first sample gets the user's seeds as they are. Each later one gets its own, made from them.
+    """
+    seeds: list[int] = []
+
+    def renewed(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: renewed(key, inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [renewed(name, inner) for inner in value]
+        # A negative seed asks the server for a random one.
+        if sample and _SEED.fullmatch(name) and str(value)[:1].isdecimal():
+            seeds.append(1 + (int(digest(value, text), 16) + sample) % LARGEST_SEED)
+            return str(seeds[-1]) if isinstance(value, str) else seeds[-1]
+        return value
+
+    return renewed("", fields or {}), seeds

@@ -16,7 +16,7 @@ from reasoncheck.models.servers.completion import (
     read_finish,
 )
 from reasoncheck.models.servers.connection import Connection, FailedError, RefusedError
-from reasoncheck.models.servers.fields import LARGEST_SEED, merged
+from reasoncheck.models.servers.dialect import LARGEST_SEED, merged
 
 _OFF: Json = {
     "rep_pen": 1.0,

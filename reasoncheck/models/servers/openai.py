@@ -2,9 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.model_options import ModelOptions
@@ -12,36 +12,36 @@ from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.core.row import Json
 from reasoncheck.models.decoding import sampling_seed
 from reasoncheck.models.prompting import chat_messages
-from reasoncheck.models.servers import begun, kobold, ollama, status
+from reasoncheck.models.servers import begun, kobold, ollama, rendered, status
 from reasoncheck.models.servers.backend import ServerBackend
 from reasoncheck.models.servers.completion import (
     Completion,
-    aborted_loop,
     check_reply_had_room,
     count,
+    reply_behind,
 )
 from reasoncheck.models.servers.connection import (
     Connection,
     DeniedError,
     FailedError,
-    LoopedError,
     RefusedError,
     TimedOutError,
-    UnparsedError,
 )
-from reasoncheck.models.servers.dialect import Dialect, negotiate
-from reasoncheck.models.servers.fields import merged
+from reasoncheck.models.servers.dialect import Dialect, merged, negotiate
 from reasoncheck.models.servers.openai_replies import read_reply, with_usage
 from reasoncheck.models.servers.served import ServedModels
 from reasoncheck.replies.thinking import MARKER_TOKENS
 
 _ANSWER_TO_ANY_NAME = ("llamacpp", "koboldcpp")
-# In place of a reply, OpenAI sends this refusal when thinking has used up the token limit.
-_OUT_OF_TOKENS = "max_tokens or model output limit was reached"
 # TGI adds 2 to presence_penalty, and takes the sum for its repetition penalty.
 _OFF_IS_ON_IN_TGI = "presence_penalty"
 _TGI_FINGERPRINT = re.compile(r"\d+\.\d+\.\d+(-dev\d*)?-(native|sha-\w+)")
-_CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
+_TO_KEEP_MARKERS: dict[str, Json] = {
+    "llamacpp": {"preserved_tokens": sorted(MARKER_TOKENS)},
+    "koboldcpp": {"render_special": True},
+}
+
+_Way = rendered.AfterTheTemplate | begun.LastMessage
 
 
 class OpenAIBackend(ServerBackend):
@@ -51,11 +51,12 @@ class OpenAIBackend(ServerBackend):
         self._base = path.removesuffix("/completions").removesuffix("/chat") if path else "/v1"
         self._root = self._base.removesuffix("/v1")
         self._dialect = Dialect.of(options)
-        self._continuing: begun.Continuing | UnsupportedError | None = None
+        # How it goes on from a begun reply, with a thought and without, or why it does not.
+        self._ways: dict[bool, _Way | str] = {}
+        self._probing = asyncio.Lock()
         self._models = ServedModels(None, options.served_model)
         self._kobold_context: int | None = None
-        self._is_llama_cpp = False
-        self._ollama: ollama.Ollama | None = None
+        self._kind = ""
 
     async def _meet(self) -> None:
         self._models = models = ServedModels(await self._listed(), self._options.served_model)
@@ -68,14 +69,7 @@ class OpenAIBackend(ServerBackend):
         if self._kobold_context:
             self._capacity.know(1)  # more would only use up their time in its queue
         elif not self._options.concurrency:
-            await self._ask_for_capacity()
-
-    async def _ask_for_capacity(self) -> None:
-        if slots := await status.told_slots(self._connection, self._root):
-            self._capacity.know(slots)
-        else:
-            following = status.follow_queue(self._connection, self._root, self._capacity)
-            self._following = asyncio.create_task(following)  # which closing the loop cancels
+            await status.learn_capacity(self._connection, self._root, self._capacity)
 
     async def _ask_what_it_serves(self, connection: Connection) -> str | None:
         listed = (await connection.json_page(f"{self._base}/models")).get("data")
@@ -104,101 +98,94 @@ class OpenAIBackend(ServerBackend):
         owner, root = entry.get("owned_by"), self._root
         if owner in _ANSWER_TO_ANY_NAME and not self._models.entry:
             raise self._not_served()
-        # Two of these refuse a prompt that does not fit, and KoboldCpp's are counted first.
-        self._may_cut_unseen = owner not in ("vllm", "llamacpp", "koboldcpp")
+        if owner in ("vllm", "llamacpp", "koboldcpp"):
+            # Two of these refuse a prompt that does not fit, and KoboldCpp's are counted first.
+            self._kind, self._may_cut_unseen = owner, False
         if owner == "koboldcpp":
             self._kobold_context = await kobold.context_size(self._connection, f"{root}/api")
             self._send_stops = False  # it calls a reply that one of them ended "length"
-        elif owner == "llamacpp":
-            self._is_llama_cpp = True
         elif (
             ":" in str(entry.get("id"))  # Ollama's names always end in a tag
             and await self._connection.page(f"{root}/") == ollama.GREETING
         ):
-            self._ollama = ollama.Ollama(self._connection, root, self._options)
+            self._kind = "Ollama"
+            self._dialect = replace(self._dialect, off=ollama.OFF, sends_seed=True)
+            ollama.own_body([self._dialect.asked])  # which refuses what it cannot be told
             self._note(server="Ollama")
         elif "max_concurrent_requests" in await self._connection.json_page(f"{root}/info"):
             self._suit_tgi()
 
     def _suit_tgi(self) -> None:
         self._dialect = self._dialect.without(_OFF_IS_ON_IN_TGI)
+        self._kind = "TGI"
         self._note(server="TGI")
 
     async def _complete(self, request: Generate, text: str) -> Completion:
-        if not (self._chat and request.prompt.begun):
-            return await self._send(request, text, self._messages(request), self._dialect)
-        way = await self._way_to_continue()
-        chat = self._messages(request, way.opening + request.prompt.begun) | way.fields
-        return way.added(await self._send(request, text, chat, self._dialect), request.prompt.begun)
-
-    def _messages(self, request: Generate, *later: str) -> Json:
-        """The chat, with `later` turns after the question, the model's first."""
-        turns = chat_messages(request.prompt, self._options)
-        turns += [{"role": ("assistant", "user")[n % 2], "content": t} for n, t in enumerate(later)]
-        return {"messages": turns} if self._chat else {}
-
-    async def _way_to_continue(self) -> begun.Continuing:
-        probe = Generate(Prompt(begun.QUESTION, begun.QUESTION), begun.PROBE_TOKENS)
-
-        async def ask(later: Sequence[str], fields: Json) -> Completion:
-            chat = self._messages(probe, *later) | fields
-            if not self._ollama:  # --rc-request-fields may hold a limit that a copy would fit in
-                chat[self._dialect.limit_name] = probe.max_tokens
-            return await self._send(probe, begun.QUESTION, chat, self._dialect)
-
+        prompt, send = request.prompt, partial(self._send, request, text)
+        if not (self._chat and prompt.begun):
+            return await send({})
         async with self._probing:
-            if self._continuing is None:
-                try:
-                    self._continuing = await begun.find_continuing(ask, self._ways_to_continue())
-                except UnsupportedError as error:
-                    self._continuing = error
-        if isinstance(self._continuing, UnsupportedError):
-            raise UnsupportedError(str(self._continuing))
-        return self._continuing
+            if bool(prompt.thought) not in self._ways:
+                self._ways[bool(prompt.thought)] = await self._find_way(prompt)
+        if isinstance(way := self._ways[bool(prompt.thought)], str):
+            raise UnsupportedError(way)
+        return await way.complete(send, prompt)
 
-    def _ways_to_continue(self) -> Sequence[begun.Continuing]:
-        if self._ollama:
-            return ollama.WAYS_TO_CONTINUE
-        arguments = {**(self._options.template_kwargs or {}), "enable_thinking": False}
-        unthinking = {"chat_template_kwargs": arguments}
-        if self._is_llama_cpp:
-            # It echoes only a message that it continues, and newer versions only when asked.
-            way = begun.Continuing({**_CONTINUE, "echo": True}, unthinking, may_lack_thinking=False)
-            return [way, replace(way, flags={})]
-        ways: list[tuple[Json, Json]] = [(_CONTINUE, unthinking), (_CONTINUE, {}), ({}, {})]
-        return [begun.Continuing(flags, fields) for flags, fields in ways]
+    async def _find_way(self, prompt: Prompt) -> _Way | str:
+        """A prompt with a thought is its own probe, since the model is known to think on it."""
+        prompt = prompt if prompt.thought else Prompt(begun.QUESTION, begun.QUESTION)
+        probe = Generate(prompt, begun.PROBE_TOKENS)
 
-    async def _send(self, request: Generate, text: str, chat: Json, dialect: Dialect) -> Completion:
+        async def ask(fields: Json, *later: Json) -> Completion:
+            # --rc-request-fields may hold a limit that a copy would fit in.
+            fields = {**fields, self._dialect.limit_name: probe.max_tokens}
+            return await self._send(probe, prompt.message, fields, *later)
+
+        plain = await ask({})  # a refusal of this one has nothing to do with begun replies
+        try:
+            way = await rendered.find_after_the_template(self._render, ask, prompt, plain)
+            return way or await begun.find_last_message(ask, prompt)
+        except UnsupportedError as error:
+            return str(error)
+
+    async def _render(self, prompt: Prompt) -> str:
+        chat = {"messages": chat_messages(prompt, self._options)}
+        body = self._body(Generate(prompt, begun.PROBE_TOKENS), "", self._dialect, chat)
+        return await rendered.rendered_by(self._kind, self._connection, self._root, body)
+
+    async def _send(
+        self, request: Generate, text: str, fields: Json, *later: Json, trial: Dialect | None = None
+    ) -> Completion:
+        """A `Sender`, for one request whose prompt renders as `text`."""
         if context := self._kobold_context:
             # The names of the roles in `text` stand in for the template's own tokens.
             api = f"{self._root}/api"
             with suppress(RefusedError):  # by a proxy that passes on only OpenAI's API
                 await kobold.fitting_tokens(self._connection, api, request, text, context)
+        is_chat, dialect = self._chat and "prompt" not in fields, trial or self._dialect
+        turns = [*chat_messages(request.prompt, self._options), *later]
+        asked = {"messages": turns} if is_chat else {"prompt": text}
+        body = self._body(request, text, dialect, asked | fields)
+        limit = count(body.get(dialect.limit_name)) or request.max_tokens
         try:
-            if self._ollama:
-                return await self._ollama.complete(self._models.asked, request, text, chat)
-            path = f"{self._base}/{'chat/' if self._chat else ''}completions"
-            body = merged(self._body(request, text, dialect), self._fields(request, text))
-            body = merged(body, chat)
-            reply, usage = await self._connection.fetch(path, body, self._read)
-        except LoopedError:
-            return aborted_loop(Completion(""))
-        except UnparsedError:
-            return Completion("", finish="stop")
+            if self._kind == "Ollama":
+                return await ollama.complete(self._connection, self._root, body)
+            path = f"{self._base}/{'chat/' * is_chat}completions"
+            reply = await self._connection.fetch(path, body, partial(self._read, limit))
         except RefusedError as error:
             if error.status in (404, 405):
                 raise ModelError(
                     f"the server at {self._url} has no such model or path: {error} {self._choose()}"
                 ) from None
-            if _OUT_OF_TOKENS in str(error):
-                return Completion("", finish="length", thought_unseen=True)
+            if missed := reply_behind(str(error)):
+                return missed
             raise
-        if self.info.details.get("server") == "TGI" and _OFF_IS_ON_IN_TGI in dialect.off:
-            return await self._send(request, text, chat, dialect.without(_OFF_IS_ON_IN_TGI))
-        self._check_usage(usage, reply, count(body.get(dialect.limit_name)) or request.max_tokens)
+        if self._kind == "TGI" and _OFF_IS_ON_IN_TGI in dialect.off:
+            trial = dialect.without(_OFF_IS_ON_IN_TGI)
+            return await self._send(request, text, fields, *later, trial=trial)
         return reply
 
-    def _read(self, data: Json) -> tuple[Completion, Json]:
+    def _read(self, limit: int, data: Json) -> Completion:
         reply = read_reply(data)
         if reply is None:
             raise FailedError(f"the server's answer has no reply: {self._connection.quote(data)}.")
@@ -208,23 +195,22 @@ class OpenAIBackend(ServerBackend):
             usage = {}
         if _TGI_FINGERPRINT.fullmatch(str(data.get("system_fingerprint"))):
             self._suit_tgi()  # behind a gateway, only a reply shows it
-        return with_usage(reply, usage), usage
+        reply = with_usage(reply, usage)
+        self._check_usage(usage, reply, limit)
+        return reply
 
-    def _body(self, request: Generate, text: str, dialect: Dialect) -> Json:
+    def _body(self, request: Generate, text: str, dialect: Dialect, asked: Json) -> Json:
+        """Our fields, then the user's, then those of what is `asked`."""
         body: Json = {**dialect.off, **dialect.asked, dialect.limit_name: request.max_tokens}
-        if self._is_llama_cpp:
-            body["preserved_tokens"] = sorted(MARKER_TOKENS)
-        if self._kobold_context:
-            body["render_special"] = True
-        if self._models.asked:
-            body["model"] = self._models.asked
-        if not self._chat:
-            body["prompt"] = text
-        if request.stop:
-            body["stop"] = request.stop
+        body |= {"model": self._models.asked, "stop": request.stop or None}
         if dialect.sends_seed:
             body["seed"] = sampling_seed(text, self._options, request.sample)
-        return body
+        layers = (body, self._fields(request, text), asked)
+        if self._kind == "Ollama":
+            # In a chat, our stop strings would replace the ones that end the template's turns.
+            body["stop"] = None if self._chat else request.stop
+            return ollama.own_body(layers)
+        return merged(_TO_KEEP_MARKERS.get(self._kind, {}), *layers)
 
     def _check_who_answered(self, model: object) -> None:
         """A server may give an unknown name to the model that it has, or fall back on another."""
@@ -256,7 +242,7 @@ class OpenAIBackend(ServerBackend):
                 f"of {context}, so it cut the prompt. Start it with a larger --contextsize."
             )
         written = count(usage.get("completion_tokens"))
-        if not self._is_llama_cpp:  # others may count thinking only in the total, or not at all
+        if self._kind != "llamacpp":  # others may count thinking only in the total, or not at all
             if not written or reply.reasoning.strip():
                 return
             written = reply.reply_tokens
@@ -267,7 +253,7 @@ class OpenAIBackend(ServerBackend):
 
         async def refusal_of(dialect: Dialect) -> RefusedError | None:
             try:
-                await self._send(probe, self.prepare(probe).text, self._messages(probe), dialect)
+                await self._send(probe, self.prepare(probe).text, {}, trial=dialect)
             except RefusedError as error:
                 return error
             return None

@@ -11,15 +11,18 @@ from reasoncheck.models.servers.connection import Connection
 _SECONDS_BETWEEN_LOOKS = 1
 
 
-async def told_slots(connection: Connection, root: str) -> int | None:
-    """The requests that llama-server, SGLang or TGI says that it takes at once."""
+async def learn_capacity(connection: Connection, root: str, capacity: Capacity) -> None:
+    """llama-server, SGLang and TGI say how many requests they take, and vLLM shows its queue."""
     pages = (connection.json_page(f"{root}/{name}") for name in ("props", "server_info", "info"))
     llama, sglang, tgi = await asyncio.gather(*pages)
-    return (
+    if slots := (
         count(llama.get("total_slots"))
         or _slots_of_sglang(sglang)
         or count(tgi.get("max_concurrent_requests"))
-    )
+    ):
+        capacity.know(slots)
+    else:
+        connection.watching = asyncio.create_task(_follow_queue(connection, root, capacity))
 
 
 def _slots_of_sglang(info: Json) -> int | None:
@@ -32,7 +35,7 @@ def _slots_of_sglang(info: Json) -> int | None:
     return sum(each) or count(info.get("max_running_requests"))
 
 
-async def follow_queue(connection: Connection, root: str, capacity: Capacity) -> None:
+async def _follow_queue(connection: Connection, root: str, capacity: Capacity) -> None:
     """While vLLM has a queue, keep little more in flight than it runs. Returns if it is no vLLM."""
     while "vllm:num_requests_waiting" in (metrics := await connection.page(f"{root}/metrics")):
         running, waiting = (_gauge(metrics, name) for name in ("running", "waiting"))
