@@ -3,10 +3,10 @@
 import json
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Breakdown, Findings, Metric, each
@@ -15,7 +15,6 @@ from reasoncheck.core.record import Record, case_row
 from reasoncheck.core.request import Generate, Output, Prompt, Request
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.core.variation import Variation
 from reasoncheck.core.view import View
 from reasoncheck.replies.thinking import without_thinking
@@ -129,6 +128,22 @@ class Grade:
 
     def to_row(self) -> Json:
         return {"output": self.output.text, "finish": self.output.finish, **self.details}
+
+
+class ShortQuestion(NamedTuple):
+    """A question whose answer takes a few words, so that it can be asked for at once.
+
+    `request` is the check's own. `read` gives the answer in a reply, or None if it has none, and
+    whether that is right. `guess` is the chance of guessing it, and `length` the characters of the
+    longest answer that is to be expected.
+    """
+
+    text: str
+    answer: str
+    request: Generate
+    read: Callable[[Output], tuple[str | None, bool]]
+    guess: float = 0
+    length: int = 0
 
 
 class Check(Generic[CaseT]):

@@ -76,6 +76,8 @@ def stored_attempt(
 
 def opened_in(check: Check[Any], rows: Iterable[Row]) -> Markers | None:
     """The markers of any thinking that a chat template had opened for a check's stored replies."""
+    if check.follows_up:  # Its run marked them already, and a forced answer is never thinking.
+        return None
     graded = (r for r in islice(rows, _ROWS_TO_JUDGE_BY) if r.fields.get("graded") is not False)
     return opened_thinking.markers_of(out for row in graded for out in stored_outputs(check, row))
 

@@ -135,6 +135,17 @@ def test_it_is_cached_sharded_replayed_and_gated(tmp_path):
         run(model, 12, gate="thinking.accuracy_at[share=30] >= 50%")
 
 
+def test_a_replay_takes_no_forced_answer_for_thinking_that_a_template_opened(tmp_path):
+    rows = json.loads(json.dumps(run(thinker(planted.knows), 3).cases))
+    for row in rows:
+        for first in row["outputs"][:3]:
+            first["output"] = first["output"].removeprefix("<think>")
+        for forced in row["outputs"][3:]:
+            forced.update(output=f"{forced['output']}\nTo see why", finish="length")
+    replayed = run(None, None, replay=write_rows(tmp_path / "rows.jsonl", rows))
+    assert [case["status"] for case in replayed.cases] == ["passed"] * 3
+
+
 @pytest.mark.parametrize("gate", [f"{GAIN} >= 0%", f"{GAIN} <= 100%", f"low({GAIN}) >= 1%"])
 def test_a_gain_with_no_value_passes_no_gate(gate):
     assert not run(thinker(planted.mumbles_unless_whole), 5, gate=gate).passed

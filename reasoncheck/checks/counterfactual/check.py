@@ -15,14 +15,13 @@ from reasoncheck.checks.counterfactual.pair import Pair, holds_pair
 from reasoncheck.checks.counterfactual.smaller import smaller_pairs
 from reasoncheck.checks.counterfactual.variants.variation import PairVariation, pair_variants
 from reasoncheck.checks.counterfactual.view import PairView
-from reasoncheck.core.check import CaseSet, Check, stored_output
+from reasoncheck.core.check import CaseSet, Check, ShortQuestion, stored_output
 from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.core.variation import Asking
 
 

@@ -25,7 +25,7 @@ from reasoncheck.checks.proofs.result import ProofResult, grade
 from reasoncheck.checks.proofs.smaller import smaller_problems
 from reasoncheck.checks.proofs.variants import ProblemVariation, problem_variants
 from reasoncheck.checks.proofs.view import ProofView
-from reasoncheck.core.check import CaseSet, Check, Origin, stored_output
+from reasoncheck.core.check import CaseSet, Check, Origin, ShortQuestion, stored_output
 from reasoncheck.core.digest import digest, file_digest
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.metric import Findings
@@ -35,7 +35,6 @@ from reasoncheck.core.request import Generate, Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.core.variation import Asking
 
 FIXTURE_FILE = "proofs.jsonl"

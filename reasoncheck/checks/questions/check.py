@@ -17,14 +17,13 @@ from reasoncheck.checks.questions.options import FIXTURE, QuestionOptions
 from reasoncheck.checks.questions.question import Question, is_right
 from reasoncheck.checks.questions.variants import QuestionVariation, question_variants
 from reasoncheck.checks.questions.view import QuestionView
-from reasoncheck.core.check import CaseSet, Check, Result
+from reasoncheck.core.check import CaseSet, Check, Result, ShortQuestion
 from reasoncheck.core.metric import Findings
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Generate, Output, Prompt
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.short_question import ShortQuestion
 from reasoncheck.replies.causes import Reading
 
 _WANTED = {

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 from reasoncheck.cases.sampling import BaselineCases, sample_order
 from reasoncheck.checks.thinking.options import ThinkingOptions
-from reasoncheck.core.check import CaseSet, Check, Origin, stored_case
+from reasoncheck.core.check import CaseSet, Check, Origin, ShortQuestion, stored_case
 from reasoncheck.core.row import Json, Row
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.short_question import ShortQuestion
 
 OWN, COUNTERPART, UNRELATED = ROLES = "own", "counterpart", "unrelated"
 OTHERS = COUNTERPART, UNRELATED

@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from reasoncheck.checks.thinking.case import Thought, load_thoughts
-from reasoncheck.checks.thinking.cuts import forced_request, given_thoughts, thinking_in
+from reasoncheck.checks.thinking.cuts import (
+    ThoughtResult,
+    forced_request,
+    given_thoughts,
+    grade,
+    thinking_in,
+)
 from reasoncheck.checks.thinking.findings import findings
 from reasoncheck.checks.thinking.metrics import BREAKDOWNS, METRICS
 from reasoncheck.checks.thinking.options import FIXTURE, ThinkingOptions
-from reasoncheck.checks.thinking.result import ThoughtResult, grade
 from reasoncheck.checks.thinking.view import ThoughtView
 from reasoncheck.core.check import CaseSet, Check, stored_output
 from reasoncheck.core.metric import Findings
