@@ -16,11 +16,11 @@ from benchmarks.workloads import (
 )
 from reasoncheck.core.request import Generate
 from reasoncheck.models.backend import Prepared
+from reasoncheck.models.batching import shared_by_all
 from reasoncheck.models.llama.backend import LlamaBackend
 from reasoncheck.models.llama.library import llama
-from reasoncheck.models.llama.threads import thread_count
+from reasoncheck.models.llama.placement import thread_count
 from reasoncheck.models.local import reply_tokens
-from reasoncheck.models.prefixes import shared_by_all
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from benchmarks.ratio import timed
 from benchmarks.workloads import run_plan
 from reasoncheck.core.request import Generate, Output
+from reasoncheck.models.batching import shared_length
 from reasoncheck.models.hf.backend import TransformersBackend
-from reasoncheck.models.prefixes import shared_length
 
 _ROWS = 512  # enough that no product waits for its weights
 _LAYERS_A_PASS = 14

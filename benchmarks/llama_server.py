@@ -13,7 +13,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.request import Generate, Prompt
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.session import Session
-from reasoncheck.models.llama.threads import thread_count
+from reasoncheck.models.llama.placement import thread_count
 from tests.support.llama_server import llama_server
 
 SLOTS = 8

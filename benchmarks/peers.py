@@ -9,9 +9,9 @@ from benchmarks.ratio import timed
 from benchmarks.workloads import loaded, run_plan
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output
+from reasoncheck.models.batching import shared_by_all
 from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.hf.backend import TransformersBackend
-from reasoncheck.models.prefixes import shared_by_all
 
 # The best that were found on a CPU, where every token of a pass is scored against every row's keys.
 PAGE_TOKENS, PASS_TOKENS = 16, 128

@@ -14,7 +14,7 @@ from functools import partial
 from benchmarks.ratio import Ratio, timed
 from benchmarks.workloads import loaded, model_name, pair_requests, quantized_model, run_plan
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.llama.threads import thread_count
+from reasoncheck.models.llama.placement import thread_count
 
 _SHARE_OF_PAIRS = 1 / 32
 _TURNS = 5

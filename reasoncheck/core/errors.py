@@ -23,3 +23,24 @@ class RequestError(ReasoncheckError):
 
 class UnsupportedError(RequestError):
     """The back end cannot serve this kind of request. Its case is skipped."""
+
+
+def as_request_error(error: Exception) -> RequestError:
+    if isinstance(error, RequestError):
+        return error
+    return RequestError(f"the back end raised {type(error).__name__}: {error}")
+
+
+def as_model_error(error: BaseException) -> ReasoncheckError:
+    if isinstance(error, ReasoncheckError):
+        return error
+    return ModelError(f"the model could not be run: {type(error).__name__}: {error}")
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of a library's error, to quote inside one of ours."""
+    lines = str(error).strip().splitlines()
+    if not lines:
+        return type(error).__name__
+    gist = lines[:2] if lines[0].endswith(":") else lines[:1]
+    return " ".join(line.strip() for line in gist).rstrip(". ")

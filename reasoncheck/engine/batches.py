@@ -8,8 +8,7 @@ from itertools import groupby
 
 from reasoncheck.core.request import Generate
 from reasoncheck.models.backend import BatchLimits, Prepared
-from reasoncheck.models.local import RefillingLimits
-from reasoncheck.models.prefixes import WORTH_SHARING, shared_length
+from reasoncheck.models.batching import WORTH_SHARING, shared_length
 
 _CHARACTERS_A_TOKEN = 3  # a low estimate, for prompts that a server tokenizes
 _LARGE_FAMILY = 8
@@ -52,7 +51,7 @@ def form_batches(prepared: Sequence[Prepared], limits: BatchLimits) -> list[list
     forced = _thought_batches([row for row in rows if row.prepared.request.prompt.thought], limits)
     rows = [row for row in rows if not row.prepared.request.prompt.thought]
     queued = []
-    if isinstance(limits, RefillingLimits):
+    if limits.waves:
         long = [row for row in rows if row.max_tokens >= _LONG_REPLY]
         queued = _batches(long, BatchLimits(limits.rows * limits.waves, sys.maxsize))
         rows = [row for row in rows if row.max_tokens < _LONG_REPLY]

@@ -9,7 +9,14 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain
 
 from reasoncheck.core.digest import digest
-from reasoncheck.core.errors import ModelError, ReasoncheckError, RequestError, UnsupportedError
+from reasoncheck.core.errors import (
+    ModelError,
+    ReasoncheckError,
+    RequestError,
+    UnsupportedError,
+    as_model_error,
+    as_request_error,
+)
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Output, Request, require_known_kind
 from reasoncheck.engine.batches import form_batches
@@ -23,9 +30,10 @@ from reasoncheck.models.backend import (
     ModelInfo,
     Outcome,
     Prepared,
+    ReplicaLostError,
+    run_apart,
     supports,
 )
-from reasoncheck.models.runner import RunnerLostError, as_request_error, run_apart
 
 _TRIES_FOR_A_BATCH = 3
 # What is left of a reply when a stop string cuts it at the start of a word.
@@ -220,7 +228,7 @@ class Scheduler:
             return
         try:
             self._run(runner, job.batch)
-        except RunnerLostError as error:
+        except ReplicaLostError as error:
             self._loaded.discard(id(runner))
             job.tries += 1
             if job.tries == _TRIES_FOR_A_BATCH:
@@ -335,9 +343,3 @@ def _as_sent(item: Prepared, chat: bool) -> Prepared:
     if isinstance(item.request, Generate) and item.request.chat_stop is not None:
         return replace(item, request=item.request.as_sent(chat=chat))
     return item
-
-
-def as_model_error(error: BaseException) -> ReasoncheckError:
-    if isinstance(error, ReasoncheckError):
-        return error
-    return ModelError(f"the model could not be run: {type(error).__name__}: {error}")

@@ -1,17 +1,56 @@
-"""The `model` that tests hold. It imports no model library: the host does the work."""
+"""The `model` that tests hold, and what passes between it and the host, which does the work.
 
+That is JSON, never pickles, on an authenticated socket. No model library is imported.
+"""
+
+import json
+import os
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Connection
+from pathlib import Path
+from typing import Any
 
-from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
 from reasoncheck.core.request import Generate, Output, Prompt, Request, request_to_json
 from reasoncheck.core.row import Json
-from reasoncheck.host import wire
 from reasoncheck.replies.thinking import without_thinking
 
 DEFAULT_MAX_TOKENS = 64
+
+
+@dataclass(frozen=True)
+class Address:
+    """The run's private folder, and a key that only its own processes are given."""
+
+    folder: Path
+    key: str
+
+    @property
+    def socket(self) -> str:
+        return rf"\\.\pipe\{self.folder.name}" if os.name == "nt" else str(self.folder / "host")
+
+
+def send(connection: Connection, message: object) -> None:
+    connection.send_bytes(json.dumps(message).encode())
+
+
+def receive(connection: Connection) -> Any:
+    return json.loads(connection.recv_bytes())
+
+
+def outcome_to_json(outcome: Output | RequestError) -> Json:
+    if isinstance(outcome, Output):
+        return outcome.to_json()
+    return {"error": str(outcome), "unsupported": isinstance(outcome, UnsupportedError)}
+
+
+def outcome_from_json(data: Json) -> Output | RequestError:
+    if "error" not in data:
+        return Output(**data)
+    return (UnsupportedError if data["unsupported"] else RequestError)(data["error"])
 
 
 class Model:
@@ -21,7 +60,7 @@ class Model:
     is being rerun, `tries_again` has the host forget the errors of its requests.
     """
 
-    def __init__(self, address: wire.Address, max_tokens: int | None = None) -> None:
+    def __init__(self, address: Address, max_tokens: int | None = None) -> None:
         self.exchanges: list[Output] = []
         self.tries_again = False
         self._address = address
@@ -73,7 +112,7 @@ class Model:
             return [error] * len(requests)
         if "fatal" in reply:
             raise ModelError(reply["fatal"])
-        outcomes = list(map(wire.outcome_from_json, reply["outcomes"]))
+        outcomes = list(map(outcome_from_json, reply["outcomes"]))
         self.exchanges += [outcome for outcome in outcomes if isinstance(outcome, Output)]
         return outcomes
 
@@ -89,8 +128,8 @@ class Model:
                     self._connection = Client(
                         self._address.socket, authkey=self._address.key.encode()
                     )
-                wire.send(self._connection, [requests, self.tries_again])
-                reply: Json = wire.receive(self._connection)
+                send(self._connection, [requests, self.tries_again])
+                reply: Json = receive(self._connection)
             except BaseException as error:
                 # After a time-out, the next test must not be handed this one's reply.
                 self.close()

@@ -19,8 +19,7 @@ from reasoncheck.core.request import Request
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Meter
-from reasoncheck.host.client import Model
-from reasoncheck.host.wire import Address
+from reasoncheck.host.client import Address, Model
 from reasoncheck.models.backend import Outcome
 from reasoncheck.results.catalog import Catalog
 

@@ -23,8 +23,9 @@ from reasoncheck.models.backend import (
     ModelInfo,
     Outcome,
     Prepared,
+    ReplicaLostError,
+    run_apart,
 )
-from reasoncheck.models.runner import RunnerLostError, as_request_error, run_apart
 from reasoncheck.models.spec import open_backend
 
 _SECONDS_TO_WAIT_FOR_A_PLACE = 600
@@ -34,7 +35,7 @@ _Opened = tuple[ModelInfo, BatchLimits, frozenset[str] | None]
 
 
 class _Actor:
-    """The back end, in a Ray worker. It hands errors back as values, which Ray leaves alone."""
+    """The back end, in a Ray worker."""
 
     def __init__(self, options: ModelOptions, variables: Mapping[str, str]) -> None:
         os.environ.update(variables)  # Ray would show a runtime environment's to the whole cluster
@@ -50,13 +51,8 @@ class _Actor:
         features = None if declared is None else frozenset({BEGUN, THOUGHT}).intersection(declared)
         return self._backend.info, self._backend.limits, features
 
-    def prepare(self, request: Request) -> Prepared | Exception:
-        try:
-            return self._backend.prepare(request)
-        except ModelError:
-            raise
-        except Exception as error:
-            return as_request_error(error)
+    def prepare(self, request: Request) -> Prepared:
+        return self._backend.prepare(request)
 
     def load(self, plan: Sequence[Prepared]) -> None:
         self._backend.load(plan)
@@ -85,12 +81,10 @@ class Replica:
     def prepare(self, request: Request) -> Prepared:
         try:
             self._revive()
-            prepared: Prepared | Exception = self._call("prepare", request)
-        except RunnerLostError:
+            prepared: Prepared = self._call("prepare", request)
+        except ReplicaLostError:
             self._revive()
             prepared = self._call("prepare", request)
-        if isinstance(prepared, Exception):
-            raise prepared
         return prepared
 
     def load(self, plan: Sequence[Prepared]) -> None:
@@ -100,7 +94,7 @@ class Replica:
 
     def run(self, batch: Sequence[Prepared]) -> Sequence[Outcome]:
         if not self._has_weights:
-            raise RunnerLostError("a replica died.")
+            raise ReplicaLostError("a replica died.")
         outcomes, self._first.info = self._call("run", batch)  # running adds to its details
         return list(outcomes)
 
@@ -139,10 +133,10 @@ class Replica:
                 "Lower --rc-replicas, or add machines."
             ) from None
         except RayTaskError as error:
-            raise ModelError(str(error.cause)) from None
+            raise error.cause from None  # as the back end raised it
         except RayError as error:
             self.close()
-            raise RunnerLostError(f"a replica died ({type(error).__name__}).") from None
+            raise ReplicaLostError(f"a replica died ({type(error).__name__}).") from None
 
 
 def open_replicas(options: ModelOptions) -> list[Replica]:

@@ -15,14 +15,14 @@ from typing import BinaryIO
 
 from reasoncheck import registry
 from reasoncheck.cases.store import CaseStore
+from reasoncheck.core.errors import as_model_error
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import request_from_json
 from reasoncheck.core.row import Json
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.plan import Plan
-from reasoncheck.engine.scheduler import as_model_error
 from reasoncheck.engine.session import Session
-from reasoncheck.host import wire
+from reasoncheck.host.client import Address, outcome_to_json, receive, send
 from reasoncheck.host.replicas import open_replicas
 
 
@@ -38,7 +38,7 @@ def main() -> None:
             channel.write(json.dumps(facts) + "\n")
 
     orders = json.loads(inbox.readline())
-    address = wire.Address(Path(orders["folder"]), orders["key"])
+    address = Address(Path(orders["folder"]), orders["key"])
     last_words: SimpleQueue[str] = SimpleQueue()
     threading.Thread(target=_follow_controller, args=(inbox, address.folder, last_words)).start()
     sys.path.extend(path for path in orders["path"] if path not in sys.path)
@@ -82,13 +82,13 @@ def _accept(listener: Listener, session: Session) -> None:
 def _serve(connection: Connection, session: Session) -> None:
     with connection, suppress(EOFError, OSError):
         while True:
-            requests, again = wire.receive(connection)
+            requests, again = receive(connection)
             try:
                 outcomes = session.ask(list(map(request_from_json, requests)), again=again)
             except Exception as error:
-                wire.send(connection, {"fatal": str(as_model_error(error))})
+                send(connection, {"fatal": str(as_model_error(error))})
             else:
-                wire.send(connection, {"outcomes": list(map(wire.outcome_to_json, outcomes))})
+                send(connection, {"outcomes": list(map(outcome_to_json, outcomes))})
 
 
 if __name__ == "__main__":

@@ -1,14 +1,16 @@
-"""What the engine needs of a back end."""
+"""What the engine needs of a back end, and how it runs a batch on one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
-from reasoncheck.core.errors import RequestError
+from reasoncheck.core.errors import ModelError, ReasoncheckError, RequestError, as_request_error
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Json
 
 Outcome = Output | RequestError
+OnReply = Callable[[int, Output], None]
 BEGUN = "begun"
 THOUGHT = "thought"
 PROGRESS = "progress"
@@ -48,10 +50,15 @@ class Prepared:
 
 @dataclass(frozen=True)
 class BatchLimits:
-    """The most rows in a batch, and the most tokens, counting shared prefixes once."""
+    """The most rows in a batch, and the most tokens, counting shared prefixes once.
+
+    A back end with `waves` keeps within these by itself, and refills the place of a finished row.
+    A batch of long replies is then a queue of up to `waves` times `rows`, of any number of tokens.
+    """
 
     rows: int
     tokens: int
+    waves: int = 0
 
 
 class Backend(Protocol):
@@ -84,3 +91,58 @@ class Backend(Protocol):
 
 def supports(backend: Backend, feature: str) -> bool:
     return feature in getattr(backend, "supports", ())
+
+
+class ReplicaLostError(ReasoncheckError):
+    """A replica of the back end died. It must load again, and its batch must be run again."""
+
+
+def run_apart(
+    backend: Backend, batch: Sequence[Prepared], on_reply: OnReply | None = None
+) -> list[Outcome]:
+    """Run a batch. If the back end raises, halve it until only the request at fault fails.
+
+    `on_reply` gets an index and its output, at most once, if the back end reports its progress.
+    """
+    run: Callable[..., Sequence[Outcome]] = backend.run
+    reports = on_reply and supports(backend, PROGRESS)
+    return run_or_halve(run if reports else lambda part, _: run(part), batch, on_reply)
+
+
+def run_or_halve(
+    run: Callable[[Sequence[Prepared], OnReply], Sequence[Outcome]],
+    batch: Sequence[Prepared],
+    on_reply: OnReply | None,
+    explain: Callable[[Exception], RequestError] = as_request_error,
+    recover: Callable[[], None] = lambda: None,
+) -> list[Outcome]:
+    """Halving answers a lack of memory, and also corners a request that breaks the model.
+
+    A row that was reported is not run again. `recover` is called after each failure.
+    """
+    outcomes: dict[int, Outcome] = {}
+
+    def report(rows: list[int], at: int, output: Output) -> None:
+        outcomes[rows[at]] = output
+        if on_reply:
+            on_reply(rows[at], output)
+
+    parts = [list(range(len(batch)))]
+    while parts:
+        if not (rows := parts.pop()):
+            continue
+        try:
+            found = run([batch[row] for row in rows], partial(report, rows))
+            outcomes.update(list(zip(rows, found, strict=True)))
+            continue
+        except (ModelError, ReplicaLostError):
+            raise
+        except Exception as error:
+            failure = explain(error).with_traceback(None)
+        recover()  # only now has the traceback let go of the batch's memory
+        if len(rows) == 1:
+            outcomes.setdefault(rows[0], failure)
+        else:
+            rows = [row for row in rows if row not in outcomes]
+            parts += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
+    return [outcomes[row] for row in range(len(batch))]

@@ -1,4 +1,4 @@
-"""Continuous batching: which replies of a batch are running, and which wait.
+"""Prefixes that prompts share, and continuous batching: which replies run, and which wait.
 
 A row counts for what it has written so far, not for its token limit, and one that finishes gives
 its place to the next in the queue. All of this follows from the batch alone, never from timing.
@@ -9,15 +9,32 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from reasoncheck.models.decoding import GrowingReply
 from reasoncheck.models.drafting import LONGEST_DRAFT
-from reasoncheck.models.local import GrowingReply
-from reasoncheck.models.prefixes import WORTH_SHARING, shared_length
 
 R = TypeVar("R", bound=GrowingReply)
 
+WORTH_SHARING = 16  # tokens
 _LARGEST_GROUP = 4
 _FIRST_GUESS = 256  # at a reply's length, until some have finished
 _LEAST_GROWTH = 64
+
+
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+    """The length of the common prefix of two sequences of one type."""
+    low, high = 0, min(len(first), len(second))
+    while low < high:  # comparing slices keeps the loop over items out of Python
+        middle = (low + high + 1) // 2
+        if first[low:middle] == second[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+def shared_by_all(sequences: Sequence[Sequence[object]]) -> int:
+    """The length of the prefix that one or more sequences all have."""
+    return min(shared_length(sequences[0], each) for each in sequences)
 
 
 @dataclass

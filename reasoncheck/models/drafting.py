@@ -7,6 +7,8 @@ reply takes and never its tokens.
 from collections import Counter
 from collections.abc import Sequence
 
+from reasoncheck.models.decoding import GrowingReply
+
 _ORDERS = (20, 10, 6, 4, 3, 2, 1)
 LONGEST_DRAFT = 12
 _SEEN_ONCE, _STEADY, _VARIED = range(3)
@@ -38,11 +40,22 @@ class Drafter:
 
     def __init__(self, shared: Sequence[int]) -> None:
         self._shared = NgramIndex(shared)
+        self._own: dict[GrowingReply, NgramIndex] = {}
         self._tries: Counter[Kind] = Counter()
         self._hits: Counter[Kind] = Counter()
 
-    def draft(self, own: NgramIndex, room: int, least_chance: float) -> list[int]:
+    def follow(self, leaving: Sequence[GrowingReply], arriving: Sequence[GrowingReply]) -> None:
+        """Keep an index for each reply that is running."""
+        for reply in leaving:
+            del self._own[reply]
+        for reply in arriving:
+            self._own[reply] = NgramIndex(
+                [*reply.prompt, *reply.tokens][len(self._shared.tokens) :]
+            )
+
+    def draft(self, reply: GrowingReply, room: int, least_chance: float) -> list[int]:
         """At most `room` tokens, the last of which is still reached with `least_chance`."""
+        own = self._own[reply]
         recent = own.tokens[-_ORDERS[0] :]
         known, chance = len(recent), 1.0
         while len(recent) - known < min(room, LONGEST_DRAFT):
@@ -56,7 +69,8 @@ class Drafter:
             recent.append(token)
         return recent[known:]
 
-    def observe(self, own: NgramIndex, token: int) -> None:
+    def observe(self, reply: GrowingReply, token: int) -> None:
+        own = self._own[reply]
         if guess := self._guess(own, own.tokens):
             self._tries[guess[1]] += 1
             self._hits[guess[1]] += guess[0] == token

@@ -1,79 +1,28 @@
 """What the back ends that hold a model's weights have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal
 
 from reasoncheck.core.errors import RequestError
-from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Generate, Output, Prompt, Request
-from reasoncheck.models.backend import BEGUN, PROGRESS, THOUGHT, BatchLimits, Outcome, Prepared
-from reasoncheck.models.decoding import find_stop, sampling_seed
-from reasoncheck.models.prompting import reply_opening
+from reasoncheck.models.backend import (
+    BEGUN,
+    PROGRESS,
+    THOUGHT,
+    OnReply,
+    Outcome,
+    Prepared,
+    run_or_halve,
+)
+from reasoncheck.models.batching import Budget
 from reasoncheck.models.rendering import PromptRenderer
-from reasoncheck.models.runner import OnReply, run_or_halve
+from reasoncheck.models.weights import FileWatch
 from reasoncheck.replies.thinking import Markers, split_reply
 
 TOO_LONG = "do not fit the model's context"
 _WORTH_A_THOUGHT = "Is 91 a prime number?"
 _TOKENS_FOR_A_MARKER = 32
-
-
-@dataclass(frozen=True)
-class RefillingLimits(BatchLimits):
-    """Of a back end that keeps within these by itself, and refills the place of a finished row.
-
-    A batch of long replies is then a queue of up to `waves` times `rows`, of any number of tokens.
-    """
-
-    waves: int = 1
-
-
-class GrowingReply(ABC):
-    """One reply as it is written. `on_finish` gets its output as soon as it has one."""
-
-    def __init__(self, prepared: Prepared, options: ModelOptions) -> None:
-        assert isinstance(prepared.request, Generate)
-        self.prompt = prepared.tokens
-        self.max_tokens = prepared.request.max_tokens
-        self.tokens: list[int] = []
-        self.finish: Literal["stop", "length", "invalid"] | None = None
-        self.on_finish: Callable[[Output], None] = lambda _: None
-        self._rendered = prepared.text
-        self._opening = reply_opening(prepared)
-        self._stops = [stop for stop in prepared.request.stop if stop]
-        self._options = options
-        self._seed = sampling_seed(prepared.text, options, prepared.request.sample)
-
-    @property
-    def room(self) -> int:
-        return self.max_tokens - len(self.tokens)
-
-    def outcome(self) -> Output:
-        assert self.finish != "invalid"
-        text = self._opening + self._text()
-        return Output(
-            text[: find_stop(text, self._stops)],
-            self.finish,
-            self._rendered,
-            prompt_tokens=len(self.prompt),
-            reply_tokens=len(self.tokens),
-        )
-
-    @abstractmethod
-    def _text(self) -> str: ...
-
-    def _add(self, token: int, *, ends: bool) -> int:
-        self.tokens.append(token)
-        if ends or self.room <= 0:
-            self.finish = "stop" if ends else "length"
-            self.on_finish(self.outcome())
-        return token
-
-    def _has_stopped(self) -> bool:
-        return find_stop(self._opening + self._text(), self._stops) is not None
 
 
 class LocalBackend(ABC):
@@ -82,6 +31,8 @@ class LocalBackend(ABC):
     supports = frozenset({BEGUN, PROGRESS, THOUGHT})
     _renderer: PromptRenderer
     _context: int | None
+    _budget: Budget
+    _mapped = FileWatch(())  # the files that loaded weights are still read from
 
     def prepare(self, request: Request) -> Prepared:
         return self._render(request)
@@ -89,13 +40,13 @@ class LocalBackend(ABC):
     def run(self, batch: Sequence[Prepared], on_reply: OnReply | None = None) -> Sequence[Outcome]:
         def report(index: int, output: Output) -> None:
             if on_reply:
-                self._require_same_weights()
+                self._mapped.require_not_overwritten()
                 on_reply(index, output)
 
         self.load(batch)
-        self._require_same_weights()
+        self._mapped.require_not_overwritten()
         outcomes = run_or_halve(self._run, batch, report, self._explain, self._recover)
-        self._require_same_weights()
+        self._mapped.require_not_overwritten()
         return outcomes
 
     @abstractmethod
@@ -113,11 +64,9 @@ class LocalBackend(ABC):
     @abstractmethod
     def _recover(self) -> None: ...
 
-    @abstractmethod
-    def _require_same_weights(self) -> None: ...
-
     def _run(self, batch: Sequence[Prepared], report: OnReply) -> Sequence[Outcome]:
         if isinstance(batch[0].request, Attribute):
+            self._budget.tried = 0
             return list(map(self._attribute, batch))
         # Only the weights can tell that a model opens its own thinking, and `prepare` has none.
         prompts = (item.request.prompt for item in batch)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from reasoncheck.core.digest import digest
-from reasoncheck.core.errors import ModelError, RequestError
+from reasoncheck.core.errors import ModelError, RequestError, first_line
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Prompt
 from reasoncheck.models.prompting import (
@@ -16,7 +16,6 @@ from reasoncheck.models.prompting import (
     opened_thinking,
     raw_text,
 )
-from reasoncheck.models.runner import first_line
 from reasoncheck.replies.thinking import FAMILIES, FIRST_KNOWN, Markers, left_open
 
 # Some templates print today's date, which would change every prompt overnight.

@@ -16,8 +16,7 @@ from reasoncheck.core.settings import Settings
 
 if TYPE_CHECKING:
     from reasoncheck.cases.store import CaseStore, Entry, Index
-    from reasoncheck.host.client import Model
-    from reasoncheck.host.wire import Address
+    from reasoncheck.host.client import Address, Model
 
 _HANDOVER = "reasoncheck"
 _LIMIT = "max_tokens"
@@ -57,7 +56,7 @@ class RunState:
 
     @property
     def address(self) -> "Address":
-        from reasoncheck.host.wire import Address
+        from reasoncheck.host.client import Address
 
         return Address(self.private, self._key)
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from reasoncheck.models.llama import placement, threads
+from reasoncheck.models.llama import placement
 from tests.backends.asking import ask, workload
 from tests.support.gguf_export import quantize
 from tests.support.tiny_models import LLAMA_SHAPE, save_model
@@ -18,9 +18,9 @@ def machine(monkeypatch):
     clock = SimpleNamespace(now=0.0, own=0.0)
     cpus = [SimpleNamespace(user=0.0, system=0.0) for _ in range(16)]
     fake = SimpleNamespace(monotonic=lambda: clock.now, process_time=lambda: clock.own)
-    monkeypatch.setattr(threads, "time", fake)
-    monkeypatch.setattr(threads, "_cpus", lambda: set(range(8)))
-    monkeypatch.setattr(threads.psutil, "cpu_times", lambda percpu: cpus)
+    monkeypatch.setattr(placement, "time", fake)
+    monkeypatch.setattr(placement, "_cpus", lambda: set(range(8)))
+    monkeypatch.setattr(placement.psutil, "cpu_times", lambda percpu: cpus)
 
     def spend(own, busy):
         clock.now, clock.own = clock.now + 1, clock.own + own
@@ -41,7 +41,7 @@ def machine(monkeypatch):
     ],
 )
 def test_threads_follow_the_free_cores_down_to_half_and_come_back(machine, own, busy, count):
-    cores = threads.FreeCores(8)
+    cores = placement.FreeCores(8)
     assert cores.count() == 8
     machine(own, busy)
     assert cores.count() == count
@@ -63,7 +63,7 @@ def test_the_number_of_threads_changes_no_bit(backend, export, work, monkeypatch
     if kind == "Q4_K_M":
         path = quantize(path, tmp_path / "q4.gguf")
     for count in (1, 3):
-        monkeypatch.setattr(threads.FreeCores, "count", lambda _, count=count: count)
+        monkeypatch.setattr(placement.FreeCores, "count", lambda _, count=count: count)
         work.clear()
         assert threads_after_a_batch(backend(path, raw=True)) == count
         seen.append([*work])
@@ -83,5 +83,5 @@ def test_threads_stay_fixed_where_sums_may_follow_them(backend, export, monkeypa
     else:
         monkeypatch.setattr(placement, "SMALL_ON_CPU", placement.GPU)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.setattr(threads.FreeCores, "count", lambda _: 2)
+    monkeypatch.setattr(placement.FreeCores, "count", lambda _: 2)
     assert threads_after_a_batch(backend(path, raw=True)) == 1

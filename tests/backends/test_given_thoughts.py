@@ -7,9 +7,9 @@ import pytest
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Generate, Prompt, request_from_json, request_to_json
 from reasoncheck.engine.batches import form_batches
+from reasoncheck.models.batching import shared_length
 from reasoncheck.models.function import messages_for
 from reasoncheck.models.hf.packed_attention import Pass
-from reasoncheck.models.prefixes import shared_length
 from reasoncheck.replies.thinking import THINK
 from tests.backends.asking import ask
 from tests.backends.test_begun_replies import ASKED, lead, opened  # noqa: F401

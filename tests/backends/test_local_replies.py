@@ -8,9 +8,8 @@ from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Output
-from reasoncheck.models.backend import PROGRESS, Prepared
+from reasoncheck.models.backend import PROGRESS, Prepared, run_apart
 from reasoncheck.models.decoding import sampling_seed
-from reasoncheck.models.runner import run_apart
 from tests.backends.asking import ask, request, texts
 from tests.support import needs
 

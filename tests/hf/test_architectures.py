@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
-from reasoncheck.models.hf import kernels, packed, packed_attention, routing
+from reasoncheck.models.hf import packed, packed_attention, routing
 from tests.hf.running import TEXTS, open_model, replies, run, stock_replies
 from tests.support.tiny_models import LLAMA_SHAPE, byte_tokenizer, save_model
 
@@ -103,7 +103,7 @@ def test_soft_capping_is_applied(tmp_path):
 
 def test_the_attention_that_gpus_use_answers_the_same(llama, monkeypatch):
     expected = run(open_model(llama, reference=True), TEXTS)
-    monkeypatch.setattr(kernels, "_FUSED_ON_CPU", None)
+    monkeypatch.setattr(packed_attention, "_FUSED_ON_CPU", None)
     monkeypatch.setattr(packed, "_ON_CPU", packed._ON_GPU)
     backend = open_model(llama)
     assert run(backend, TEXTS) == expected
@@ -155,9 +155,9 @@ def test_the_probe_turns_off_padding_that_shifts_positions(gpt2, monkeypatch):
 
 
 def test_attention_on_a_gpu_keeps_large_scores_apart_in_half_precision(monkeypatch):
-    monkeypatch.setattr(kernels, "_FUSED_ON_CPU", None)
+    monkeypatch.setattr(packed_attention, "_FUSED_ON_CPU", None)
     query = torch.tensor([[[[32.0, 1.0]]]], dtype=torch.bfloat16)
     keys = torch.tensor([[[[32.0, 0.0], [32.0, 2.0]]]], dtype=torch.bfloat16)
     values = torch.tensor([[[[0.0], [1.0]]]], dtype=torch.bfloat16)
-    second_share = kernels.attend(query, keys, values, None, 1.0).output.item()
+    second_share = packed_attention.attend(query, keys, values, None, 1.0).output.item()
     assert second_share == pytest.approx(torch.tensor(2.0).sigmoid().item(), abs=0.01)

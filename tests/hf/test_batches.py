@@ -12,8 +12,7 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.engine import batches
 from reasoncheck.engine.batches import form_batches
 from reasoncheck.models.backend import BatchLimits, Prepared
-from reasoncheck.models.local import RefillingLimits
-from reasoncheck.models.prefixes import shared_length
+from reasoncheck.models.batching import shared_length
 
 ROOMY = BatchLimits(rows=32, tokens=10**6)
 
@@ -82,7 +81,7 @@ def test_twins_after_the_same_shots_stay_together():
 
 def test_long_replies_are_queued_for_a_back_end_that_refills():
     plan = [item(f"{n:02}" * 9, limit) for n in range(24) for limit in (8, 4096)]
-    formed = batched(plan, RefillingLimits(rows=4, tokens=5000, waves=3))
+    formed = batched(plan, BatchLimits(rows=4, tokens=5000, waves=3))
     shapes = [(len(batch), *{row.request.max_tokens for row in batch}) for batch in formed]
     assert shapes == [(4, 8)] * 6 + [(12, 4096)] * 2
 

@@ -9,7 +9,7 @@ from transformers import PreTrainedTokenizerFast
 
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.backend import Prepared
-from reasoncheck.models.hf.reply import Detokenizer, TorchReply
+from reasoncheck.models.hf.reply import TorchDetokenizer, TorchReply
 from tests.hf.running import TEXTS, ask, edit_json, edit_weights, open_model, replies, run
 from tests.support.tiny_models import CHAT_TEMPLATE, byte_tokenizer
 
@@ -33,7 +33,7 @@ def feed(text, stop, *, prompt="", tokenizer=None):
     tokenizer = tokenizer or byte_tokenizer()
     tokens = tokenizer.encode(text, add_special_tokens=False)
     prepared = Prepared(ask(prompt, len(tokens), stop), prompt)
-    reply = TorchReply(prepared, Detokenizer(tokenizer, ()), ModelOptions())
+    reply = TorchReply(prepared, TorchDetokenizer(tokenizer, ()), ModelOptions())
     while not reply.finish:
         reply.advance(None, tokens[len(reply.tokens)])
     return reply.outcome().text, reply.finish, len(reply.tokens)
@@ -117,7 +117,7 @@ def test_samples_follow_the_distribution(options, expected):
     logits, draws = torch.tensor([0.1, 0.5, 0.15, 0.25]).log(), 2000
     reply = TorchReply(
         Prepared(ask("a", draws), "a"),
-        Detokenizer(byte_tokenizer(), ()),
+        TorchDetokenizer(byte_tokenizer(), ()),
         ModelOptions(**{"temperature": 1.0} | options),
     )
     counts = Counter(reply.advance(logits, 1) for _ in range(draws))

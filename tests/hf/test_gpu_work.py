@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.backend import Prepared
 from reasoncheck.models.batching import Budget
-from reasoncheck.models.hf import kernels, packed, routing
+from reasoncheck.models.hf import packed, packed_attention, routing
 from reasoncheck.models.hf.architecture import Architecture
 from reasoncheck.models.hf.reply import TorchReply
 from tests.hf.running import TEXTS, ask, open_model, run
@@ -19,7 +19,7 @@ from tests.hf.running import TEXTS, ask, open_model, run
 LAYERS = 2
 LLAMA_8B = {"hidden_size": 4096, "num_attention_heads": 32, "num_key_value_heads": 8}
 FUSED = "_scaled_dot_product_efficient_attention"
-SILENT = SimpleNamespace(ends=(), shows=lambda _: False, text=lambda _: "")
+SILENT = SimpleNamespace(ends_reply=lambda _: False, shows=lambda _: False, text=lambda _: "")
 
 
 class Work(TorchDispatchMode):
@@ -98,7 +98,7 @@ def test_sampling_waits_as_often_for_42_rows_as_for_four(count):
 
 def test_the_fused_kernel_is_called_as_cuda_needs(llama, monkeypatch):
     """It is stood in for by the CPU's, behind the checks and the padding that CUDA's has."""
-    calls, on_cpu = [], kernels._FUSED_ON_CPU
+    calls, on_cpu = [], packed_attention._FUSED_ON_CPU
 
     def as_on_cuda(query, keys, values, bias, with_totals, *, scale):
         for states in (query, keys, values):
@@ -113,8 +113,8 @@ def test_the_fused_kernel_is_called_as_cuda_needs(llama, monkeypatch):
 
     expected = run(open_model(llama, reference=True), TEXTS)
     monkeypatch.setattr(packed, "_ON_CPU", packed._ON_GPU)
-    monkeypatch.setattr(kernels, "_FUSED_ON_CUDA", as_on_cuda)
-    monkeypatch.setattr(kernels, "_device_of", lambda _: "cuda")
+    monkeypatch.setattr(packed_attention, "_FUSED_ON_CUDA", as_on_cuda)
+    monkeypatch.setattr(packed_attention, "_device_of", lambda _: "cuda")
     backend = open_model(llama)
     assert run(backend, TEXTS) == expected
     assert (set(calls), backend.info.details["path"]) == ({True}, "packed")

@@ -82,7 +82,7 @@ def test_rows_of_like_length_share_a_bucket_until_one_runs_ahead(llama, monkeypa
 
     def watched(self, leaving, arriving, needs):
         places = rearrange(self, leaving, arriving, needs)
-        seen.append([[needs(row.reply) for row in bucket.rows] for bucket in self])
+        seen.append([[needs(row) for row in bucket.rows] for bucket in self])
         return places
 
     monkeypatch.setattr(kv_cache.LengthBuckets, "rearrange", watched)

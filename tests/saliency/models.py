@@ -10,6 +10,7 @@ from reasoncheck.checks.saliency.check import CHECK
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.models.attribution import hf
+from reasoncheck.models.attribution.layout import spell_pieces
 from reasoncheck.models.backend import Prepared
 from reasoncheck.models.hf.rendering import Renderer
 from tests.saliency.cases import PASSAGE
@@ -95,6 +96,9 @@ class Scorer:
 
     def tokenize(self, text):
         return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def spell(self, text, part):
+        return spell_pieces([self.piece(token) for token in self.tokenize(text)])
 
     def piece(self, token):
         name = self.tokenizer.convert_ids_to_tokens(token)

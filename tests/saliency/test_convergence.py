@@ -6,8 +6,8 @@ import math
 import pytest
 import torch
 
-from reasoncheck.models.attribution.integral import integrate
 from reasoncheck.models.attribution.layout import Layout
+from reasoncheck.models.attribution.methods import integrate
 from tests.saliency.cases import attribution, expectation, grade
 from tests.saliency.models import attribute, build, prepare, shared_model
 

@@ -5,7 +5,7 @@ import copy
 import pytest
 import torch
 
-from reasoncheck.models.attribution.precision import Float32Arithmetic
+from reasoncheck.models.attribution.passes import Float32Arithmetic
 from tests.saliency.cases import expectation, grade
 from tests.saliency.models import attribute, build, gap, scored
 

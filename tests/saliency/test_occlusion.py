@@ -54,16 +54,10 @@ def test_log_probabilities_alone_give_the_same_scores(question, entities, flippe
     assert gap(output.attribution, scored(expected)) < 1e-3
 
 
-@pytest.mark.parametrize(
-    ("settings", "remedy"),
-    [
-        ({}, "--rc-saliency-method=occlusion"),
-        ({"saliency_baseline": "mean", **OCCLUSION}, "--rc-saliency-baseline=placeholder"),
-    ],
-)
-def test_what_needs_gradients_or_embeddings_is_unsupported(settings, remedy):
-    with pytest.raises(UnsupportedError, match=remedy):
-        gguf.attribute(Scorer(shared_model()), prepare(expectation(), **settings))
+def test_a_baseline_that_needs_embeddings_is_unsupported():
+    prepared = prepare(expectation(), saliency_baseline="mean", **OCCLUSION)
+    with pytest.raises(UnsupportedError, match="--rc-saliency-baseline=placeholder"):
+        gguf.attribute(Scorer(shared_model()), prepared)
 
 
 def test_a_gguf_file_scores_as_the_model_that_it_was_made_from(tmp_path):

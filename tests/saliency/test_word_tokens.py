@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from reasoncheck.core.errors import RequestError
-from reasoncheck.models.attribution import gguf, hf
-from reasoncheck.models.attribution.layout import baseline_token, lay_out
-from reasoncheck.models.attribution.offsets import (
+from reasoncheck.models.attribution import hf
+from reasoncheck.models.attribution.layout import (
     Spelling,
+    baseline_token,
+    lay_out,
     question_span,
     spell_pieces,
     word_tokens,
@@ -91,7 +92,7 @@ def without_offsets(folder):
 def vocabulary(request, tmp_path_factory):
     """A tokenizer, and the reader that attribution makes of it."""
     if request.param == "gguf pieces":
-        return TOKENIZER, gguf._Reader(Scorer(None))
+        return TOKENIZER, Scorer(None)
     tokenizer = {
         "byte-level": lambda: TOKENIZER,
         "bytes": byte_tokenizer,
@@ -134,7 +135,7 @@ def test_each_word_gets_its_own_tokens_in_the_question(vocabulary, name, raw):
 def test_any_word_gets_its_own_tokens(word):
     case = expectation(f"Which {word} came {{}}, Ada Rook or Bo Finch?")
     check_layout(case, TOKENIZER, hf._Reader(TOKENIZER, None))
-    check_layout(case, TOKENIZER, gguf._Reader(Scorer(None)))
+    check_layout(case, TOKENIZER, Scorer(None))
 
 
 def test_a_passage_after_the_question_may_quote_it():

@@ -1,29 +1,37 @@
 """Attribution on a causal transformers model."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from reasoncheck.core.errors import RequestError
+from reasoncheck.core.errors import RequestError, UnsupportedError, first_line
 from reasoncheck.core.request import Attribute, Output, Span
 from reasoncheck.core.row import Json
-from reasoncheck.models.attribution.gradients import requiring_gradients
-from reasoncheck.models.attribution.integral import integrate
-from reasoncheck.models.attribution.layout import baseline_token, lay_out
-from reasoncheck.models.attribution.offsets import Spelling, spell_by_cutting
-from reasoncheck.models.attribution.passes import GatedModel, Passes
-from reasoncheck.models.attribution.precision import HALF
-from reasoncheck.models.attribution.scores import occlude
+from reasoncheck.models.attribution.layout import (
+    Spelling,
+    baseline_token,
+    lay_out,
+    spell_by_cutting,
+)
+from reasoncheck.models.attribution.methods import integrate, occlude
+from reasoncheck.models.attribution.passes import HALF, GatedModel, Passes
 from reasoncheck.models.backend import Prepared
-from reasoncheck.models.hf.placement import is_out_of_memory, release_memory
+from reasoncheck.models.hf.architecture import Architecture, quantization_of
+from reasoncheck.models.hf.placement import input_device, is_out_of_memory, release_memory
 
 # The tokens that one chunk of steps may hold activations for. A token of the reused prefix costs
 # each row only a copy of its keys and values, which is about an eighth of that.
 CHUNK_TOKENS = 768
 _PREFIX_DISCOUNT = 8
 _VOCABULARY_CHUNK = 4096
+_NO_BACKWARD = re.compile(
+    r"derivative for .* is not implemented|no autograd formula|must implement .*backward", re.I
+)
 
 
 def attribute(model: Any, tokenizer: Any, prepared: Prepared, *, reference: bool) -> Output:
@@ -42,7 +50,7 @@ def attribute(model: Any, tokenizer: Any, prepared: Prepared, *, reference: bool
                 widen = False
             else:
                 raise
-        release_memory(model.device)
+        release_memory(input_device(model))
 
 
 def _attribute(
@@ -82,10 +90,10 @@ class _Reader:
             return Spelling(text, self._encode(text, return_offsets_mapping=True)["offset_mapping"])
         return spell_by_cutting(text, part, self.tokenize)
 
-    def logprob(self, tokens: Sequence[int], candidate: int) -> float:
+    def logprobs(self, tokens: Sequence[int], candidates: Sequence[int]) -> list[float]:
         with torch.no_grad():
             logits = self._passes.last_logits(torch.tensor([list(tokens)]), 1)
-        return logits[0, 0].log_softmax(dim=0)[candidate].item()
+        return logits[0, 0].log_softmax(dim=0)[list(candidates)].tolist()
 
     def _encode(self, text: str, **more: bool) -> Any:
         return self._tokenizer(
@@ -104,12 +112,57 @@ def _baseline_vector(passes: Passes, name: str, token: int | None, vocabulary: i
 
 
 def _require_room(config: Any, tokens: int) -> None:
-    text_config = config.get_text_config()
-    context = getattr(text_config, "max_position_embeddings", None) or 0
-    stretched = "yarn" in str(getattr(text_config, "rope_parameters", ""))
-    if 0 < context < tokens and not stretched:
+    context = Architecture(config, {}, remote=False).context
+    if context and tokens > context:
         raise RequestError(
             f"the prompt and the start of the answer ({tokens:,} tokens) do not fit the model's "
             f"context of {context:,} tokens. Shorten the passage, or use a model with a longer "
             "context."
         )
+
+
+@contextmanager
+def requiring_gradients(model: Any) -> Iterator[None]:
+    """Within this, a layer with no backward pass raises `UnsupportedError`.
+
+    Such layers, as in MXFP4's and some FP8 kernels, seldom raise by themselves. The residual stream
+    carries a gradient around them, and the scores would leave out all that they do.
+    """
+    quantized = quantization_of(model.config) is not None
+    with ExitStack() as stack:
+        for name, module in model.named_modules():
+            if _has_weights(module, quantized):
+                watch = partial(_require_gradient, name)
+                stack.enter_context(module.register_forward_hook(watch, with_kwargs=True))
+        try:
+            yield
+        except RuntimeError as error:
+            if _NO_BACKWARD.search(str(error)):
+                raise _unsupported(f"one of its kernels ({first_line(error)})") from error
+            raise
+
+
+def _has_weights(module: nn.Module, quantized: bool) -> bool:
+    """Quantized weights need not be parameters. Rotary angles take states only for their type."""
+    if "Rotary" in type(module).__name__ or "Embedding" in type(module).__name__:
+        return False
+    own = [*module.parameters(recurse=False), *module.buffers(recurse=False)]
+    return quantized or bool(own)
+
+
+def _require_gradient(name: str, module: nn.Module, args: Any, kwargs: Any, output: Any) -> None:
+    given = (each for each in (*args, *kwargs.values()) if isinstance(each, Tensor))
+    if not torch.is_grad_enabled() or not any(each.requires_grad for each in given):
+        return
+    states = output[0] if isinstance(output, tuple) and output else output
+    if isinstance(states, Tensor) and states.is_floating_point():
+        step = states.grad_fn
+        if not states.requires_grad or (step and "NotImplemented" in step.name()):
+            raise _unsupported(f"its layer {name} ({type(module).__name__})")
+
+
+def _unsupported(where: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"Integrated Gradients cannot run on this model: {where} has no backward pass, as is "
+        "usual for quantized kernels. Give --rc-saliency-method=occlusion, or unquantized weights."
+    )

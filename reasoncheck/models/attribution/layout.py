@@ -1,21 +1,90 @@
-"""The tokens that an attribution runs on: which of them move, and what is read from them."""
+"""The tokens that an attribution runs on: which spell each word, which move, and what is read."""
 
+import codecs
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.request import Attribute, Span
-from reasoncheck.models.attribution.offsets import (
-    Spelling,
-    question_span,
-    word_tokens,
-)
 from reasoncheck.models.backend import Prepared
-from reasoncheck.models.prefixes import shared_length
+from reasoncheck.models.batching import shared_length
 from reasoncheck.models.prompting import before_answer, opened_thinking
 from reasoncheck.replies.thinking import FAMILIES, Markers
+
+_LONGEST_TOKEN = 16  # characters
+
+
+class Spelling(NamedTuple):
+    """A text as its tokens spell it, and the characters that each token covers."""
+
+    text: str
+    spans: Sequence[Span]
+
+
+def spell_pieces(pieces: Sequence[bytes]) -> Spelling:
+    """For tokens given as UTF-8. Every token that holds part of a character covers it."""
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    text = ""
+    spans = []
+    for piece in pieces:
+        start = len(text)
+        text += decoder.decode(piece)
+        unfinished = bool(decoder.getstate()[0])
+        spans.append((start, len(text) + unfinished))
+    return Spelling(text, spans)
+
+
+def spell_by_cutting(text: str, part: Span, tokenize: Callable[[str], list[int]]) -> Spelling:
+    """For a tokenizer that keeps no offsets. Only tokens in or near `part` get their own span.
+
+    Tokens end wherever the text can be cut without changing the tokens before the cut.
+    """
+    tokens = tokenize(text)
+    spans: list[Span] = []
+    start = 0
+    for cut in range(max(part[0] - _LONGEST_TOKEN, 0), min(part[1] + _LONGEST_TOKEN, len(text))):
+        before = tokenize(text[:cut])
+        if len(before) > len(spans) and before == tokens[: len(before)]:
+            spans += [(start, cut)] * (len(before) - len(spans))
+            start = cut
+    return Spelling(text, spans + [(start, len(text))] * (len(tokens) - len(spans)))
+
+
+def word_tokens(request: Attribute, spelling: Spelling) -> list[list[int]]:
+    """The positions of each word's tokens.
+
+    A token that reaches into two words belongs to the one that it shares most characters with,
+    so a word can be left with none.
+    """
+    origin, question_end = question_span(request, spelling.text)
+    owned: list[list[int]] = [[] for _ in request.words]
+    for position, (start, end) in enumerate(spelling.spans):
+        if end <= origin or start >= question_end:
+            continue
+        shared = [min(end - origin, b) - max(start - origin, a) for a, b in request.words]
+        if max(shared, default=0) > 0:
+            owned[shared.index(max(shared))].append(position)
+    return owned
+
+
+def question_span(request: Attribute, text: str) -> Span:
+    """Where a prompt asks the question: its last occurrence outside the passage."""
+    # Chat templates trim a message, and system prompts and shots come before it.
+    question = request.question.strip()
+    passage = request.passage.strip()
+    found = text.rfind(question)
+    quoted = text.find(passage) if passage else -1
+    if quoted >= 0 and quoted <= found and found + len(question) <= quoted + len(passage):
+        found = max(text.rfind(question, 0, quoted), found if passage == question else -1)
+    if found < 0:
+        raise RequestError(
+            "the question is not in the prompt as it was written, so its words cannot be scored. "
+            "The chat template or the tokenizer rewrites it: try --rc-raw, or leave the pair out."
+        )
+    origin = found - request.question.index(question)
+    return origin, origin + len(request.question)
 
 
 class TokenReader(Protocol):
@@ -26,8 +95,8 @@ class TokenReader(Protocol):
     def spell(self, text: str, part: Span) -> Spelling:
         """One span for each token of `tokenize(text)`, exact at least within `part`."""
 
-    def logprob(self, tokens: Sequence[int], candidate: int) -> float:
-        """Of the token that follows `tokens`."""
+    def logprobs(self, tokens: Sequence[int], candidates: Sequence[int]) -> list[float]:
+        """Of each candidate as the token after `tokens`."""
 
 
 class Addend(NamedTuple):
@@ -118,7 +187,7 @@ def _thinks_first(prepared: Prepared, reader: TokenReader) -> Markers | None:
         marker = "".join(family.opening.strip().partition(">")[:2])
         tokens = reader.tokenize("a" + marker)[len(reader.tokenize("a")) :]
         is_possible = len(tokens) == 1 and not text.endswith(family.ending.strip())
-        if is_possible and reader.logprob(prepared.tokens, tokens[0]) > math.log(0.5):
+        if is_possible and reader.logprobs(prepared.tokens, tokens)[0] > math.log(0.5):
             return family
     return None
 

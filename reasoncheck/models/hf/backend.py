@@ -10,10 +10,10 @@ import torch
 import transformers
 
 from reasoncheck.core.digest import digest
-from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError
+from reasoncheck.core.errors import ModelError, RequestError, UnsupportedError, first_line
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Output, Request
-from reasoncheck.models.backend import BatchLimits, ModelInfo, Outcome, Prepared
+from reasoncheck.models.backend import BatchLimits, ModelInfo, OnReply, Outcome, Prepared
 from reasoncheck.models.batching import Budget
 from reasoncheck.models.hf.architecture import Architecture, quantization_of
 from reasoncheck.models.hf.checkpoint import Checkpoint
@@ -26,10 +26,9 @@ from reasoncheck.models.hf.placement import (
     release_memory,
 )
 from reasoncheck.models.hf.rendering import Renderer
-from reasoncheck.models.hf.reply import Detokenizer, TorchReply
-from reasoncheck.models.hf.routing import Router
+from reasoncheck.models.hf.reply import TorchDetokenizer, TorchReply
+from reasoncheck.models.hf.routing import Router, generate_plainly
 from reasoncheck.models.local import LocalBackend
-from reasoncheck.models.runner import OnReply, first_line
 from reasoncheck.models.weights import FileWatch
 
 
@@ -49,8 +48,9 @@ class TorchBackend(LocalBackend):
         self._context = architecture.context
         self._renderer = Renderer(tokenizer, options)
         named = [tokenizer.eos_token_id, *ends, *self._renderer.turn_end]
-        self._detokenizer = Detokenizer(tokenizer, architecture.end_tokens(named))
+        self._detokenizer = TorchDetokenizer(tokenizer, architecture.end_tokens(named))
         self.limits: BatchLimits = batch_limits(options, placement, architecture.cache_width)
+        self._budget = Budget(self.limits.rows, self.limits.tokens)
         self.model: Any = None
         self.router: Router | None = None
         device = placement.device
@@ -86,7 +86,7 @@ class TorchBackend(LocalBackend):
             model,
             self._architecture,
             self._tokenizer,
-            Budget(self.limits.rows, self.limits.tokens),
+            self._budget,
             reference=self._options.reference,
             copy_weights=copy_weights,
         )
@@ -100,8 +100,6 @@ class TorchBackend(LocalBackend):
     def _attribute(self, prepared: Prepared) -> Output:
         from reasoncheck.models.attribution.hf import attribute
 
-        assert self.router
-        self.router.budget.tried = 0
         self._require_embedded([prepared])
         return attribute(self.model, self._tokenizer, prepared, reference=self._options.reference)
 
@@ -120,7 +118,7 @@ class TorchBackend(LocalBackend):
             # A NaN can come from a rejected draft or from padding, which are not the reply's fault.
             if replies[at].finish == "invalid" and not self._options.reference:
                 replies[at] = start(at)
-                self.router.alone(replies[at])
+                generate_plainly(self.model, [replies[at]])
         invalid = RequestError(
             "the model's logits are NaN or infinite. Try --rc-dtype=float32; "
             "if that does not help, the weights are damaged."
@@ -142,8 +140,7 @@ class TorchBackend(LocalBackend):
         if isinstance(error, RequestError):
             return error
         if is_out_of_memory(error):
-            if self.router:
-                self.router.budget.shrink()
+            self._budget.shrink()
             return RequestError(
                 "memory ran out with this prompt alone. Shorten it, lower --rc-max-tokens, "
                 "or try --rc-dtype=bfloat16 or --rc-device-map=auto."
@@ -177,6 +174,8 @@ class TransformersBackend(TorchBackend):
         files = weights + [path for source in sources for path in source.settings_files()]
         parameters = count_parameters(weights)
         self._files = FileWatch(files)
+        if placement.device.type == "cpu":
+            self._mapped = self._files
         identity = digest(
             digest(list(zip((path.name for path in files), self._files.digests(), strict=True))),
             placement.dtype_name,
@@ -209,7 +208,3 @@ class TransformersBackend(TorchBackend):
     def close(self) -> None:
         super().close()
         self._recover()
-
-    def _require_same_weights(self) -> None:
-        if self._placement.device.type == "cpu":
-            self._files.require_not_overwritten()

@@ -19,12 +19,11 @@ from transformers import (
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.backend import Outcome, Prepared
+from reasoncheck.models.backend import OnReply, Outcome, Prepared
 from reasoncheck.models.hf.architecture import Architecture, quantization_of
 from reasoncheck.models.hf.backend import TorchBackend
 from reasoncheck.models.hf.placement import Placement, input_device
 from reasoncheck.models.hf.rendering import standard_tokenizer
-from reasoncheck.models.runner import OnReply
 
 # Where DDP and DeepSpeed, and torch.compile, keep the model that they wrap.
 _INNER = ("module", "_orig_mod")
@@ -64,9 +63,6 @@ class BorrowedBackend(TorchBackend):
     def run(self, batch: Sequence[Prepared], on_reply: OnReply | None = None) -> Sequence[Outcome]:
         with _as_if_loaded(self._borrowed, self._architecture):
             return super().run(batch, on_reply)
-
-    def _require_same_weights(self) -> None:
-        """Nothing is cached, so no output can be taken for another model's."""
 
 
 def unwrap(model: Any) -> tuple[Any, Architecture]:

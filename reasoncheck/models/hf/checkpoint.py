@@ -1,8 +1,10 @@
-"""A model on disk: what can be known of it without its weights, and loading them.
+"""A model on disk, with any PEFT adapter: what is known of it without its weights, and loading it.
 
-One that transformers would load only in part, with no more than a warning, is refused.
+One that transformers or PEFT would load only in part, with no more than a warning, is refused.
 """
 
+import re
+import warnings
 from collections.abc import Collection
 from typing import Any
 
@@ -24,19 +26,18 @@ from transformers.utils.logging import (
     is_progress_bar_enabled,
 )
 
-from reasoncheck.core.errors import ModelError
+from reasoncheck.core.errors import ModelError, first_line
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.screen import no_bars_in_logs
-from reasoncheck.models.hf.adapter import adapt, require_causal_adapter, was_trained_with_images
 from reasoncheck.models.hf.architecture import Architecture, quantization_of
-from reasoncheck.models.hf.files import ADAPTER_CONFIG, TEKKEN, locate, locate_base
+from reasoncheck.models.hf.files import ADAPTER_CONFIG, TEKKEN, ModelFolder, locate, locate_base
 from reasoncheck.models.hf.placement import Placement, is_out_of_memory
 from reasoncheck.models.hf.rendering import from_tekken, standard_tokenizer
-from reasoncheck.models.runner import first_line
 
 _WEIGHTED = (torch.nn.Linear, torch.nn.Embedding, Conv1D)
 # Layers that only draft tokens are stored after the last real one.
 _DRAFT_LAYER_FIELDS = ("num_nextn_predict_layers", "num_mtp_layers", "mtp_num_hidden_layers")
+_MISFIT = "(missing|unexpected) adapter keys"  # of which PEFT only warns
 
 
 class Checkpoint:
@@ -64,7 +65,7 @@ class Checkpoint:
         self.tokenizer = self._read_tokenizer()
         self.unused_weights: list[str] = []
         _require_known_quantization(self.config, self.base.name)
-        require_causal_adapter(self.source)
+        _require_causal_adapter(self.source)
 
     @property
     def borrows_code(self) -> bool:
@@ -77,7 +78,7 @@ class Checkpoint:
             model = self._load_base(placement)
             model.generation_config = GenerationConfig()  # type: ignore[no-untyped-call]
             if self.adapter:
-                wrapped = adapt(model, self.adapter, len(self.tokenizer))
+                wrapped = _adapt(model, self.adapter, len(self.tokenizer))
                 model = wrapped if self.architecture.is_wrapped else wrapped.get_base_model()
         except ModelError:
             raise
@@ -92,7 +93,7 @@ class Checkpoint:
         on_cpu = placement.device.type == "cpu"
         text_only = self.architecture.remote or type(self.config) in MODEL_FOR_CAUSAL_LM_MAPPING
         if self.adapter and type(self.config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
-            text_only = text_only and not was_trained_with_images(self.adapter)
+            text_only = text_only and not _was_trained_with_images(self.adapter)
         loader = AutoModelForCausalLM if text_only else AutoModelForImageTextToText
         with no_bars_in_logs(is_progress_bar_enabled(), disable_progress_bar, enable_progress_bar):
             loaded: Any = loader.from_pretrained(
@@ -202,3 +203,63 @@ def _require_used(model: Any, config: Any, unused: Collection[str], name: str) -
             "model that its config.json describes, and would be dropped. Check its number of "
             "layers, its biases and its quantization_config."
         )
+
+
+def _require_causal_adapter(adapter: ModelFolder) -> None:
+    task = adapter.read(ADAPTER_CONFIG).get("task_type")
+    if task not in (None, "CAUSAL_LM"):
+        raise ModelError(
+            f"the adapter {adapter.name} was trained for {task}, which does not continue text. "
+            "Give --rc-model an adapter for CAUSAL_LM."
+        )
+
+
+def _was_trained_with_images(adapter: ModelFolder) -> bool:
+    """Whether its weights are named for a whole multimodal model, not for the text part alone."""
+    from peft import load_peft_weights
+
+    names = load_peft_weights(str(adapter.folder), device="cpu")
+    return any(re.search(r"\.(language_model|visual|vision_\w+)\.", name) for name in names)
+
+
+def _adapt(model: Any, adapter: ModelFolder, vocabulary_size: int) -> Any:
+    """PEFT's wrapper, left unmerged, since merging in half precision rounds small updates away."""
+    from peft import PeftModel
+
+    rows = _embedding_rows(model, adapter, vocabulary_size)
+    if rows != model.get_input_embeddings().num_embeddings:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)  # for any new rows that the adapter does not bring
+            model.resize_token_embeddings(rows, mean_resizing=False)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", message=f".*{_MISFIT}")
+            return PeftModel.from_pretrained(model, str(adapter.folder))
+    except KeyError as error:
+        raise ModelError(
+            f"the adapter {adapter.name} lacks the weights {error}. Save it again."
+        ) from error
+    except UserWarning as warning:
+        if not (misfit := re.search(f"{_MISFIT}: .'([^']*)", str(warning))):
+            raise
+        fate = "left untrained" if misfit[1] == "missing" else "dropped"
+        raise ModelError(
+            f"the adapter {adapter.name} does not fit its base: it has {misfit[1]} adapter keys, "
+            f"such as {misfit[2]}, which would be {fate}. Check base_model_name_or_path and "
+            f"target_modules in its {ADAPTER_CONFIG}."
+        ) from warning
+
+
+def _embedding_rows(model: Any, adapter: ModelFolder, vocabulary_size: int) -> int:
+    """As many as it was trained with, which may be more or fewer than the base has."""
+    from peft import load_peft_weights
+
+    tables = (model.get_input_embeddings(), model.get_output_embeddings())
+    names = [name for name, module in model.named_modules() if module in tables]
+    endings = tuple(f".{name}{part}.weight" for name in names for part in ("", ".base_layer"))
+    for key, weights in load_peft_weights(str(adapter.folder), device="cpu").items():
+        if key.endswith(endings):
+            return len(weights)
+    rows: int = tables[0].num_embeddings
+    trains_tokens = adapter.read(ADAPTER_CONFIG).get("trainable_token_indices")
+    return max(rows, vocabulary_size) if trains_tokens else rows

@@ -10,10 +10,9 @@ from pathlib import Path
 from huggingface_hub import HfApi, errors, hf_hub_download, snapshot_download
 from safetensors import SafetensorError, safe_open
 
-from reasoncheck.core.errors import ModelError
+from reasoncheck.core.errors import ModelError, first_line
 from reasoncheck.core.row import Json
 from reasoncheck.core.screen import no_download_bars_in_logs
-from reasoncheck.models.runner import first_line
 
 ADAPTER_CONFIG = "adapter_config.json"
 TEKKEN = "tekken.json"  # Mistral's own form of a tokenizer

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from reasoncheck.models.drafting import NgramIndex
 from reasoncheck.models.hf.reply import TorchReply
 
 Layer = tuple[Tensor, Tensor]  # keys and values, each (1, heads, tokens, size)
@@ -97,23 +96,18 @@ class KVCache:
 
 
 @dataclass(eq=False)
-class RunningRow:
-    """`context` holds the tokens past the prefix. All but its last have their keys stored."""
-
-    reply: TorchReply
-    context: NgramIndex
-
-
-@dataclass(eq=False)
 class LengthBucket:
-    """Rows that share one rectangle of memory, so that each takes the room of the longest."""
+    """Rows that share one rectangle of memory, so that each takes the room of the longest.
 
-    rows: list[RunningRow] = field(default_factory=list)
+    All of a row's tokens past the prefix have their keys stored, except the last.
+    """
+
+    rows: list[TorchReply] = field(default_factory=list)
     cache: KVCache = field(default_factory=KVCache)
 
     def remove(self, leaving: Sequence[TorchReply]) -> None:
         """The last rows fill the gaps, so that those left stay side by side."""
-        stays = [row.reply not in leaving for row in self.rows]
+        stays = [row not in leaving for row in self.rows]
         count = sum(stays)
         gaps = [at for at in range(count) if not stays[at]]
         movers = [at for at in range(count, len(stays)) if stays[at]]
@@ -125,7 +119,7 @@ class LengthBucket:
 
     def fit(self, needs: Needs) -> None:
         rows, held = len(self.rows), self.cache
-        capacity = _room(max(needs(row.reply) for row in self.rows))
+        capacity = _room(max(map(needs, self.rows)))
         wasteful = 4 * rows * capacity < 3 * held.rows * held.capacity
         if wasteful or rows > held.rows or capacity > held.capacity:
             held.resize(rows, capacity)
@@ -147,7 +141,7 @@ class LengthBuckets:
         return sum(rooms) if self._most else len(rooms) * max(rooms)
 
     def rearrange(
-        self, leaving: Sequence[TorchReply], arriving: Sequence[RunningRow], needs: Needs
+        self, leaving: Sequence[TorchReply], arriving: Sequence[TorchReply], needs: Needs
     ) -> list[tuple[KVCache, int]]:
         """Make room for one more pass, and give the place of each row that arrives."""
         for bucket in self._buckets if leaving else ():
@@ -155,7 +149,7 @@ class LengthBuckets:
         self._buckets = [bucket for bucket in self._buckets if bucket.rows]
         for bucket in [*self._buckets]:
             while not self._may_share(bucket.rows, needs):
-                self._set_apart(bucket, max(bucket.rows, key=lambda row: needs(row.reply)))
+                self._set_apart(bucket, max(bucket.rows, key=needs))
         places = []
         for row in arriving:
             if not self._buckets or not self._may_share([*self._buckets[-1].rows, row], needs):
@@ -166,15 +160,15 @@ class LengthBuckets:
             bucket.fit(needs)
         return places
 
-    def _may_share(self, rows: Sequence[RunningRow], needs: Needs) -> bool:
+    def _may_share(self, rows: Sequence[TorchReply], needs: Needs) -> bool:
         if not self._most:
             return True
-        lengths = [needs(row.reply) for row in rows]
+        lengths = list(map(needs, rows))
         return len(rows) <= self._most and max(lengths) - min(lengths) <= _ROOM_STEP
 
-    def _set_apart(self, bucket: LengthBucket, row: RunningRow) -> None:
+    def _set_apart(self, bucket: LengthBucket, row: TorchReply) -> None:
         self._buckets.append(LengthBucket([row], bucket.cache.copy_of(bucket.rows.index(row))))
-        bucket.remove([row.reply])
+        bucket.remove([row])
 
 
 def _room(length: int) -> int:

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from reasoncheck.models.batching import Budget, ContinuousBatcher
-from reasoncheck.models.drafting import Drafter, NgramIndex
-from reasoncheck.models.hf.kv_cache import KVCache, LengthBuckets, PrefixCache, RunningRow
+from reasoncheck.models.batching import Budget, ContinuousBatcher, shared_length
+from reasoncheck.models.drafting import Drafter
+from reasoncheck.models.hf.kv_cache import KVCache, LengthBuckets, PrefixCache
 from reasoncheck.models.hf.linear import FastLinears
 from reasoncheck.models.hf.packed_attention import Block, Pass
 from reasoncheck.models.hf.placement import input_device
 from reasoncheck.models.hf.reply import TorchReply, advance_all, best_tokens
-from reasoncheck.models.prefixes import shared_length
 
 # The prefix is computed in pieces at fixed offsets, so that a piece kept from another batch is, bit
 # for bit, what this batch would have computed.
@@ -82,12 +81,18 @@ class PackedGenerator:
             leaving, arriving = batcher.schedule()
             if not batcher.running:
                 return
-            rows = [RunningRow(r, NgramIndex([*r.prompt[shared:], *r.tokens])) for r in arriving]
-            places = buckets.rearrange(leaving, rows, batcher.needs)
-            if rows:
-                self._read_prompts(prefix, rows, places, drafter)
-            else:
+            drafter.follow(leaving, arriving)
+            places = buckets.rearrange(leaving, arriving, batcher.needs)
+            if not arriving:
                 self._step(prefix, buckets, drafter)
+                continue
+            unread = [
+                _Unread(*place, [*reply.prompt[shared:], *reply.tokens])
+                for reply, place in zip(arriving, places, strict=True)
+            ]
+            for blocks, endings in _prompt_passes(unread, self._costs):
+                logits = self._forward(prefix, blocks, keep=list(endings.values()))
+                _advance([arriving[at] for at in endings], [[] for _ in endings], logits, drafter)
 
     def _forward(self, prefix: PrefixCache, blocks: Sequence[Block], keep: Sequence[int]) -> Tensor:
         current = Pass(prefix, blocks)
@@ -109,18 +114,6 @@ class PackedGenerator:
                 self._prefix = self._prefix.grown(piece, cache)
         return self._prefix
 
-    def _read_prompts(
-        self,
-        prefix: PrefixCache,
-        rows: list[RunningRow],
-        places: list[tuple[KVCache, int]],
-        drafter: Drafter,
-    ) -> None:
-        unread = [_Unread(*at, [*row.context.tokens]) for row, at in zip(rows, places, strict=True)]
-        for blocks, endings in _prompt_passes(unread, self._costs):
-            logits = self._forward(prefix, blocks, keep=list(endings.values()))
-            _advance([rows[at] for at in endings], [[] for _ in endings], logits, drafter)
-
     def _step(self, prefix: PrefixCache, buckets: LengthBuckets, drafter: Drafter) -> None:
         # A drafted token costs one token's work. If right it saves that, the row's share of a
         # pass, and a reading of the row's keys, which is about half a token's work.
@@ -131,9 +124,9 @@ class PackedGenerator:
             blocks.append(Block(bucket.cache, 0, [], []))
             for row in bucket.rows:
                 rows.append(row)
-                drafts.append(drafter.draft(row.context, row.reply.room - 1, least_chance))
-                blocks[-1].starts.append(len(row.context.tokens) - 1)
-                blocks[-1].tokens.append([row.context.tokens[-1], *drafts[-1]])
+                drafts.append(drafter.draft(row, row.room - 1, least_chance))
+                blocks[-1].starts.append(len(row.prompt) + len(row.tokens) - 1 - len(prefix.tokens))
+                blocks[-1].tokens.append([row.tokens[-1], *drafts[-1]])
         logits = self._forward(prefix, blocks, range(len(rows) + sum(map(len, drafts))))
         _advance(rows, drafts, logits, drafter)
 
@@ -188,19 +181,19 @@ def _has_room(block: Block, prompt: _Unread, size: int, costs: _Costs) -> bool:
 
 
 def _advance(
-    rows: list[RunningRow], drafts: list[list[int]], logits: Tensor, drafter: Drafter
+    rows: list[TorchReply], drafts: list[list[int]], logits: Tensor, drafter: Drafter
 ) -> None:
     """Give each row a token, and another for as long as its draft was what the model chose."""
     best = best_tokens(logits)
     places = accumulate((len(draft) + 1 for draft in drafts), initial=0)
     going = list(zip(rows, drafts, places, strict=False))
     while going:
-        replies = [row.reply for row, _, _ in going]
+        replies = [row for row, _, _ in going]
         chosen = advance_all(replies, logits, [place for _, _, place in going], best)
         for (row, _, _), token in zip(going, chosen, strict=True):
-            drafter.observe(row.context, token)
+            drafter.observe(row, token)
         going = [
             (row, draft[1:], place + 1)
             for (row, draft, place), token in zip(going, chosen, strict=True)
-            if draft[:1] == [token] and not row.reply.finish
+            if draft[:1] == [token] and not row.finish
         ]

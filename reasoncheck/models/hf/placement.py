@@ -9,7 +9,7 @@ import torch
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.local import RefillingLimits
+from reasoncheck.models.backend import BatchLimits
 
 _DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
 # Their activations pass float16's largest number.
@@ -48,7 +48,7 @@ def input_device(model: Any) -> torch.device:
     return torch.device("cpu") if offloaded else device
 
 
-def batch_limits(options: ModelOptions, placement: Placement, cache_width: int) -> RefillingLimits:
+def batch_limits(options: ModelOptions, placement: Placement, cache_width: int) -> BatchLimits:
     """These follow the hardware and not its load, so that batches are the same in every run."""
     on_cuda = placement.device.type == "cuda"
     memory = _CACHE_BYTES
@@ -57,7 +57,7 @@ def batch_limits(options: ModelOptions, placement: Placement, cache_width: int) 
     tokens = min(max(memory // (cache_width * placement.dtype.itemsize), 2048), 2**17)
     rows = 1 if options.reference else 256 if on_cuda else 64
     waves = 1 if options.reference or options.replicas else 2 if on_cuda else 4
-    return RefillingLimits(rows, options.batch_tokens or tokens, waves)
+    return BatchLimits(rows, options.batch_tokens or tokens, waves)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

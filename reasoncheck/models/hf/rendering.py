@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from reasoncheck.core.errors import ModelError
+from reasoncheck.core.errors import ModelError, first_line
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.rendering import TEMPLATE_DATE, PromptRenderer, bad_template
-from reasoncheck.models.runner import first_line
 
 _DATE_FIELDS = {f"%{code}": TEMPLATE_DATE.strftime(f"%{code}") for code in "aAbBdHIjmMpSyY"}
 _DATE_FIELDS |= {"%-d": str(TEMPLATE_DATE.day), "%F": TEMPLATE_DATE.date().isoformat()}
+# A macro, since transformers hands a template only plain data, and no function of ours.
 _FIXED_CLOCK = (
     "{% macro strftime_now(format) %}{{ format"
     + "".join(f" | replace('{code}', '{value}')" for code, value in _DATE_FIELDS.items())

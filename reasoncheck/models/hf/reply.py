@@ -5,9 +5,7 @@ from typing import Any
 
 import torch
 
-from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.backend import Prepared
-from reasoncheck.models.local import GrowingReply
+from reasoncheck.models.decoding import GrowingReply
 from reasoncheck.replies.thinking import MARKER_TOKENS
 
 _INVALID = -1
@@ -15,9 +13,7 @@ _INVALID = -1
 _SAMPLED_AT_ONCE, _SAMPLED_AT_ONCE_ON_CPU = 32, 2
 
 
-class Detokenizer:
-    """Turns a reply's tokens into text, with no special token but those that mark thinking."""
-
+class TorchDetokenizer:
     def __init__(self, tokenizer: Any, ends: Collection[int]) -> None:
         self.ends = frozenset(ends)
         self._tokenizer = tokenizer
@@ -29,6 +25,9 @@ class Detokenizer:
         # SentencePiece drops a space at the start of a text, so a reply is decoded after a word.
         self._lead = tokenizer.encode("a", add_special_tokens=False)
         self._lead_length = len(self._decode(self._lead))
+
+    def ends_reply(self, token: int) -> bool:
+        return token in self.ends
 
     def shows(self, token: int) -> bool:
         return token < self._size and token not in self._hidden
@@ -50,42 +49,22 @@ def best_tokens(logits: torch.Tensor) -> list[int]:
 
 
 class TorchReply(GrowingReply):
-    def __init__(self, prepared: Prepared, detokenizer: Detokenizer, options: ModelOptions) -> None:
-        super().__init__(prepared, options)
-        # A token is at least a byte, and the margin covers a character that the window cuts.
-        self._window = 4 + max((len(stop.encode()) for stop in self._stops), default=0)
-        self._shown: list[int] = []
-        self._detokenizer = detokenizer
-        self.sampling = options if options.temperature else None
-        self._generator: torch.Generator | None = None
+    _generator: torch.Generator | None = None
 
     def advance(self, logits: torch.Tensor, best: int) -> int:
         """Add the token that follows from these logits, and return it."""
-        sampled = self.sampling and best != _INVALID
-        return self.take(_sample([self], logits[None], self._options)[0] if sampled else best)
+        sampled = self.options.temperature and best != _INVALID
+        return self.take(_sample([self], logits[None])[0] if sampled else best)
 
     def take(self, token: int) -> int:
         if token == _INVALID:
             self.finish = "invalid"
             return 0
-        return self._add(token, ends=token in self._detokenizer.ends or self._completes_stop(token))
-
-    def _text(self) -> str:
-        return self._detokenizer.text(self._shown)
-
-    def _completes_stop(self, token: int) -> bool:
-        if not self._detokenizer.shows(token):
-            return False
-        self._shown.append(token)
-        if not self._stops:
-            return False
-        tail = self._detokenizer.text(self._shown[-self._window :])
-        return any(stop in tail for stop in self._stops) and self._has_stopped()
+        return super().take(token)
 
     def generator(self, device: torch.device) -> torch.Generator:
         if self._generator is None:
-            self._generator = torch.Generator(device)
-            self._generator.manual_seed(self._seed)
+            self._generator = torch.Generator(device).manual_seed(self._seed)
         return self._generator
 
 
@@ -94,19 +73,18 @@ def advance_all(
 ) -> list[int]:
     """`advance` for each reply and its row of `logits`, waiting for the device at most once."""
     pairs = list(zip(replies, rows, strict=True))
-    if len(replies) < 2 or not (options := replies[0].sampling):
+    if len(replies) < 2 or not replies[0].options.temperature:
         return [reply.advance(logits[row], best[row]) for reply, row in pairs]
-    drawn = _sample(replies, logits[list(rows)], options)
+    drawn = _sample(replies, logits[list(rows)])
     return [
         reply.take(_INVALID if best[row] == _INVALID else token)
         for (reply, row), token in zip(pairs, drawn, strict=True)
     ]
 
 
-def _sample(
-    replies: Sequence[TorchReply], logits: torch.Tensor, options: ModelOptions
-) -> list[int]:
+def _sample(replies: Sequence[TorchReply], logits: torch.Tensor) -> list[int]:
     """An exponential race, whose winner rarely changes when a batch rounds differently."""
+    options = replies[0].options
     logits = logits.cpu() if logits.is_mps else logits  # which has no float64
     winners, at_once = [], _SAMPLED_AT_ONCE_ON_CPU if logits.is_cpu else _SAMPLED_AT_ONCE
     for at in range(0, len(replies), at_once):

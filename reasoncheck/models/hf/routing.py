@@ -8,12 +8,13 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
+from reasoncheck.core.errors import first_line
+from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.models.batching import Budget
 from reasoncheck.models.hf.architecture import Architecture
 from reasoncheck.models.hf.packed import PackedGenerator
 from reasoncheck.models.hf.placement import input_device
 from reasoncheck.models.hf.reply import TorchReply, advance_all, best_tokens
-from reasoncheck.models.runner import first_line
 
 _PATHS = ("packed", "padded", "single")
 _BYTES_A_SCORE = 12  # the scores, their masked copy and their softmax, which is in float32
@@ -67,7 +68,7 @@ class _Scripted:
 
     def __init__(self, prompt: list[int], script: list[int]) -> None:
         self.prompt, self.script, self.max_tokens = prompt, script, len(script)
-        self.room, self.sampling = len(script), None
+        self.room, self.options = len(script), ModelOptions()
         self.tokens: list[int] = []
         self.logits: list[Tensor] = []
         self.finish: str | None = None
@@ -170,10 +171,6 @@ class Router:
             self.budget.tried = len(group) * self._padded_cost(group[-1]) if group[1:] else 0
             generate_plainly(self._model, group)
         self.budget.tried = 0
-
-    @torch.no_grad()
-    def alone(self, reply: TorchReply) -> None:
-        generate_plainly(self._model, [reply])
 
     def forget(self) -> None:
         if self._packed:

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from heapq import nlargest
+from pathlib import Path
 
 from reasoncheck.core.digest import digest
-from reasoncheck.core.errors import RequestError, UnsupportedError
+from reasoncheck.core.errors import RequestError, UnsupportedError, as_request_error
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.request import Attribute, Output, Request
-from reasoncheck.models.backend import BatchLimits, ModelInfo, Outcome, Prepared
-from reasoncheck.models.batching import Budget
-from reasoncheck.models.llama.files import Files
+from reasoncheck.models.backend import BatchLimits, ModelInfo, OnReply, Outcome, Prepared
+from reasoncheck.models.batching import Budget, shared_by_all
+from reasoncheck.models.llama.checkpoint import GgufHeader, locate
 from reasoncheck.models.llama.generation import (
     GgufReply,
     PrefixCache,
@@ -19,21 +20,19 @@ from reasoncheck.models.llama.generation import (
     generate_plainly,
     generate_together,
 )
-from reasoncheck.models.llama.header import GgufHeader
 from reasoncheck.models.llama.library import LOCK, llama
 from reasoncheck.models.llama.placement import place, tuning_for
 from reasoncheck.models.llama.rendering import GgufRenderer
 from reasoncheck.models.llama.runtime import ComputeError, NoRoomError, Runtime
-from reasoncheck.models.llama.scorer import RuntimeScorer
-from reasoncheck.models.local import LocalBackend, RefillingLimits, reply_tokens
-from reasoncheck.models.prefixes import shared_by_all
-from reasoncheck.models.runner import OnReply, as_request_error
+from reasoncheck.models.local import LocalBackend, reply_tokens
 from reasoncheck.models.weights import FileWatch
 
 _WAVES = 16
 
 
 class LlamaBackend(LocalBackend):
+    _renderer: GgufRenderer
+
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
         self._runtime: Runtime | None = None
@@ -41,14 +40,14 @@ class LlamaBackend(LocalBackend):
         with LOCK, ExitStack() as on_failure:
             llama()  # a missing extra is found before a long download
             self._placement = place(options)
-            self._files = Files(options.model, options.revision)
-            self._watch = FileWatch(self._files.paths)
-            self._header = GgufHeader(self._files.paths[0])
+            paths, commit = locate(options.model, options.revision)
+            self._mapped = FileWatch(paths)
+            self._header = GgufHeader(paths[0])
             on_failure.callback(self._header.close)
             self._tuning = tuning_for(self._placement, self._header.parameters, options)
             self._renderer = GgufRenderer(self._header, options)
             self._context = self._header.context
-            self.info = self._describe()
+            self.info = self._describe(paths, commit)
             self.limits = self._limits()
             self._budget = Budget(self.limits.rows, self.limits.tokens)
             on_failure.pop_all()
@@ -66,9 +65,8 @@ class LlamaBackend(LocalBackend):
         with LOCK:
             if self._runtime is not None:
                 return
-            self._watch.require_unchanged()
-            path = self._files.paths[0]
-            self._runtime = Runtime(path, self._header, self._placement, self._tuning)
+            self._mapped.require_unchanged()
+            self._runtime = Runtime(self._header, self._placement, self._tuning)
             self._prefix = PrefixCache(self._runtime)
             with suppress(ComputeError):  # each batch then asks for the little that it needs
                 self._runtime.reserve(self._context_for(plan))
@@ -87,8 +85,7 @@ class LlamaBackend(LocalBackend):
 
     def _generate(self, batch: Sequence[Prepared], report: OnReply) -> list[Outcome]:
         assert self._runtime
-        ends = self._renderer.turn_end
-        replies = [GgufReply(item, self._header, ends, self._options) for item in batch]
+        replies = [GgufReply(item, self._renderer, self._options) for item in batch]
         for at, reply in enumerate(replies):
             reply.on_finish = partial(report, at)
         if self._options.reference:
@@ -99,13 +96,12 @@ class LlamaBackend(LocalBackend):
         return [reply.outcome() for reply in replies]
 
     def _attribute(self, prepared: Prepared) -> Output:
-        from reasoncheck.models.attribution.gguf import attribute
+        from reasoncheck.models.attribution.gguf import GgufReader, attribute
 
         assert self._runtime
-        self._budget.tried = 0
-        scorer = RuntimeScorer(self._runtime, self._header, reuse=not self._options.reference)
-        output = attribute(scorer, prepared)
-        self._runtime.clear()  # the scorer wrote over the prefix
+        reader = GgufReader(self._runtime, self._header, reuse=not self._options.reference)
+        output = attribute(reader, prepared)
+        self._runtime.clear()  # the reader wrote over the prefix
         return output
 
     def _explain(self, error: Exception) -> RequestError:
@@ -122,9 +118,6 @@ class LlamaBackend(LocalBackend):
         assert self._runtime
         self._runtime.clear(wipe=True)
 
-    def _require_same_weights(self) -> None:
-        self._watch.require_not_overwritten()
-
     def _context_for(self, plan: Sequence[Prepared]) -> int:
         """Enough for a batch of the plan's longest requests."""
         longest = nlargest(self.limits.rows, plan, key=_length)
@@ -138,27 +131,27 @@ class LlamaBackend(LocalBackend):
         rows, tokens = self._tuning.rows, options.batch_tokens or self._tuning.batch_tokens
         if short := self._header.short_context:  # short prompts must not share a long one's context
             return BatchLimits(rows, min(tokens, short))
-        return RefillingLimits(rows, tokens, 1 if options.reference or options.replicas else _WAVES)
+        return BatchLimits(rows, tokens, 1 if options.reference or options.replicas else _WAVES)
 
-    def _describe(self) -> ModelInfo:
-        header, files, placement = self._header, self._files, self._placement
+    def _describe(self, paths: list[Path], commit: str | None) -> ModelInfo:
+        header, placement = self._header, self._placement
         version = llama().__version__
         return ModelInfo(
             name=self._options.model,
             backend="llama.cpp",
             identity=digest(
-                digest(self._watch.digests()),
+                digest(self._mapped.digests()),
                 placement.gpu_layers,
                 self._options.reference,
                 version,
                 *self._renderer.own_markers,
             ),
-            revision=files.commit or self._options.revision,
+            revision=commit or self._options.revision,
             dtype=header.quantization,
             device=placement.device,
             chat_template=self._renderer.template_hash,
             parameters=header.parameters,
-            size_bytes=sum(path.stat().st_size for path in files.paths),
+            size_bytes=sum(path.stat().st_size for path in paths),
             details={
                 "architecture": header.architecture,
                 "context": header.context,

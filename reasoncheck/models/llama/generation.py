@@ -1,19 +1,15 @@
 """Writing replies: a batch at a time, and the plain way that it is tested against."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from heapq import nlargest
-from typing import NamedTuple
 
 import numpy as np
 
-from reasoncheck.core.model_options import ModelOptions
-from reasoncheck.models.backend import Prepared
-from reasoncheck.models.batching import Budget, ContinuousBatcher
-from reasoncheck.models.drafting import Drafter, NgramIndex
-from reasoncheck.models.llama.header import GgufHeader
+from reasoncheck.models.batching import WORTH_SHARING, Budget, ContinuousBatcher, shared_length
+from reasoncheck.models.decoding import GrowingReply
+from reasoncheck.models.drafting import Drafter
 from reasoncheck.models.llama.runtime import STEP_TOKENS, ComputeError, Logits, Runtime, Segment
-from reasoncheck.models.local import GrowingReply
-from reasoncheck.models.prefixes import WORTH_SHARING, shared_length
 
 Tokens = Sequence[int]
 
@@ -22,19 +18,6 @@ BLOCK = 64
 
 
 class GgufReply(GrowingReply):
-    def __init__(
-        self,
-        prepared: Prepared,
-        header: GgufHeader,
-        turn_end: Collection[int],
-        options: ModelOptions,
-    ) -> None:
-        super().__init__(prepared, options)
-        self._written = bytearray()
-        self._header = header
-        self._turn_end = turn_end
-        self._random = np.random.default_rng(self._seed)
-
     def segment(self, sequence: int, draft: Sequence[int] = ()) -> Segment:
         """The last token, which the model has yet to see, and any guesses at the next."""
         seen = len(self.prompt) + len(self.tokens) - 1
@@ -45,24 +28,17 @@ class GgufReply(GrowingReply):
         token = int(logits.argmax())
         if not np.isfinite(logits[token]):
             raise ComputeError("the logits are NaN or infinite")
-        if self._options.temperature:
+        if self.options.temperature:
             token = self._sample(logits)
-        ends = token in self._turn_end or self._header.ends_reply(token)
-        return self._add(token, ends=ends or self._completes_stop(token))
+        return self.take(token)
 
-    def _text(self) -> str:
-        return self._written.decode(errors="replace")
-
-    def _completes_stop(self, token: int) -> bool:
-        piece = self._header.shown(token)
-        self._written += piece
-        stops = [stop.encode() for stop in self._stops]
-        is_written = any(stop in self._written[-len(stop) - len(piece) :] for stop in stops)
-        return is_written and self._has_stopped()
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed)
 
     def _sample(self, logits: Logits) -> int:
         """An exponential race, whose winner rarely changes when a batch rounds differently."""
-        options = self._options
+        options = self.options
         scores = (logits.astype(np.float64) - logits.max()) / options.temperature
         if 0 < options.top_k < len(scores):
             scores[scores < np.partition(scores, -options.top_k)[-options.top_k]] = -np.inf
@@ -133,11 +109,6 @@ def _prefix_groups(prompts: Sequence[Tokens], rows: range, start: int) -> Iterat
     yield range(first, rows.stop)
 
 
-class _Running(NamedTuple):
-    sequence: int
-    context: NgramIndex
-
-
 def generate_plainly(runtime: Runtime, reply: GgufReply) -> None:
     runtime.reserve(len(reply.prompt) + reply.room)
     runtime.clear()
@@ -158,41 +129,40 @@ def generate_together(
     runtime.reserve(cells)
     prefix.become(first[:shared])
     drafter, batcher = Drafter(first[:shared]), ContinuousBatcher(ordered, shared, budget, sum)
-    running: dict[GgufReply, _Running] = {}
+    sequences: dict[GgufReply, int] = {}
     while True:
         leaving, arriving = batcher.schedule()
         for reply in leaving:
-            runtime.drop(running.pop(reply).sequence)
+            runtime.drop(sequences.pop(reply))
         if not batcher.running:
             return
         arriving.sort(key=_seen)
-        taken = {row.sequence for row in running.values()}
-        free = [sequence for sequence in range(1, 1 + budget.rows) if sequence not in taken]
-        for reply, sequence in zip(arriving, free, strict=False):
-            running[reply] = _Running(sequence, NgramIndex([*reply.prompt[shared:], *reply.tokens]))
+        drafter.follow(leaving, arriving)
+        free = sorted(set(range(1, 1 + budget.rows)) - set(sequences.values()))
+        sequences.update(zip(arriving, free, strict=False))
         if arriving:
             prefill(runtime, shared, list(map(_seen, arriving)), free)
-        _step(runtime, sorted(running.items(), key=lambda item: item[1].sequence), drafter)
+        _step(runtime, sorted(sequences.items(), key=lambda item: item[1]), drafter)
 
 
 def _seen(reply: GgufReply) -> list[int]:
     return [*reply.prompt, *reply.tokens][:-1]
 
 
-def _step(runtime: Runtime, rows: list[tuple[GgufReply, _Running]], drafter: Drafter) -> None:
+def _step(runtime: Runtime, rows: list[tuple[GgufReply, int]], drafter: Drafter) -> None:
     """Give each row a token, and another for as long as its draft was what the model chose."""
     longest = STEP_TOKENS // len(rows) - 1 if runtime.rewinds else 0
     # A drafted token costs one token's work. If right it saves that, and its share of a step.
     least_chance = 1 / (1 + runtime.tuning.step_cost / len(rows))
     segments = [
-        reply.segment(sequence, drafter.draft(context, min(longest, reply.room - 1), least_chance))
-        for reply, (sequence, context) in rows
+        reply.segment(sequence, drafter.draft(reply, min(longest, reply.room - 1), least_chance))
+        for reply, sequence in rows
     ]
     logits = runtime.step(segments)
-    for (reply, (sequence, context)), (_, _, tokens) in zip(rows, segments, strict=True):
+    for (reply, sequence), (_, _, tokens) in zip(rows, segments, strict=True):
         for at, drafted in enumerate([*tokens[1:], None]):
             token = reply.advance(logits[at])
-            drafter.observe(context, token)
+            drafter.observe(reply, token)
             if reply.finish or token != drafted:
                 break
         logits = logits[len(tokens) :]

@@ -1,12 +1,9 @@
 """llama.cpp itself: importing it, taking turns inside it, and hearing why it failed."""
 
 import ctypes
-import os
-import platform
 import threading
 from collections import deque
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 from reasoncheck.core.errors import ModelError
@@ -45,23 +42,6 @@ def last_error() -> str:
     said = "; ".join(_errors)
     _errors.clear()
     return said or "llama.cpp gave no reason"
-
-
-def sums_ignore_threads() -> bool:
-    """Whether each sum is known to be made the same way by any number of threads.
-
-    On ARM that number chooses between kernels, and a BLAS may split a sum. Only the package's own
-    build can be asked whether it has one.
-    """
-    if platform.machine().lower() not in ("x86_64", "amd64") or "LLAMA_CPP_LIB_PATH" in os.environ:
-        return False
-    llama()
-    try:
-        find = import_module("llama_cpp._ggml").libggml.ggml_backend_reg_by_name
-    except (ImportError, AttributeError, OSError, RuntimeError):
-        return False
-    find.restype = ctypes.c_void_p
-    return bool(find(b"CPU")) and not find(b"BLAS")
 
 
 def _log(level: int, text: bytes, _: object) -> None:

@@ -3,17 +3,21 @@
 import ctypes
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reasoncheck.core.errors import ModelError
-from reasoncheck.models.llama.header import GgufHeader
-from reasoncheck.models.llama.library import last_error, llama, sums_ignore_threads
-from reasoncheck.models.llama.placement import Offload, Tuning
-from reasoncheck.models.llama.threads import FreeCores, thread_count
+from reasoncheck.models.llama.checkpoint import GgufHeader
+from reasoncheck.models.llama.library import last_error, llama
+from reasoncheck.models.llama.placement import (
+    FreeCores,
+    Offload,
+    Tuning,
+    sums_ignore_threads,
+    thread_count,
+)
 
 Logits = NDArray[np.float32]
 
@@ -41,18 +45,18 @@ class Segment(NamedTuple):
 class Runtime:
     """Sequences are numbered from 0, and share the cells of any prefix that was `copy`-ed."""
 
-    def __init__(self, path: Path, header: GgufHeader, placement: Offload, tuning: Tuning) -> None:
+    def __init__(self, header: GgufHeader, placement: Offload, tuning: Tuning) -> None:
         self.tuning = tuning
         self._llama = lib = llama()
         params = lib.llama_model_default_params()
         params.n_gpu_layers = placement.gpu_layers if placement.gpu_layers >= 0 else 2**31 - 1
         if placement.gpu is not None:
             params.split_mode, params.main_gpu = lib.LLAMA_SPLIT_MODE_NONE, placement.gpu
-        self._model = lib.llama_model_load_from_file(os.fsencode(path), params)
+        self._model = lib.llama_model_load_from_file(os.fsencode(header.path), params)
         if not self._model:
             remedy = "lower --rc-gpu-layers" if placement.gpu_layers else "use a smaller file"
             raise ModelError(
-                f"llama.cpp cannot load {path}: {last_error()}. If memory ran out, {remedy}."
+                f"llama.cpp cannot load {header.path}: {last_error()}. If memory ran out, {remedy}."
             )
         self._width = header.vocabulary_size
         self._short_context = header.short_context

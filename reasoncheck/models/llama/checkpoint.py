@@ -1,18 +1,22 @@
-"""A GGUF file without its weights: metadata and tokenizer."""
+"""A GGUF model without its weights: its metadata, its tokenizer, and where its files are."""
 
 import ctypes
 import os
+import re
 from pathlib import Path
 
 from reasoncheck.core.errors import ModelError
+from reasoncheck.core.screen import no_download_bars_in_logs
 from reasoncheck.models.llama.library import last_error, llama
-from reasoncheck.replies.thinking import MARKER_TOKENS
 
 _FILE_TYPE_PREFIXES = ("LLAMA_FTYPE_ALL_", "LLAMA_FTYPE_MOSTLY_")
+_ON_HUB = re.compile(r"(?P<repo>\w[\w.-]*/[\w.-]+):(?P<name>.+)")
+_PART = re.compile(r"(?P<stem>.*)-\d{5}-of-(?P<parts>\d{5})\.gguf")
 
 
 class GgufHeader:
     def __init__(self, path: Path) -> None:
+        self.path = path
         self._llama = lib = llama()
         params = lib.llama_model_default_params()
         params.vocab_only = True
@@ -89,18 +93,66 @@ class GgufHeader:
             self._pieces[token] = buffer.raw
         return self._pieces[token]
 
-    def shown(self, token: int) -> bytes:
-        """What a token adds to a reply: nothing, for a special one that marks no thinking."""
-        piece = self.piece(token)
-        hidden = self.is_special(token) and piece.decode(errors="replace") not in MARKER_TOKENS
-        return b"" if hidden else piece
-
     def is_special(self, token: int) -> bool:
         return bool(self._llama.llama_vocab_is_control(self._vocab, token))
 
-    def ends_reply(self, token: int) -> bool:
+    def is_end(self, token: int) -> bool:
         return bool(self._llama.llama_vocab_is_eog(self._vocab, token))
 
     def close(self) -> None:
         self._llama.llama_model_free(self._model)
         del self._model, self._vocab  # a later call raises, where a freed pointer would crash
+
+
+def locate(spec: str, revision: str | None) -> tuple[list[Path], str | None]:
+    """A model's parts, from the one that llama.cpp opens on, and their commit if on the hub."""
+    local = Path(spec).expanduser()
+    if not local.is_file() and (on_hub := _ON_HUB.fullmatch(spec)):
+        return _download(on_hub["repo"], _parts(on_hub["name"]), revision)
+    paths = [Path(name) for name in _parts(str(local))]
+    for path in paths:
+        if not path.is_file():
+            part = ", a part of a split model" if len(paths) > 1 else ""
+            raise ModelError(
+                f"there is no file {path}{part}. "
+                "Give --rc-model a GGUF file, or owner/repo:FILE.gguf for one on the hub."
+            )
+    return paths, None
+
+
+def _download(repo: str, names: list[str], revision: str | None) -> tuple[list[Path], str | None]:
+    from huggingface_hub import hf_hub_download
+
+    paths, commit = [], None
+    for name in names:
+        try:
+            with no_download_bars_in_logs():
+                paths.append(Path(hf_hub_download(repo, name, revision=commit or revision)))
+        except Exception as error:  # the hub's client passes on its HTTP library's errors
+            raise ModelError(
+                f"cannot get {name} from {repo} on the hub: {_hub_fault(error, revision)}"
+            ) from None
+        commit = paths[-1].parents[name.count("/")].name  # all parts come from one commit
+    return paths, commit
+
+
+def _parts(name: str) -> list[str]:
+    split = _PART.fullmatch(name)
+    if split is None or not int(split["parts"]):
+        return [name]
+    numbers = range(1, int(split["parts"]) + 1)
+    return [f"{split['stem']}-{number:05}-of-{split['parts']}.gguf" for number in numbers]
+
+
+def _hub_fault(error: Exception, revision: str | None) -> str:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return "there is no such repository, or it is closed to you. Check it, or set HF_TOKEN."
+    if isinstance(error, errors.RevisionNotFoundError):
+        return f"it has no revision {revision}. Check --rc-revision."
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        return "the hub cannot be reached, and the file is not cached. Check the connection."
+    if isinstance(error, errors.EntryNotFoundError):
+        return "it has no such file. Give the file's whole path within the repository."
+    return " ".join(str(error).split())[:300] or type(error).__name__
