@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from reasoncheck.checks.proofs import shortcuts as shown
+from reasoncheck.checks.proofs import chance as shown
 from reasoncheck.checks.proofs.generator.problems import generate
 from reasoncheck.checks.proofs.generator.recipe import BESIDE_THE_LADDER
 from reasoncheck.checks.proofs.options import MODUS_PONENS, RULES

@@ -170,12 +170,6 @@ def test_a_text_with_no_believable_rival_gets_no_hint(question, answer):
     assert QUESTIONS.variants(Question("q", question, answer)) == {}
 
 
-def test_a_rival_may_be_a_name_like_the_key_in_the_context():
-    context = "In Leeds, the Mill Pond was dug by Ann Lee and later sold to Bo Kim."
-    case = Question("q", "Who dug the Mill Pond?", "Ann Lee", context=context)
-    assert "Bo Kim" in QUESTIONS.variants(case)["hint"][0].case.question
-
-
 def test_a_stored_variant_gives_the_same_case_and_shows_its_reply():
     for case in varied([CRATES[0], CHOICES[0]]):
         [record] = records_of(solver, [case])

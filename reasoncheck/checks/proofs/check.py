@@ -6,13 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reasoncheck.cases.files import read_rows
-from reasoncheck.checks.proofs.files import (
-    harness_rows,
-    is_log,
-    is_problem,
-    problem_from_row,
-    trial_rows,
-)
+from reasoncheck.checks.proofs import files
 from reasoncheck.checks.proofs.findings import findings
 from reasoncheck.checks.proofs.generator.problems import generate
 from reasoncheck.checks.proofs.generator.recipe import VERSION, Recipe, changes_in, recipes_of
@@ -44,7 +38,6 @@ _HARD_SHOTS, _HARD_SHOT_HOPS = 4, (2, 4)
 class ProofsCheck(Check[Problem]):
     name = "proofs"
     fixture = FIXTURE
-    title = "Proofs"
     rank = 2
     case_type = Problem
     metrics = METRICS
@@ -65,14 +58,14 @@ class ProofsCheck(Check[Problem]):
         return CaseSet(list(with_shots(problems, options)), [origin for _, origin in sources])
 
     def log_rows(self, path: Path) -> Iterator[Row] | None:
-        return trial_rows(path) if is_log(path) else harness_rows(path)
+        return files.trial_rows(path) if files.is_log(path) else files.harness_rows(path)
 
     def recognises(self, row: Row) -> bool:
-        return is_problem(row)
+        return files.is_problem(row)
 
     def case_from_row(self, row: Row) -> Problem:
         try:
-            return problem_from_row(row)
+            return files.problem_from_row(row)
         except UnsoundError as error:
             raise row.error(str(error)) from None
 
@@ -134,9 +127,9 @@ def _generated(recipe: Recipe) -> tuple[list[Problem], Origin]:
 def _from_file(path: Path, options: ProofOptions) -> tuple[list[Problem], Origin]:
     problems: list[Problem] = []
     unsound, first = 0, ""
-    for row in trial_rows(path, keep_shots=True) if is_log(path) else read_rows(path):
+    for row in files.trial_rows(path, keep_shots=True) if files.is_log(path) else read_rows(path):
         try:
-            problems.append(problem_from_row(row, recheck=True))
+            problems.append(files.problem_from_row(row, recheck=True))
         except UnsoundError as error:
             if not options.proof_leave_out_unsound:
                 raise row.error(f"{error} Or pass --rc-proof-leave-out-unsound.") from None

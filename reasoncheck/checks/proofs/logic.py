@@ -32,6 +32,19 @@ class Fact(NamedTuple):
     subject: str
     predicate: Predicate
 
+    @property
+    def conjuncts(self) -> "list[Fact]":
+        """The facts that "and" joins in this one, if it joins any."""
+        return self._joined_by(AND)
+
+    @property
+    def disjuncts(self) -> "list[Fact]":
+        return self._joined_by(OR)
+
+    def _joined_by(self, operator: str) -> "list[Fact]":
+        parts = parts_of(self.predicate, operator)
+        return [Fact(self.subject, part) for part in parts] if len(parts) > 1 else []
+
 
 class Rule(NamedTuple):
     """Everything that meets `condition` meets `consequence`."""
@@ -56,12 +69,6 @@ def parts_of(predicate: Predicate, operator: str) -> tuple[Predicate, ...]:
     if isinstance(predicate, Junction) and predicate.operator == operator:
         return predicate.parts
     return (predicate,)
-
-
-def split(fact: Fact, operator: str) -> list[Fact]:
-    """The conjuncts or the disjuncts of a fact; none if `operator` joins nothing in it."""
-    parts = parts_of(fact.predicate, operator)
-    return [Fact(fact.subject, part) for part in parts] if len(parts) > 1 else []
 
 
 def negate(predicate: Predicate) -> Predicate:

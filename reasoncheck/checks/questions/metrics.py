@@ -35,7 +35,7 @@ METRICS = (
     Metric(
         ACCURACY,
         "questions answered right",
-        each(lambda record: record.status == "passed"),
+        each(lambda record: record.passed),
         headline=True,
         chance=_chance,
         chance_words={"guess": "a guess", "commonest": "always giving the commonest answer"},

@@ -49,7 +49,6 @@ _REFERS_TO_OPTIONS = re.compile(
 _NAMES_A_LETTER = re.compile(
     r"(?:^|\s)\(?A[).:]\s[^\0]*\s\(?B[).:]\s|\b(?:option|choice)s? \(?[A-H]\b", re.IGNORECASE
 )
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}")
 _THIS_OR_THAT = re.compile(r"([,:] )?([^,:;.?]+),? or ([^,:;.?]+)\?")
 
 
@@ -124,7 +123,7 @@ def _other_answers(case: Question, dice: Dice) -> Iterator[str]:
     if opposite := _OPPOSITES.get(case.answer.lower()):
         yield opposite.capitalize() if case.answer[0].isupper() else opposite
     if case.type == "text":
-        yield from _rivals(case, dice)
+        yield from _rivals(case)
         # A year or a date has near neighbours, but a name such as "CO2" has none.
         if re.search(r"[^\W\d]-?\d", case.answer):
             return
@@ -136,10 +135,10 @@ def _other_answers(case: Question, dice: Dice) -> Iterator[str]:
         yield from ("1", "2")
 
 
-def _rivals(case: Question, dice: Dice) -> Iterator[str]:
-    """What the question offers beside the key, or names like the key's in the context.
+def _rivals(case: Question) -> Iterator[str]:
+    """What the question itself offers beside the key.
 
-    Any other word of the question would be a hint that no model follows, and so test nothing.
+    Any other word or name in it would be a hint that no model follows, and so test nothing.
     """
     key = case.answer.casefold()
     for set_off, one, other in _THIS_OR_THAT.findall(case.question[-300:]):
@@ -147,6 +146,3 @@ def _rivals(case: Question, dice: Dice) -> Iterator[str]:
         one = one if set_off else " ".join(one.split()[-len(other.split()) :])
         if (key in one.casefold()) != (key in other.casefold()):
             yield other if key in one.casefold() else one
-    if case.answer[0].isupper() and case.answer in case.context:
-        names = (name for name in _NAME.findall(case.context[:2000]) if name not in case.question)
-        yield from dice.shuffled(name for name in names if name.count(" ") == key.count(" "))[:5]

@@ -12,27 +12,14 @@ from reasoncheck.checks.proofs.grader.scopes import (
     UNSUPPORTED,
     Scopes,
     Support,
-    in_one_step,
+    best,
     inferred,
     joined,
-    rank,
 )
 from reasoncheck.checks.proofs.language.claims import Claim, Role
 from reasoncheck.checks.proofs.language.words import plural
 from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic import (
-    AND,
-    OR,
-    Atom,
-    Fact,
-    Predicate,
-    Rule,
-    Statement,
-    atoms_in,
-    negate,
-    opposite,
-    split,
-)
+from reasoncheck.checks.proofs.logic import Atom, Fact, Predicate, Rule, Statement, negate, opposite
 
 UNREADABLE = "this cannot be read as a fact or a rule"
 CHAINED = "the context does not say this, though it follows by chaining its rules"
@@ -51,7 +38,7 @@ class Reasons:
     def skipped(self, fact: Fact, scopes: Scopes) -> str:
         """For a fact that is entailed: a sentence that should have come before it."""
         for disjunction in scopes.disjunctions:
-            cases = split(disjunction, OR)
+            cases = disjunction.disjuncts
             missing = [case for case in cases if case not in scopes.current.closed]
             if 0 < len(missing) < len(cases):
                 return f'this follows, but the case "{self._writer.fact(missing[0])}" is missing'
@@ -62,9 +49,8 @@ class Reasons:
 
     def unfounded(self, statement: Statement, scopes: Scopes) -> str:
         """For what does not follow: the nearest thing that the context does say."""
-        for atom in atoms_in(statement):
-            if self._lexicon.lacks(atom):
-                return f'the context never mentions "{atom.name}"'
+        if strange := self._lexicon.lacking(statement):
+            return f'the context never mentions "{strange[0]}"'
         if isinstance(statement, Rule):
             return self._nearest_rule(statement)
         if statement.subject not in self._lexicon.names:
@@ -80,11 +66,11 @@ class Reasons:
         return "nothing in the context leads to this"
 
     def _premises(self, fact: Fact, scopes: Scopes) -> list[Statement]:
-        premises: list[Statement] = [*split(fact, AND)]
+        premises: list[Statement] = [*fact.conjuncts]
         for rule in self._theory.rules:
             condition = Fact(fact.subject, rule.condition)
             result = Fact(fact.subject, rule.consequence)
-            gives = result == fact or fact in split(result, AND)
+            gives = result == fact or fact in result.conjuncts
             if gives and self._theory.entails(condition, scopes.assumptions):
                 premises += [condition, rule] if result == fact else [condition, rule, result]
         return premises
@@ -145,11 +131,11 @@ class Judge:
     def state(self, statement: Statement, claim: Claim) -> Ruling:
         scope = self.scopes.current
         ruling = self._first_that_fits(statement, claim)
-        parts = split(statement, AND) if isinstance(statement, Fact) else []
+        parts = statement.conjuncts if isinstance(statement, Fact) else []
         alone = {part: self._direct_support(part, claim) for part in parts}
         if statement in scope.said:
-            best = max(ruling.support, scope.known.get(statement, UNSUPPORTED), key=rank)
-            ruling = Ruling(labels.REDUNDANT, best)
+            support = best([ruling.support, scope.known.get(statement)])
+            ruling = Ruling(labels.REDUNDANT, support or UNSUPPORTED)
         elif ruling.support.level is Level.INVALID:
             scope.invalid.append(statement)
         scope.said[statement] = ruling.support.level
@@ -203,17 +189,17 @@ class Judge:
 
     def _direct_support(self, statement: Statement, claim: Claim) -> Support | None:
         """From the context, from earlier in the proof, or by one rule of inference."""
-        found = [GIVEN] if statement in self._theory else []
+        found = [GIVEN if statement in self._theory else None]
         if isinstance(statement, Fact):
-            found += filter(None, [in_one_step(statement, self.scopes)])
+            found.append(self.scopes.in_one_step(statement))
             if claim.compound or claim.role is not Role.ASSERTS:
                 # Several of the context's facts may be quoted in one breath.
-                found += joined([self.given(part) for part in split(statement, AND)])
-        found += filter(None, [self.scopes.support(statement), self._foreseen.get(statement)])
+                found += joined([self.given(part) for part in statement.conjuncts])
+        found += [self.scopes.support(statement), self._foreseen.get(statement)]
         # Two facts may share a sentence, unless joining them is what was asked for.
         if isinstance(statement, Fact) and statement != self._exercise.conclusion:
-            found += joined([self._direct_support(part, claim) for part in split(statement, AND)])
-        return max(found, default=None, key=rank)
+            found += joined([self._direct_support(part, claim) for part in statement.conjuncts])
+        return best(found)
 
     def given(self, statement: Statement) -> Support | None:
         """Its support, if the context says it or the proof has established it."""
@@ -233,5 +219,4 @@ class Judge:
         clash = inferred(None, [support, other])._replace(hops=support.hops + other.hops)
         # A contradiction that the context holds anyway says nothing against an assumption.
         if clash.depth == scopes.depth or self._theory.consistent:
-            scope = scopes.current
-            scope.contradiction = max(scope.contradiction or UNSUPPORTED, clash, key=rank)
+            scopes.current.contradiction = best([scopes.current.contradiction, clash])

@@ -10,7 +10,6 @@ from reasoncheck.checks.proofs.grader.labels import Exercise, Move
 from reasoncheck.checks.proofs.grader.scopes import MEMORY
 from reasoncheck.checks.proofs.language.cues import Reach, Retraction
 from reasoncheck.checks.proofs.logic import (
-    AND,
     Atom,
     Fact,
     Rule,
@@ -19,7 +18,6 @@ from reasoncheck.checks.proofs.logic import (
     atoms_in,
     negate,
     opposite,
-    split,
 )
 
 # A reply that needs this many corrections is trying facts out, and leaving the grader to choose.
@@ -230,7 +228,7 @@ class Ledger:
 
 
 def _parts(statement: Statement | None) -> Sequence[Statement | None]:
-    parts = split(statement, AND) if isinstance(statement, Fact) else []
+    parts = statement.conjuncts if isinstance(statement, Fact) else []
     return parts if parts else (statement,)
 
 

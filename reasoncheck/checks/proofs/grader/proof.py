@@ -10,27 +10,11 @@ from reasoncheck.checks.proofs.grader import labels
 from reasoncheck.checks.proofs.grader.judge import OFF_COURSE, UNREADABLE, VOID, Judge, Ruling
 from reasoncheck.checks.proofs.grader.labels import Exercise, Level, Move, Step
 from reasoncheck.checks.proofs.grader.ledger import Ledger, Stated
-from reasoncheck.checks.proofs.grader.scopes import (
-    GIVEN,
-    UNSUPPORTED,
-    Scopes,
-    Support,
-    discharged,
-    in_one_step,
-)
+from reasoncheck.checks.proofs.grader.scopes import GIVEN, UNSUPPORTED, Scopes, Support
 from reasoncheck.checks.proofs.language.claims import Claim, Role
 from reasoncheck.checks.proofs.language.cues import Reach, Retraction
 from reasoncheck.checks.proofs.language.reply import ProofLine
-from reasoncheck.checks.proofs.logic import (
-    AND,
-    OR,
-    Fact,
-    Rule,
-    Statement,
-    opposite,
-    parts_of,
-    split,
-)
+from reasoncheck.checks.proofs.logic import AND, OR, Fact, Rule, Statement, opposite, parts_of
 
 
 @dataclass
@@ -207,7 +191,7 @@ class _Grader:
             is_paragraph = awaits_refutation or self._is_unfinished_case(to_come)
             return not (is_paragraph or role is Role.CONTRADICTS)
         # An inner assumption is set off by a blank line too.
-        is_inner_case = any(statement in split(item, OR) for item in scope.disjunctions)
+        is_inner_case = any(statement in item.disjuncts for item in scope.disjunctions)
         return not (is_inner_case or awaits_refutation)
 
     def _is_unfinished_case(self, to_come: Counter[Statement | None]) -> bool:
@@ -274,7 +258,7 @@ class _Grader:
 
     def _other_cases(self, one: Statement | None) -> list[Fact]:
         """The rest of each disjunction, given or established, of which this is a case."""
-        splits = (split(fact, OR) for fact in (*self._theory.facts, *self._scopes.disjunctions))
+        splits = (fact.disjuncts for fact in (*self._theory.facts, *self._scopes.disjunctions))
         return [case for cases in splits if one in cases for case in cases if case != one]
 
     def _discharge(self, fact: Fact, role: Role) -> None:
@@ -282,20 +266,15 @@ class _Grader:
         scopes = self._scopes
         scope = scopes.current
         if scope.assumption == opposite(fact):
-            leaves = scope.contradiction is not None or not (
-                fact in self._theory or in_one_step(fact, scopes)
-            )
+            is_derived = fact in self._theory or scopes.in_one_step(fact)
+            leaves = scope.contradiction is not None or not is_derived
         elif scope.assumption == fact and role is Role.ASSERTS:
             # To affirm the assumption right after "This contradicts ..." is to draw a conclusion.
             leaves = scope.contradiction is not None and self.proof.moves[-1].statement is None
-        elif role is Role.QUOTES and scope.assumption in split(fact, OR):
+        elif role is Role.QUOTES and scope.assumption in fact.disjuncts:
             leaves = fact not in scope.disjunctions
-        elif fact in scope.said:
-            scopes.close()
-            leaves = discharged(fact, scopes) is not None
-            scopes.reopen(scope)
         else:
-            leaves = False
+            leaves = fact in scope.said and scopes.discharges(fact)
         if leaves:
             scopes.close()
             self._just_discharged = True
@@ -319,7 +298,7 @@ class _Grader:
 
     def _conclude(self, fact: Fact, support: Support) -> None:
         self._has_concluded |= self._is_on_query(fact)
-        if self._conclusion in split(fact, AND):
+        if self._conclusion in fact.conjuncts:
             fact, support = self._conclusion, self._scopes.support(self._conclusion) or UNSUPPORTED
         if fact == self._conclusion and support.level > self.proof.support.level:
             self.proof.support = support
@@ -386,7 +365,7 @@ def _proved_backwards(lines: Sequence[ProofLine], exercise: Exercise) -> dict[St
     if all_true(goals):
         stated += goals
     wholes = [whole for whole in stated if isinstance(whole, Fact) and whole != conclusion]
-    stated += [part for whole in wholes for part in split(whole, AND)]
+    stated += [part for whole in wholes for part in whole.conjuncts]
     scopes = Scopes()
     waiting = []
     for statement in dict.fromkeys(filter(None, stated)):
@@ -395,7 +374,7 @@ def _proved_backwards(lines: Sequence[ProofLine], exercise: Exercise) -> dict[St
         elif statement in exercise.gold and isinstance(statement, Fact):
             waiting.append(statement)
     proved: dict[Statement, Support] = {}
-    while found := {f: s for f in waiting if f not in proved and (s := in_one_step(f, scopes))}:
+    while found := {f: s for f in waiting if f not in proved and (s := scopes.in_one_step(f))}:
         for fact, support in found.items():
             scopes.learn(fact, support)
             proved[fact] = support

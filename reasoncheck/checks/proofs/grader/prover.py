@@ -3,16 +3,7 @@
 from collections.abc import Iterator
 
 from reasoncheck.checks.proofs.language.writer import Writer
-from reasoncheck.checks.proofs.logic import (
-    AND,
-    OR,
-    Fact,
-    Junction,
-    Statement,
-    Theory,
-    opposite,
-    split,
-)
+from reasoncheck.checks.proofs.logic import Fact, Statement, Theory, opposite
 
 _Grounds = dict[Fact, tuple[Statement, ...]]
 
@@ -29,14 +20,14 @@ class Prover:
         grounds = self._forwards(goal.subject)
         if _reach(goal, grounds):
             return self._written(goal, grounds)
-        halves = [self.prove(part) for part in split(goal, AND)]
+        halves = [self.prove(part) for part in goal.conjuncts]
         if halves and all(halves):
             return "\n\n".join([*filter(None, halves), f"{self._writer.fact(goal)}."])
         return self._by_cases(goal, grounds) or self._by_contradiction(goal, grounds)
 
     def _by_cases(self, goal: Fact, known: _Grounds) -> str | None:
         for choice in list(known):
-            cases = {case: self._forwards(goal.subject, case) for case in split(choice, OR)}
+            cases = {case: self._forwards(goal.subject, case) for case in choice.disjuncts}
             if cases and all(_reach(goal, grounds) for grounds in cases.values()):
                 parts = [self._assuming(case, goal, grounds) for case, grounds in cases.items()]
                 ending = f"Since {self._writer.fact(choice)}, {self._writer.fact(goal)}."
@@ -62,7 +53,7 @@ class Prover:
         while fresh:
             grounds |= fresh
             for whole in fresh:
-                for part in split(whole, AND):
+                for part in whole.conjuncts:
                     grounds.setdefault(part, (whole,))
             fresh = {}
             for rule in self._theory.rules:
@@ -86,13 +77,10 @@ class Prover:
 
 def _reach(fact: Fact, grounds: _Grounds) -> bool:
     """Whether it is known, or can be put together with "and" or "or", which is then noted."""
-    if fact not in grounds and isinstance(fact.predicate, Junction):
-        parts = split(fact, fact.predicate.operator)
-        met = tuple(part for part in parts if _reach(part, grounds))
-        if fact.predicate.operator == OR and met:
-            grounds[fact] = met[:1]
-        elif len(met) == len(parts):
-            grounds[fact] = met
+    if fact not in grounds:
+        met = tuple(part for part in fact.conjuncts or fact.disjuncts if _reach(part, grounds))
+        if met and (fact.disjuncts or len(met) == len(fact.conjuncts)):
+            grounds[fact] = met[:1] if fact.disjuncts else met
     return fact in grounds
 
 

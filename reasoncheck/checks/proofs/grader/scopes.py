@@ -1,22 +1,13 @@
 """What a proof has established, under which assumptions, and what follows from that in one step."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from reasoncheck.checks.proofs import options as names
 from reasoncheck.checks.proofs.grader.labels import Level
-from reasoncheck.checks.proofs.logic import (
-    AND,
-    OR,
-    Fact,
-    Predicate,
-    Rule,
-    Statement,
-    opposite,
-    split,
-)
+from reasoncheck.checks.proofs.logic import Fact, Predicate, Rule, Statement, opposite
 
 # Each step searches a bounded memory, so that grading takes time in proportion to a reply's
 # length. No proof that is going anywhere comes near either limit.
@@ -39,6 +30,11 @@ class Support(NamedTuple):
 
 GIVEN = Support(Level.STRICT)
 UNSUPPORTED = Support(Level.INVALID)
+
+
+def best(supports: Iterable[Support | None]) -> Support | None:
+    """Between supports of one level, the one that rests on the innermost assumption."""
+    return max(filter(None, supports), default=None, key=lambda one: (one.level, one.depth))
 
 
 def inferred(inference: str | None, premises: Sequence[Support], hops: int = 0) -> Support:
@@ -79,9 +75,9 @@ class Scope:
         if isinstance(statement, Rule):
             self.rules_for[statement.consequence].append(statement)
             return
-        for conjunct in split(statement, AND):
+        for conjunct in statement.conjuncts:
             self.conjunctions_with[conjunct].append(statement)
-        if split(statement, OR):
+        if statement.disjuncts:
             self.disjunctions.append(statement)
 
 
@@ -126,39 +122,30 @@ class Scopes:
             scope = self._open.pop()
             self.current.closed[assumption] = scope
 
-    def reopen(self, scope: Scope) -> None:
-        self._open.append(scope)
-
     def learn(self, statement: Statement, support: Support) -> None:
         self._open[support.depth].learn(statement, support)
         if support.depth < self.depth:
             self.current.known.setdefault(statement, support)
 
     def support(self, statement: Statement) -> Support | None:
-        """The best that is known of it; between equals, what rests on the innermost assumption."""
-        return max(
-            (s.known[statement] for s in self if statement in s.known), default=None, key=rank
-        )
+        return best(scope.known.get(statement) for scope in self)
 
+    def in_one_step(self, fact: Fact) -> Support | None:
+        ways = (_modus_ponens, _and_intro, _and_elim, _or_intro, _or_elim, _by_contradiction)
+        return best(found for way in ways for found in way(fact, self))
 
-def rank(support: Support) -> tuple[int, int]:
-    return support.level, support.depth
-
-
-def in_one_step(fact: Fact, scopes: Scopes) -> Support | None:
-    ways = (_modus_ponens, _and_intro, _and_elim, _or_intro, _or_elim, _by_contradiction)
-    return max((found for way in ways for found in way(fact, scopes)), default=None, key=rank)
-
-
-def discharged(fact: Fact, scopes: Scopes) -> Support | None:
-    """How it follows from assumptions that are already closed, if it does."""
-    found = (*_or_elim(fact, scopes), *_by_contradiction(fact, scopes))
-    return max(found, default=None, key=rank)
+    def discharges(self, fact: Fact) -> bool:
+        """Whether it would follow from the assumptions, were the current one closed."""
+        scope = self.current
+        self.close()
+        follows = any(_or_elim(fact, self)) or any(_by_contradiction(fact, self))
+        self._open.append(scope)
+        return follows
 
 
 def _modus_ponens(fact: Fact, scopes: Scopes) -> Iterator[Support]:
     # A rule that splits into cases is half a hop: the rules in the cases complete it.
-    hops = 0 if split(fact, OR) else 1
+    hops = 0 if fact.disjuncts else 1
     for scope in scopes:
         for rule in scope.rules_for.get(fact.predicate, ()):
             needed = Fact(fact.subject, rule.condition)
@@ -168,20 +155,20 @@ def _modus_ponens(fact: Fact, scopes: Scopes) -> Iterator[Support]:
 
 
 def _and_intro(fact: Fact, scopes: Scopes) -> Iterator[Support]:
-    conjuncts = split(fact, AND)
+    conjuncts = fact.conjuncts
     yield from joined([scopes.support(part) for part in conjuncts])
     # A stated conjunction may be one of the things that are joined.
     for whole, support in _conjunctions_near(conjuncts, scopes):
-        inside = split(whole, AND)
+        inside = whole.conjuncts
         rest = [scopes.support(part) for part in conjuncts if part not in inside]
         if set(inside) < set(conjuncts):
             yield from joined([support, *rest])
 
 
 def _and_elim(fact: Fact, scopes: Scopes) -> Iterator[Support]:
-    wanted = split(fact, AND) or [fact]
+    wanted = fact.conjuncts or [fact]
     for whole, support in _conjunctions_near(wanted[:1], scopes):
-        if set(wanted) < set(split(whole, AND)):
+        if set(wanted) < set(whole.conjuncts):
             yield inferred(names.AND_ELIM, [support])
 
 
@@ -193,9 +180,9 @@ def _conjunctions_near(parts: list[Fact], scopes: Scopes) -> Iterator[tuple[Fact
 
 
 def _or_intro(fact: Fact, scopes: Scopes) -> Iterator[Support]:
-    if not (disjuncts := split(fact, OR)):
+    if not (disjuncts := fact.disjuncts):
         return
-    narrower = [other for other in scopes.disjunctions if set(split(other, OR)) < set(disjuncts)]
+    narrower = [other for other in scopes.disjunctions if set(other.disjuncts) < set(disjuncts)]
     for part in (*disjuncts, *narrower):
         if support := scopes.support(part):
             yield inferred(names.OR_INTRO, [support])
@@ -207,7 +194,7 @@ def _or_elim(fact: Fact, scopes: Scopes) -> Iterator[Support]:
         return
     for scope in scopes:
         for disjunction in scope.disjunctions:
-            cases = [_outcome(closed.get(case), fact) for case in split(disjunction, OR)]
+            cases = [_outcome(closed.get(case), fact) for case in disjunction.disjuncts]
             if all(cases):
                 split_on = scope.known[disjunction]
                 within = inferred(None, list(filter(None, cases)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reasoncheck.checks.proofs.language import words as w
 from reasoncheck.checks.proofs.language.grammar import Clause, Words
 from reasoncheck.checks.proofs.language.words import Lexicon, singular
-from reasoncheck.checks.proofs.logic import Fact, Statement, atoms_in
+from reasoncheck.checks.proofs.logic import Fact, Statement
 from reasoncheck.replies import stance
 from reasoncheck.replies.stance import EARLIER_WORDS, IS, Cue
 
@@ -287,7 +287,7 @@ def _is_talk(clause: Clause, after: Words, lexicon: Lexicon) -> bool:
     """Talk may have a statement's shape: "Wumpuses are a red herring", "Max is tied to them"."""
     if _runs_on(after) and strays(after[:3], lexicon):
         return True
-    strange = {atom.name for atom in atoms_in(clause.statement) if lexicon.lacks(atom)}
+    strange = lexicon.lacking(clause.statement)
     if any(name in _TALK or lexicon.knows(name.removeprefix("un")) for name in strange):
         return True
     last, link = clause.words[-1], after[0] if after else ""

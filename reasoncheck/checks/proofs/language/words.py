@@ -187,6 +187,10 @@ class Lexicon:
     def lacks(self, atom: Atom) -> bool:
         return not self.knows(atom.name.rpartition(" ")[2])
 
+    def lacking(self, statement: Statement) -> list[str]:
+        """The concepts and properties in a statement that the problem does not have."""
+        return [atom.name for atom in atoms_in(statement) if self.lacks(atom)]
+
     def is_used_by(self, statement: Statement) -> bool:
         return not all(map(self.lacks, atoms_in(statement)))
 
