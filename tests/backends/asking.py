@@ -1,6 +1,7 @@
 """Asking a back end as the host does."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 from reasoncheck.core.errors import RequestError
 from reasoncheck.core.request import Generate, Prompt
@@ -23,7 +24,11 @@ def ask(backend, *requests):
             prepared.append(error)
     batch = [each for each in prepared if not isinstance(each, RequestError)]
     backend.load(batch)
-    outcomes = iter(backend.run(batch))
+    if hasattr(backend, "slots") and batch[1:]:
+        with ThreadPoolExecutor(backend.slots) as pool:
+            outcomes = pool.map(lambda each: backend.run([each])[0], batch)
+    else:
+        outcomes = iter(backend.run(batch))
     return [each if isinstance(each, RequestError) else next(outcomes) for each in prepared]
 
 

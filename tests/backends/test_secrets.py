@@ -11,7 +11,7 @@ from reasoncheck.core.errors import ModelError, UsageError
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import options_of
 from reasoncheck.models.secrets import field_secrets, public_fields, public_spec
-from reasoncheck.models.servers.address import read_address
+from reasoncheck.models.servers.address import ServerAddress
 from tests.backends.asking import ask, texts
 from tests.support.openai_stand_in import Response, refusal
 
@@ -129,7 +129,7 @@ def test_the_key_comes_from_the_named_variable(serve, backend, monkeypatch):
 
 def headers_for(url, **options):
     """What would be sent. Nothing is."""
-    return read_address(ModelOptions(f"openai:{url}", **options)).headers
+    return ServerAddress(ModelOptions(f"openai:{url}", **options)).headers
 
 
 @pytest.mark.parametrize(

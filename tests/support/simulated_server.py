@@ -59,6 +59,9 @@ def simulate(script, requests, pages=None, **options):
         run.levels.append(opened.in_flight)
         return connection._HttpAnswer(200, {}, _REPLY)
 
+    async def all_at_once(prepared):
+        return await asyncio.gather(*(opened._adapted_outcome(prepared) for _ in range(requests)))
+
     with (
         asyncio.Runner(loop_factory=_JumpingLoop) as runner,
         patch.object(connection.Connection, "_exchange", exchange),
@@ -66,7 +69,8 @@ def simulate(script, requests, pages=None, **options):
         patch.object(Awaiter, "result_of", lambda self, work: runner.run(work)),
         patch.object(throttle, "time", SimpleNamespace(monotonic=now)),
     ):
-        run.outcomes = opened.run([opened.prepare(request("Q"))] * requests)
+        opened.load([])
+        run.outcomes = runner.run(all_at_once(opened.prepare(request("Q"))))
         run.seconds = runner.get_loop().time() - 1
     return run
 

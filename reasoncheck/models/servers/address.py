@@ -4,7 +4,6 @@ import os
 import re
 from base64 import b64encode
 from contextlib import suppress
-from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
@@ -21,25 +20,36 @@ _UNESCAPED = "!$%&'()*+,/:;=?@[\\]^|"
 _AZURE = re.compile(r"azure|/openai/deployments/|/openai/v1|[?&]api-version=", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
 class ServerAddress:
-    """`origin` and `public` are safe to show. The rest is not.
+    """From `KIND:URL` and the environment. A user and password in the URL replace the key.
 
+    `origin` and `public` are safe to show. The rest is not.
     `withholds_key` says that the default key is not for this server, and so is not sent.
     """
 
-    origin: str
-    path: str = field(repr=False)
-    is_azure: bool
-    withholds_key: bool
-    query: str = field(repr=False)
-    proxy: str | None = field(repr=False)
-    headers: dict[str, str] = field(repr=False)
-    secrets: tuple[str, ...] = field(repr=False)
-
-    @property
-    def public(self) -> str:
-        return self.origin + public_path(self.path)
+    def __init__(self, options: ModelOptions) -> None:
+        url = _parse(options.model)
+        netloc, self.path, self.query = _as_typed(url, _text_of(options.model))
+        self.origin = f"{url.scheme}://{netloc}"
+        self.public = self.origin + public_path(self.path)
+        self.proxy = None if proxy_bypass(netloc) else _proxy(url.scheme)
+        self.is_azure = _AZURE.search(f"{url} {options.key_variable}") is not None
+        has_user = bool(url.user or url.password)
+        is_asked_for = options.api_key_env or has_user
+        self.withholds_key = not (is_asked_for or _gets_default_key(url, self.proxy))
+        key = "" if self.withholds_key else os.environ.get(options.key_variable, "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise ModelError(
+                f"the key in {options.key_variable} holds a line break or a character outside "
+                "ASCII. Set it again."
+            )
+        self.secrets = (key, *spec_secrets(options.model), *field_secrets(options.request_fields))
+        self.headers = {"Authorization": f"Bearer {key}"} if key else {}
+        if has_user:
+            basic = b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
+            self.headers = {"Authorization": f"Basic {basic}"}
+        elif key and self.is_azure and not key.startswith("eyJ"):  # Entra ID's are for a bearer
+            self.headers["api-key"] = key
 
     @property
     def routing(self) -> list[str]:
@@ -48,43 +58,6 @@ class ServerAddress:
         return [
             f"{name}={value}" for name, _, value in parts if value and not _CREDENTIAL.search(name)
         ]
-
-
-def read_address(options: ModelOptions) -> ServerAddress:
-    """From `KIND:URL` and the environment. A user and password in the URL replace the key."""
-    if HIDDEN in options.model:
-        raise ModelError(
-            f"part of {public_spec(options.model)} was left out of the run folder, since it may "
-            "be a secret. Run the case with the whole URL in --rc-model."
-        )
-    url = _parse(options.model)
-    netloc, path, query = _as_typed(url, _text_of(options.model))
-    has_user = bool(url.user or url.password)
-    proxy = None if proxy_bypass(netloc) else _proxy(url.scheme)
-    withholds_key = not (options.api_key_env or has_user or _gets_default_key(url, proxy))
-    key = "" if withholds_key else os.environ.get(options.key_variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise ModelError(
-            f"the key in {options.key_variable} holds a line break or a character outside ASCII. "
-            "Set it again."
-        )
-    is_azure = _AZURE.search(f"{url} {options.key_variable}") is not None
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    if has_user:
-        basic = b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
-        headers = {"Authorization": f"Basic {basic}"}
-    elif key and is_azure and not key.startswith("eyJ"):  # an Entra ID token is a bearer's alone
-        headers["api-key"] = key
-    return ServerAddress(
-        origin=f"{url.scheme}://{netloc}",
-        path=path,
-        query=query,
-        proxy=proxy,
-        is_azure=is_azure,
-        withholds_key=withholds_key,
-        headers=headers,
-        secrets=(key, *spec_secrets(options.model), *field_secrets(options.request_fields)),
-    )
 
 
 def _proxy(scheme: str) -> str | None:
@@ -108,6 +81,11 @@ def _is_loopback(host: str | None) -> bool:
 
 
 def _parse(spec: str) -> URL:
+    if HIDDEN in spec:
+        raise ModelError(
+            f"part of {public_spec(spec)} was left out of the run folder, since it may "
+            "be a secret. Run the case with the whole URL in --rc-model."
+        )
     with suppress(ValueError):  # whose message may quote the password
         url, public = URL(_text_of(spec)), URL(_text_of(public_spec(spec)))
         # They differ when part of a password would be taken for the host.

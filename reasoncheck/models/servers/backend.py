@@ -17,7 +17,7 @@ from reasoncheck.models.backend import BEGUN, THOUGHT, BatchLimits, ModelInfo, O
 from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.prompting import chat_messages, raw_text, reply_opening
 from reasoncheck.models.secrets import hide, public_fields, public_spec
-from reasoncheck.models.servers.address import read_address
+from reasoncheck.models.servers.address import ServerAddress
 from reasoncheck.models.servers.capacity import Capacity
 from reasoncheck.models.servers.completion import Completion
 from reasoncheck.models.servers.connection import (
@@ -28,6 +28,7 @@ from reasoncheck.models.servers.connection import (
 )
 from reasoncheck.models.servers.cuts import CutDetector
 from reasoncheck.models.servers.dialect import reseeded
+from reasoncheck.models.servers.served import ServedModels
 from reasoncheck.replies.thinking import split_reply
 
 PROBE = Generate(Prompt(raw="One, two,", message="Say yes."), max_tokens=16)
@@ -44,6 +45,7 @@ class ServerBackend(ABC):
     """
 
     supports = frozenset({BEGUN, THOUGHT})
+    _models_path: str
     limits = BatchLimits(rows=1, tokens=1)
     why_uncached = (
         "a server's weights cannot be identified, so its replies are not kept, and a second run "
@@ -54,7 +56,7 @@ class ServerBackend(ABC):
         self._options = options
         self._chat = chat
         self._capacity = Capacity(options.concurrency, options.timeout)
-        self._address = read_address(options)
+        self._address = ServerAddress(options)
         self._url = self._address.public
         self._connection = Connection(self._address, options, self._capacity)
         # The server renders the template, so its arguments are in no prompt that we can see.
@@ -78,7 +80,7 @@ class ServerBackend(ABC):
         # None until a reply shows that the server's template does not open a thought unseen.
         self._send_stops: bool | None = None if chat else True
         self._may_cut_unseen, self._has_thought = True, False
-        self._served: str | None = None
+        self._models = ServedModels(None, options.served_model)
         self._replies = self._failures_in_a_row = self._signs_of_life = 0
         self._has_changed_fields: bool | None = None  # None until a refusal raises the question
         self._adapting, self._checking = asyncio.Lock(), asyncio.Lock()
@@ -99,8 +101,8 @@ class ServerBackend(ABC):
         """Check that the server is there, and learn what it serves."""
 
     @abstractmethod
-    async def _ask_what_it_serves(self, connection: Connection) -> str | None:
-        """Words that change when the server is given another model. None if it does not say."""
+    def _models_in(self, page: Json) -> object:
+        """The models on the page at `_models_path`, as OpenAI's API would list them."""
 
     @abstractmethod
     async def _complete(self, request: Generate, text: str) -> Completion:
@@ -129,9 +131,10 @@ class ServerBackend(ABC):
 
     def served(self) -> str | None:
         """What the server says that it serves, or None if it does not say so at the first try."""
-        if self._served is None:
-            self._served = Awaiter().result_of(self._look())
-        return self._served
+        with self._loading:
+            if not (self._is_loaded or self._models.description):
+                Awaiter().result_of(self._look())
+        return self._models.description and self._connection.quote(self._models.description)
 
     def load(self, plan: Sequence[Prepared]) -> None:
         with self._loading:
@@ -145,25 +148,21 @@ class ServerBackend(ABC):
 
     def run(self, batch: Sequence[Prepared]) -> Sequence[Outcome]:
         self.load(batch)
-        return self._awaiter.result_of(self._run(batch))
+        return [self._awaiter.result_of(self._adapted_outcome(prepared)) for prepared in batch]
 
     def close(self) -> None:
         self._awaiter.end()
         Awaiter().result_of(self._connection.aclose())
 
-    async def _look(self) -> str | None:
+    async def _look(self) -> None:
         """By a connection of its own, since a run that the cache serves opens no other."""
         async with aclosing(Connection(self._address, self._options, self._capacity)) as connection:
-            served = await self._ask_what_it_serves(connection)
-        return served and connection.quote(served)
+            self._learn_models(await connection.json_page(self._models_path))
 
-    async def _run(self, batch: Sequence[Prepared]) -> list[Outcome]:
-        outcomes = [asyncio.create_task(self._adapted_outcome(prepared)) for prepared in batch]
-        try:
-            return await asyncio.gather(*outcomes)
-        finally:
-            for outcome in outcomes:
-                outcome.cancel()
+    def _learn_models(self, page: Json) -> None:
+        self._models = ServedModels(self._models_in(page), self._options.served_model)
+        if self._models.asked:
+            self._note(served_model=self._connection.quote(self._models.asked))
 
     async def _adapted_outcome(self, prepared: Prepared) -> Outcome:
         had_changed_fields = self._has_changed_fields

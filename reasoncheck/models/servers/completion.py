@@ -58,6 +58,29 @@ class Completion:
         thought = "".join(self.reasoning[start:end] for start, end in spans)
         return f"{OPEN}{thought}" if unfinished else f"{OPEN}{thought}{CLOSE}{content}"
 
+    def counted(self, read: object, written: object) -> "Completion":
+        """With the server's token counts. Some send 0 in place of a count that they do not have."""
+        is_blank = not (self.content or self.reasoning)
+        reply_tokens = count(written) if is_blank and count(read) else count(written) or None
+        return replace(self, prompt_tokens=count(read) or None, reply_tokens=reply_tokens)
+
+    def as_aborted_loop(self) -> "Completion":
+        """As ended by the server for repeating one token, with the repeats that it left out."""
+        reply = replace(self, finish="length")
+        if find_loop(reply.text):
+            return reply
+        if self.reasoning and not self.content.strip():
+            return replace(reply, reasoning=self.reasoning + _REPEATS)
+        return replace(reply, content=self.content + _REPEATS)
+
+    def require_room(self, written: int | None, limit: int) -> None:
+        """A reply that the server's own limit cut off is not the model's miss."""
+        if self.finish == "length" and written is not None and written + _COUNTING_SLACK < limit:
+            raise RequestError(
+                f"the server cut the reply after {written} of {limit} tokens. "
+                "Start the server with a larger context or reply limit, or lower --rc-max-tokens."
+            )
+
 
 class Sender(Protocol):
     async def __call__(self, fields: Json, *later: Json) -> Completion:
@@ -72,7 +95,7 @@ def markers_in(text: str) -> Markers | None:
 def reply_behind(error: str) -> Completion | None:
     """What the model must have written, where a server reports its miss as an error."""
     if "token repeat limit reached" in error:  # Ollama
-        return aborted_loop(Completion(""))
+        return Completion("").as_aborted_loop()
     if re.search("Failed to parse input at pos|produced output that does not", error):  # llama.cpp
         return Completion("", finish="stop")
     if "max_tokens or model output limit was reached" in error:  # OpenAI, during thinking
@@ -92,29 +115,3 @@ def read_finish(reason: object) -> Literal["stop", "length"] | None:
 
 def count(value: object) -> int | None:
     return value if type(value) is int and value >= 0 else None
-
-
-def counted(reply: Completion, read: object, written: object) -> Completion:
-    """With the server's token counts. Some send 0 in place of a count that they do not have."""
-    is_blank = not (reply.content or reply.reasoning)
-    reply_tokens = count(written) if is_blank and count(read) else count(written) or None
-    return replace(reply, prompt_tokens=count(read) or None, reply_tokens=reply_tokens)
-
-
-def aborted_loop(reply: Completion) -> Completion:
-    """A reply that the server ended for repeating one token, with the repeats that it left out."""
-    reply = replace(reply, finish="length")
-    if find_loop(reply.text):
-        return reply
-    if reply.reasoning and not reply.content.strip():
-        return replace(reply, reasoning=reply.reasoning + _REPEATS)
-    return replace(reply, content=reply.content + _REPEATS)
-
-
-def check_reply_had_room(reply: Completion, written: int | None, max_tokens: int) -> None:
-    """A reply that the server's own limit cut off is not the model's miss."""
-    if reply.finish == "length" and written is not None and written + _COUNTING_SLACK < max_tokens:
-        raise RequestError(
-            f"the server cut the reply after {written} of {max_tokens} tokens. "
-            "Start the server with a larger context or reply limit, or lower --rc-max-tokens."
-        )

@@ -47,20 +47,18 @@ _FLAGGED = re.compile(
 )
 
 
-class RefusedError(RequestError):
+class HttpError(RequestError):
+    def __init__(self, message: str, status: int = 0, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+
+
+class RefusedError(HttpError):
     """The server answered that it will not run this request. Asking again would not help."""
 
-    def __init__(self, message: str, status: int = 400) -> None:
-        super().__init__(message)
-        self.status = status
 
-
-class FailedError(RequestError):
+class FailedError(HttpError):
     """No answer came. The fault may be this request's, or the server's."""
-
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
 
 
 class TimedOutError(FailedError):
@@ -223,10 +221,8 @@ class Connection:
             )
         # OpenAI's answer to a request that no wait would make fit its tokens a minute.
         if status == 429 and "Request too large" not in said:
-            raise RateLimitedError(
-                f"the server's rate limit does not lift ({said}). Check the account's quota.",
-                retry_after(response.headers),
-            )
+            message = f"the server's rate limit does not lift ({said}). Check the account's quota."
+            raise RateLimitedError(message, status, retry_after(response.headers))
         if status in (401, 403):
             # A 401 often quotes part of the key, which no search for the whole key would find.
             raise DeniedError(self._denied("HTTP 401" if status == 401 else said))
@@ -240,7 +236,7 @@ class Connection:
             raise RefusedError(f"the server refused the request ({said}).", status)
         if is_success and not isinstance(data, dict):
             raise RefusedError(f"the server's answer is not a JSON object ({said}).", status)
-        raise FailedError(f"the server failed ({said}).", retry_after(response.headers))
+        raise FailedError(f"the server failed ({said}).", status, retry_after(response.headers))
 
     def _denied(self, said: str) -> str:
         if self._address.withholds_key:

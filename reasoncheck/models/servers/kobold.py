@@ -8,13 +8,7 @@ from reasoncheck.core.request import Generate
 from reasoncheck.core.row import Json
 from reasoncheck.models.decoding import sampling_seed
 from reasoncheck.models.servers.backend import ServerBackend
-from reasoncheck.models.servers.completion import (
-    Completion,
-    check_reply_had_room,
-    count,
-    counted,
-    read_finish,
-)
+from reasoncheck.models.servers.completion import Completion, count, read_finish
 from reasoncheck.models.servers.connection import Connection, FailedError, RefusedError
 from reasoncheck.models.servers.dialect import LARGEST_SEED, merged
 
@@ -51,13 +45,13 @@ class KoboldBackend(ServerBackend):
         path = self._address.path
         for ending in ("/generate", "/v1", "/api"):
             path = path.removesuffix(ending)
-        self._api = f"{path}/api"
+        self._api, self._models_path = f"{path}/api", f"{path}/api/v1/model"
         self._context = 0
         self._may_cut_unseen = False
 
     async def _meet(self) -> None:
         try:
-            model = await self._connection.send(f"{self._api}/v1/model")
+            model = await self._connection.send(self._models_path)
             self._context = await context_size(self._connection, self._api)
         except RefusedError as error:
             raise ModelError(
@@ -66,33 +60,28 @@ class KoboldBackend(ServerBackend):
             ) from None
         if model.get("result") == "inactive":
             raise ModelError(f"KoboldCpp at {self._url} has no text model loaded. Load one.")
-        served, asked = self._connection.quote(model.get("result")), self._options.served_model
-        names = (None, model.get("result"), str(model.get("result")).removeprefix("koboldcpp/"))
-        # Without its password it hides the name, and refuses the first prompt.
-        if asked not in names and "protected-model" not in names:
+        self._learn_models(model)
+        if self._models.entries and not self._models.entry:
             raise ModelError(
-                f"KoboldCpp at {self._url} serves {served}, not {asked}. "
-                "Check the URL, or leave out --rc-served-model."
+                f"KoboldCpp at {self._url} serves {self._connection.quote(model['result'])}, not "
+                f"{self._models.asked}. Check the URL, or leave out --rc-served-model."
             )
-        self._served = None if "protected-model" in names else served
-        self._note(served_model=served, context=self._context)
+        self._note(context=self._context)
 
-    async def _ask_what_it_serves(self, connection: Connection) -> str | None:
-        name = str((await connection.json_page(f"{self._api}/v1/model")).get("result", "inactive"))
-        if name.endswith(("inactive", "protected-model")):
-            return None
-        self._note(served_model=connection.quote(name))
-        return name
+    def _models_in(self, page: Json) -> object:
+        # Without its password it hides the name, and refuses the first prompt.
+        name = str(page.get("result", "inactive"))
+        return [] if name.endswith(("inactive", "protected-model")) else [{"id": name}]
 
     async def _complete(self, request: Generate, text: str) -> Completion:
         tokens = await fitting_tokens(self._connection, self._api, request, text, self._context)
         body = merged(self._body(request, text), self._fields(request, text))
         result = await self._connection.fetch(f"{self._api}/v1/generate", body, self._result)
         reply = Completion(result["text"], finish=read_finish(result.get("finish_reason")))
-        reply = counted(reply, tokens, result.get("completion_tokens"))
+        reply = reply.counted(tokens, result.get("completion_tokens"))
         if any(stop in reply.content for stop in request.stop):
             return replace(reply, finish="stop")
-        check_reply_had_room(reply, count(result.get("completion_tokens")), request.max_tokens)
+        reply.require_room(count(result.get("completion_tokens")), request.max_tokens)
         return reply
 
     def _result(self, data: Json) -> Json:

@@ -8,14 +8,7 @@ from collections.abc import Iterable
 
 from reasoncheck.core.errors import ModelError
 from reasoncheck.core.row import Json
-from reasoncheck.models.servers.completion import (
-    Completion,
-    aborted_loop,
-    check_reply_had_room,
-    count,
-    counted,
-    read_finish,
-)
+from reasoncheck.models.servers.completion import Completion, count, read_finish
 from reasoncheck.models.servers.connection import Connection, FailedError
 from reasoncheck.models.servers.dialect import merged
 
@@ -44,12 +37,12 @@ async def complete(connection: Connection, root: str, body: Json) -> Completion:
             raise FailedError(f"the server's answer is unfinished: {connection.quote(data)}.")
         reply = Completion(content, str(reasoning or ""), read_finish(data.get("done_reason")))
         if not data["done"]:
-            return aborted_loop(reply)
-        return counted(reply, data.get("prompt_eval_count"), data.get("eval_count"))
+            return reply.as_aborted_loop()
+        return reply.counted(data.get("prompt_eval_count"), data.get("eval_count"))
 
     path = f"{root}/api/{'generate' if 'prompt' in body else 'chat'}"
     reply = await connection.fetch(path, body, read)
-    check_reply_had_room(reply, reply.reply_tokens, count(body["options"].get("num_predict")) or 0)
+    reply.require_room(reply.reply_tokens, count(body["options"].get("num_predict")) or 0)
     return reply
 
 

@@ -14,14 +14,8 @@ from reasoncheck.models.decoding import sampling_seed
 from reasoncheck.models.prompting import chat_messages
 from reasoncheck.models.servers import begun, kobold, ollama, rendered, status
 from reasoncheck.models.servers.backend import ServerBackend
-from reasoncheck.models.servers.completion import (
-    Completion,
-    check_reply_had_room,
-    count,
-    reply_behind,
-)
+from reasoncheck.models.servers.completion import Completion, count, reply_behind
 from reasoncheck.models.servers.connection import (
-    Connection,
     DeniedError,
     FailedError,
     RefusedError,
@@ -29,7 +23,6 @@ from reasoncheck.models.servers.connection import (
 )
 from reasoncheck.models.servers.dialect import Dialect, merged, negotiate
 from reasoncheck.models.servers.openai_replies import read_reply, with_usage
-from reasoncheck.models.servers.served import ServedModels
 from reasoncheck.replies.thinking import MARKER_TOKENS
 
 _ANSWER_TO_ANY_NAME = ("llamacpp", "koboldcpp")
@@ -50,20 +43,18 @@ class OpenAIBackend(ServerBackend):
         path = self._address.path
         self._base = path.removesuffix("/completions").removesuffix("/chat") if path else "/v1"
         self._root = self._base.removesuffix("/v1")
+        self._models_path = f"{self._base}/models"
         self._dialect = Dialect.of(options)
         # How it goes on from a begun reply, with a thought and without, or why it does not.
         self._ways: dict[bool, _Way | str] = {}
         self._probing = asyncio.Lock()
-        self._models = ServedModels(None, options.served_model)
         self._kobold_context: int | None = None
         self._kind = ""
 
     async def _meet(self) -> None:
-        self._models = models = ServedModels(await self._listed(), self._options.served_model)
-        self._served = models.description and self._connection.quote(models.description)
-        if models.asked:
-            self._note(served_model=self._connection.quote(models.asked))
-        elif models.entries:
+        self._learn_models(await self._models_page())
+        models = self._models
+        if models.entries and not models.asked:
             raise ModelError(f"the server at {self._url} has several models. {self._choose()}")
         await self._recognize(models.entry or next(iter(models.entries.values()), {}))
         if self._kobold_context:
@@ -71,22 +62,18 @@ class OpenAIBackend(ServerBackend):
         elif not self._options.concurrency:
             await status.learn_capacity(self._connection, self._root, self._capacity)
 
-    async def _ask_what_it_serves(self, connection: Connection) -> str | None:
-        listed = (await connection.json_page(f"{self._base}/models")).get("data")
-        models = ServedModels(listed, self._options.served_model)
-        if models.asked:
-            self._note(served_model=connection.quote(models.asked))
-        return models.description
+    def _models_in(self, page: Json) -> object:
+        return page.get("data")
 
-    async def _listed(self) -> object:
+    async def _models_page(self) -> Json:
         """A gateway may list nothing, and a key may be good for prompts alone."""
         try:
-            return (await self._connection.send(f"{self._base}/models")).get("data")
+            return await self._connection.send(self._models_path)
         except RefusedError:
-            return None
+            return {}
         except (DeniedError, FailedError) as error:
             if self._models.asked and not isinstance(error, TimedOutError):
-                return None
+                return {}
             if isinstance(error, DeniedError):
                 raise ModelError(
                     f"{error} If the key may not list the models, give --rc-served-model."
@@ -98,10 +85,10 @@ class OpenAIBackend(ServerBackend):
         owner, root = entry.get("owned_by"), self._root
         if owner in _ANSWER_TO_ANY_NAME and not self._models.entry:
             raise self._not_served()
-        if owner in ("vllm", "llamacpp", "koboldcpp"):
-            # Two of these refuse a prompt that does not fit, and KoboldCpp's are counted first.
-            self._kind, self._may_cut_unseen = owner, False
-        if owner == "koboldcpp":
+        if owner in ("vllm", "llamacpp"):
+            self._kind, self._may_cut_unseen = owner, False  # they refuse a prompt that is too long
+        elif owner == "koboldcpp":
+            self._kind = owner
             self._kobold_context = await kobold.context_size(self._connection, f"{root}/api")
             self._send_stops = False  # it calls a reply that one of them ended "length"
         elif (
@@ -196,7 +183,11 @@ class OpenAIBackend(ServerBackend):
         if _TGI_FINGERPRINT.fullmatch(str(data.get("system_fingerprint"))):
             self._suit_tgi()  # behind a gateway, only a reply shows it
         reply = with_usage(reply, usage)
-        self._check_usage(usage, reply, limit)
+        written = count(usage.get("completion_tokens"))
+        if self._kind == "llamacpp":
+            reply.require_room(written, limit)
+        elif written and not reply.reasoning.strip():  # others may leave thinking out of the count
+            reply.require_room(reply.reply_tokens, limit)
         return reply
 
     def _body(self, request: Generate, text: str, dialect: Dialect, asked: Json) -> Json:
@@ -232,21 +223,6 @@ class OpenAIBackend(ServerBackend):
             f"the server at {self._url} does not serve {self._models.asked}, and answers with "
             f"another model in its place. {self._choose()}"
         )
-
-    def _check_usage(self, usage: Json, reply: Completion, limit: int) -> None:
-        read = count(usage.get("prompt_tokens"))
-        context = self._kobold_context
-        if read and context and read + limit >= context:
-            raise RequestError(
-                f"the prompt and a reply of {limit} tokens fill KoboldCpp's context "
-                f"of {context}, so it cut the prompt. Start it with a larger --contextsize."
-            )
-        written = count(usage.get("completion_tokens"))
-        if self._kind != "llamacpp":  # others may count thinking only in the total, or not at all
-            if not written or reply.reasoning.strip():
-                return
-            written = reply.reply_tokens
-        check_reply_had_room(reply, written, limit)
 
     async def _adapt(self, probe: Generate) -> bool:
         """Other slots go on sending the old fields until the trials are over."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from reasoncheck.core.row import Json
-from reasoncheck.models.servers.completion import Completion, count, counted, read_finish
+from reasoncheck.models.servers.completion import Completion, count, read_finish
 
 _OF_THE_WHOLE = ("model", "system_fingerprint", "usage", "error")
 _TEXTS = ("content", "refusal", "reasoning_content", "reasoning")
@@ -70,7 +70,7 @@ def with_usage(reply: Completion, usage: Json) -> Completion:
     elif thought > shown:
         written = shown + thought
     is_unseen = thought > 0 or (written or 0) > shown
-    return replace(counted(reply, read, written), thought_unseen=is_unseen)
+    return replace(reply.counted(read, written), thought_unseen=is_unseen)
 
 
 def _text(value: Any) -> str:
