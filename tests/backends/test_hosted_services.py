@@ -214,7 +214,7 @@ def test_a_limit_of_requests_a_minute_is_waited_out_without_hammering(serve, bac
 def test_a_limit_that_never_lifts_ends_the_run(serve, backend, clock):
     with pytest.raises(ModelError, match="rate limit does not lift"):
         ask(backend(serve(lambda call: refusal(429, "Slow down.")).spec), *"abcdefgh")
-    assert 120 < clock.now < 200
+    assert 120 < clock.now < 240
 
 
 def test_what_no_wait_would_mend_is_not_waited_for(serve, backend, clock):

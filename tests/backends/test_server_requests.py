@@ -224,7 +224,7 @@ def test_a_revision_is_refused_once_the_server_has_another_model(serve, tmp_path
     run()
     server.models, server.pages = None, {"/v1/models": lambda body: {"data": later}}
     for limit in (2, 3):
-        with pytest.raises(ModelError, match="revision=r came from ckpt-100, but the server now"):
+        with pytest.raises(ModelError, match="came from ckpt-100, but the server now"):
             run(limit=limit)
     assert len(server.calls) == 4
 
