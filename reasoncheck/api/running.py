@@ -19,7 +19,7 @@ from reasoncheck.cases.files import RowsInMemory
 from reasoncheck.cases.sampling import shard_of
 from reasoncheck.cases.store import CaseStore, Entry
 from reasoncheck.core.check import Check
-from reasoncheck.core.errors import ReasoncheckError, UsageError
+from reasoncheck.core.errors import Fault, ReasoncheckError, UsageError
 from reasoncheck.core.folders import make_private, private_path
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.options import Option
@@ -40,7 +40,6 @@ from reasoncheck.results import scope
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import gates_for
 from reasoncheck.results.keywords import as_keywords
-from reasoncheck.results.run import Fault
 
 Checks = str | Check[Any] | Sequence[str | Check[Any]] | None
 _LOG = logging.getLogger("reasoncheck")

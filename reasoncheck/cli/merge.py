@@ -2,16 +2,22 @@
 
 import argparse
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reasoncheck import registry
-from reasoncheck.core.errors import ReasoncheckError, UsageError
+from reasoncheck.core.errors import ReasoncheckError, UsageError, fault_of
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
-
-if TYPE_CHECKING:
-    from reasoncheck.results.run import Run
+from reasoncheck.report.page import report_page
+from reasoncheck.results import folder, preflight
+from reasoncheck.results.baseline import load_baseline
+from reasoncheck.results.gate_syntax import gates_for
+from reasoncheck.results.merge import merged
+from reasoncheck.results.run import Manifest, Run
+from reasoncheck.results.stored import read_run
+from reasoncheck.results.terminal import summary_lines
 
 
 def add_commands(commands: Any) -> None:
@@ -27,9 +33,6 @@ def add_commands(commands: Any) -> None:
 
 
 def _run(args: argparse.Namespace) -> tuple[str, int]:
-    from reasoncheck.results import folder
-    from reasoncheck.results.run import Fault, Manifest
-    from reasoncheck.results.terminal import summary_lines
 
     _require_apart(args.out, [*args.runs, *filter(None, [args.baseline])])
     try:
@@ -37,7 +40,7 @@ def _run(args: argparse.Namespace) -> tuple[str, int]:
     except _InTheWayError:
         raise
     except ReasoncheckError as error:
-        refused = Manifest({"name": "merge"}, {}, faults=[Fault(error.exit_code, str(error))])
+        refused = Manifest({"name": "merge"}, {}, faults=[fault_of(error)])
         with suppress(UsageError):
             folder.begin(args.out, refused)
         raise
@@ -45,16 +48,7 @@ def _run(args: argparse.Namespace) -> tuple[str, int]:
     return "\n".join(line.text for line in lines), run.exit_code
 
 
-def _merge(args: argparse.Namespace) -> "Run":
-    from dataclasses import replace
-
-    from reasoncheck.report.page import report_page
-    from reasoncheck.results import folder, preflight
-    from reasoncheck.results.baseline import load_baseline
-    from reasoncheck.results.finish import finish
-    from reasoncheck.results.gate_syntax import gates_for
-    from reasoncheck.results.merge import merged
-    from reasoncheck.results.stored import read_run
+def _merge(args: argparse.Namespace) -> Run:
 
     manifest, records = merged([read_run(path) for path in args.runs])
     for key in ("gate", "typed_gates"):
@@ -69,10 +63,10 @@ def _merge(args: argparse.Namespace) -> "Run":
     if options.baseline:
         _require_apart(args.out, [options.baseline])
         baseline = load_baseline(catalog, Path(options.baseline), settings)
-    preflight.require_baseline(gates, baseline)
+    preflight.require_options(gates, options)
     preflight.require_decidable(catalog, gates, manifest, records, baseline)
     folder.begin(args.out, replace(manifest, complete=False, faults=[]))
-    return finish(catalog, args.out, manifest, records, baseline, report_page)
+    return folder.finish(catalog, args.out, manifest, records, baseline, report_page)
 
 
 class _InTheWayError(UsageError):

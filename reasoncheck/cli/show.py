@@ -13,6 +13,10 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
+from reasoncheck.report.case_text import case_text
+from reasoncheck.results.baseline import load_baseline, run_folder
+from reasoncheck.results.records import case_of, regraded
+from reasoncheck.results.stored import read_run
 
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -29,10 +33,6 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def show(args: argparse.Namespace) -> str:
-    from reasoncheck.report.case_text import case_text
-    from reasoncheck.results.baseline import load_baseline, run_folder
-    from reasoncheck.results.records import regraded
-    from reasoncheck.results.stored import read_run
 
     run = read_run(args.folder)
     if not run.manifest.complete:
@@ -98,7 +98,6 @@ def find_cases(records: Sequence[Record], name: str, folder: Path) -> list[Recor
 
 def _labels(record: Record) -> tuple[str, ...]:
     """What a case's test is called, also as pytest escapes it."""
-    from reasoncheck.results.records import case_of
 
     if (check := registry.catalog().checks.get(record.check)) is None:
         return (record.id.rpartition("::")[2],)

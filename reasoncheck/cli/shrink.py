@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reasoncheck import registry
+from reasoncheck.cli.show import find_cases
 from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.check import Case, Check
 from reasoncheck.core.errors import ModelError, UsageError
@@ -17,12 +18,14 @@ from reasoncheck.core.options import Option, options_of
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
+from reasoncheck.engine.progress import Meter
+from reasoncheck.engine.session import Session
+from reasoncheck.engine.shrinking import Shrunk, shrink
 from reasoncheck.replies.thinking import without_thinking
-
-if TYPE_CHECKING:
-    from reasoncheck.engine.session import Session
-    from reasoncheck.engine.shrinking import Shrunk
-    from reasoncheck.results.run import StoredRun
+from reasoncheck.report.provenance import is_in_memory, rerun_command
+from reasoncheck.results.records import case_of
+from reasoncheck.results.run import StoredRun
+from reasoncheck.results.stored import CASES, SUMMARY, read_run
 
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -44,7 +47,7 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
 class _Tester:
     """Tells whether the model fails cases as it failed the first, and keeps their records."""
 
-    def __init__(self, session: "Session", check: Check[Any], first: Case) -> None:
+    def __init__(self, session: Session, check: Check[Any], first: Case) -> None:
         self._session, self._check = session, check
         self.records: dict[str, Record] = {}
         self._grade([first])
@@ -73,10 +76,6 @@ class _Tester:
 
 
 def _run(args: argparse.Namespace) -> str:
-    from reasoncheck.engine.progress import Meter
-    from reasoncheck.engine.session import Session
-    from reasoncheck.engine.shrinking import shrink
-    from reasoncheck.results.stored import read_run
 
     if args.budget < 1:
         raise UsageError("--budget must be at least 1.")
@@ -99,8 +98,7 @@ def _run(args: argparse.Namespace) -> str:
     return "\n".join(map(printable, "\n".join(lines).split("\n")))
 
 
-def _require_a_model(run: "StoredRun") -> None:
-    from reasoncheck.report.provenance import is_in_memory
+def _require_a_model(run: StoredRun) -> None:
 
     if not run.manifest.complete:
         raise UsageError(f"the run in {run.folder} is not complete. Run it again, to its end.")
@@ -116,9 +114,7 @@ def _require_a_model(run: "StoredRun") -> None:
         )
 
 
-def _missed_case(run: "StoredRun", name: str) -> tuple[Check[Any], Any]:
-    from reasoncheck.cli.show import find_cases
-    from reasoncheck.results.records import case_of
+def _missed_case(run: StoredRun, name: str) -> tuple[Check[Any], Any]:
 
     able = {
         n: c for n, c in registry.catalog().checks.items() if type(c).smaller is not Check.smaller
@@ -142,8 +138,7 @@ def _file_option(check: Check[Any]) -> Option | None:
     return next((option for option in options if option.is_repeatable and option.path), None)
 
 
-def _require_writable(out: Path, run: "StoredRun", check: Check[Any]) -> None:
-    from reasoncheck.results.stored import CASES, SUMMARY
+def _require_writable(out: Path, run: StoredRun, check: Check[Any]) -> None:
 
     option = _file_option(check)
     given = run.manifest.settings.get(option.name) or () if option else ()
@@ -164,9 +159,7 @@ def _require_a_miss(record: Record) -> None:
         raise ModelError(f"the model could not be asked {record.id}: {record.explanation}")
 
 
-def _account(
-    shrunk: "Shrunk[Any]", case: Case, tester: _Tester, check: Check[Any]
-) -> Iterator[str]:
+def _account(shrunk: Shrunk[Any], case: Case, tester: _Tester, check: Check[Any]) -> Iterator[str]:
     tries = f"{shrunk.tries:,} smaller {'case' if shrunk.tries == 1 else 'cases'}"
     if shrunk.failing is not case:
         yield f"Shrank {case.label} to {shrunk.failing.label}, and tried {tries}."
@@ -196,8 +189,7 @@ def _shown(title: str, record: Record, check: Check[Any]) -> Iterator[str]:
         yield f"  {name + ':':<10}" + text.replace("\n", "\n" + " " * 12)
 
 
-def _rerun(record: Record, check: Check[Any], run: "StoredRun", out: Path) -> list[str]:
-    from reasoncheck.report.provenance import rerun_command
+def _rerun(record: Record, check: Check[Any], run: StoredRun, out: Path) -> list[str]:
 
     if (option := _file_option(check)) is None:
         return []

@@ -1,5 +1,7 @@
 """Errors that users see. Each message names the cause and the remedy."""
 
+from dataclasses import dataclass
+
 
 class ReasoncheckError(Exception):
     """A fault that is reported as one message, without a traceback."""
@@ -44,3 +46,23 @@ def first_line(error: BaseException) -> str:
         return type(error).__name__
     gist = lines[:2] if lines[0].endswith(":") else lines[:1]
     return " ".join(line.strip() for line in gist).rstrip(". ")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A reason to fail the run that no gate can excuse."""
+
+    exit_code: int
+    message: str
+
+
+INTERRUPTED = Fault(2, "The run was interrupted.")
+
+
+def fault_of(error: BaseException) -> Fault:
+    """What a run's folder says of the error that ended it."""
+    if isinstance(error, ReasoncheckError):
+        return Fault(error.exit_code, str(error))
+    if isinstance(error, Exception):
+        return Fault(3, f"The run ended on an error: {type(error).__name__}: {error}")
+    return INTERRUPTED

@@ -11,10 +11,10 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.grading import Ask, attempts, follow_ups, requests_for
 from reasoncheck.engine.plan import Plan, Planned
+from reasoncheck.results.baseline import aligned
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.early import Watch
 from reasoncheck.results.gate_syntax import gates_for
-from reasoncheck.results.overlap import aligned
 from reasoncheck.results.run import StoredRun
 
 Unit = list[Planned]

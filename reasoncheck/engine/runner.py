@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from reasoncheck.cases.store import CaseStore
-from reasoncheck.core.errors import ReasoncheckError, UsageError
+from reasoncheck.core.errors import Fault, ReasoncheckError, UsageError, fault_of
 from reasoncheck.core.folders import make_private
 from reasoncheck.core.model_options import ModelOptions
 from reasoncheck.core.record import Record
@@ -29,15 +29,13 @@ from reasoncheck.models.secrets import public_fields, public_spec
 from reasoncheck.results import folder, preflight, scope, wording
 from reasoncheck.results.baseline import load_baseline
 from reasoncheck.results.catalog import Catalog
-from reasoncheck.results.finish import finish
 from reasoncheck.results.gate_syntax import gates_for
 from reasoncheck.results.keywords import as_keywords
 from reasoncheck.results.records import POSITION
 from reasoncheck.results.replay import PARTIAL_REPLAY, replayed_model
-from reasoncheck.results.run import Fault, Manifest, Run, StoredRun
+from reasoncheck.results.run import Manifest, Run, StoredRun
 from reasoncheck.results.stored import SUMMARY
 
-INTERRUPTED = Fault(2, "The run was interrupted.")
 _PACKAGES = "reasoncheck pytest torch transformers captum spacy llama-cpp-python"
 # When two tests report one case, the worse outcome stands.
 _WEIGHT = {"skipped": 0, "passed": 1, "missed": 2, "error": 3}
@@ -99,13 +97,10 @@ class Runner:
         self._claim_folder()
         self.settings = scope.with_gates_in_scope(catalog, self.settings)
         self.manifest.settings["gate"] = list(self.options.gate)
-        gates = gates_for(catalog, self.options)
-        preflight.require_repeats(gates, self.options)
+        preflight.require_options(gates_for(catalog, self.options), self.options)
         if self.options.baseline:
             self._baseline = load_baseline(catalog, Path(self.options.baseline), settings)
             note_baseline(CaseStore(make_private(private)), self._baseline)
-        if not self.options.shard:
-            preflight.require_baseline(gates, self._baseline)
 
     def start(
         self,
@@ -176,7 +171,9 @@ class Runner:
         records = self.plan.in_order(
             self._records.values(), POSITION if self.options.shard else None
         )
-        self.run = finish(self.catalog, self.out, manifest, records, self._baseline, report_page)
+        self.run = folder.finish(
+            self.catalog, self.out, manifest, records, self._baseline, report_page
+        )
         return self.run
 
     def close(self, error: BaseException | None = None) -> None:
@@ -259,8 +256,8 @@ class Runner:
             return None
         return Fault(
             1,
-            f"{wording.counted(len(missing), 'planned case')} left no record, first "
-            f"{missing[0].id}. Its test did not finish, or never passed it to check().",
+            f"{wording.counted(len(missing), 'planned case')} left no record. The first is "
+            f"{missing[0].id}: its test did not finish, or never passed it to check().",
         )
 
     def _partial_replay(self) -> Fault | None:
@@ -277,15 +274,6 @@ class Runner:
                 f"The id {name} names two different cases. Give a changed case its own id, "
                 "and check it beside the original or put it in a case file.",
             )
-
-
-def fault_of(error: BaseException) -> Fault:
-    """What a run's folder says of the error that ended it."""
-    if isinstance(error, ReasoncheckError):
-        return Fault(error.exit_code, str(error))
-    if isinstance(error, Exception):
-        return Fault(3, f"The run ended on an error: {type(error).__name__}: {error}")
-    return INTERRUPTED
 
 
 def _new_manifest(settings: Settings, selection: Json) -> Manifest:

@@ -13,7 +13,15 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from reasoncheck import registry
-from reasoncheck.core.errors import ModelError, ReasoncheckError, UsageError
+from reasoncheck.core.errors import (
+    INTERRUPTED,
+    Fault,
+    ModelError,
+    ReasoncheckError,
+    UsageError,
+    fault_of,
+)
+from reasoncheck.core.phrases import counted
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.plugin import options
@@ -23,7 +31,7 @@ from reasoncheck.plugin.state import RunState
 if TYPE_CHECKING:
     from reasoncheck.engine.plan import Plan
     from reasoncheck.engine.runner import Runner
-    from reasoncheck.results.run import Fault, Run
+    from reasoncheck.results.run import Run
 
 _INSPECTING = ("collectonly", "showfixtures", "show_fixtures_per_test", "setuponly", "setupplan")
 
@@ -134,7 +142,6 @@ class ControllerPlugin:
         """Whether the tests are to be run."""
         from reasoncheck.host.process import HostProcess
         from reasoncheck.plugin.terminal import ProgressPlugin
-        from reasoncheck.results.wording import counted
 
         runner, config, state = self._begin(), self._config, self._state
         if self._failures and not config.getoption("continue_on_collection_errors"):
@@ -211,10 +218,7 @@ class ControllerPlugin:
         runner.manifest.faults += self._other_faults(status)
         return runner.finish(self._why_cut_short(runner.plan, status))
 
-    def _why_cut_short(self, plan: "Plan", status: int) -> "Fault | None":
-        from reasoncheck.engine.runner import INTERRUPTED, fault_of
-        from reasoncheck.results.run import Fault
-        from reasoncheck.results.wording import counted
+    def _why_cut_short(self, plan: "Plan", status: int) -> Fault | None:
 
         most = self._config.getoption("maxfail")
         if self._model_error:
@@ -233,8 +237,7 @@ class ControllerPlugin:
             return Fault(status, "No test was selected. Check the paths, -k and -m.")
         return None
 
-    def _other_faults(self, status: int) -> "Iterator[Fault]":
-        from reasoncheck.results.run import Fault
+    def _other_faults(self, status: int) -> Iterator[Fault]:
 
         unexplained = status == pytest.ExitCode.TESTS_FAILED and not self._failed_reports
         if unexplained or self._session.testsfailed > self._failed_reports:

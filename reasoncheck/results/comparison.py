@@ -13,12 +13,12 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.core.statistics import ALPHA, holm, holm_levels
 from reasoncheck.results import baseline, wording
 from reasoncheck.results.agreement import Agreement, agreement
+from reasoncheck.results.baseline import aligned, matched
 from reasoncheck.results.catalog import Catalog, CheckMetric
 from reasoncheck.results.definitions import with_stored
 from reasoncheck.results.estimate import Estimate, estimate_of
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.measure import change_in
-from reasoncheck.results.overlap import aligned, matched
 from reasoncheck.results.paired import Change
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import StoredRun

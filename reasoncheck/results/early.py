@@ -15,12 +15,12 @@ from statistics import fmean
 from reasoncheck.core.metric import Metric, Observation
 from reasoncheck.core.record import Record
 from reasoncheck.results import wording
+from reasoncheck.results.baseline import aligned
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.estimate import estimate
 from reasoncheck.results.gate_syntax import Gate
 from reasoncheck.results.gates import EARLY_ALPHA
 from reasoncheck.results.measure import change_in
-from reasoncheck.results.overlap import aligned
 from reasoncheck.results.paired import runaway
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.repeats import most_repeats
@@ -179,7 +179,7 @@ class _Evidence:
         so_far = wording.shift(change) if change else f"is {wording.value(estimate(self._seen))}"
         return (
             f'Stopped early, since the gate "{self.gate.text}" is certain to fail: after '
-            f"{self._units - self._left:,} of {wording.counted(self._units, 'unit')}, "
+            f"{self._units - self._left:,} of {wording.counted(self._units, 'independent case')}, "
             f"{self._metric.name} {so_far} ({self._metric.meaning})."
         )
 

@@ -4,15 +4,21 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reasoncheck.core.atomic import atomic_text
-from reasoncheck.core.errors import ReasoncheckError, UsageError
+from reasoncheck.core.errors import Fault, ReasoncheckError, UsageError
+from reasoncheck.core.record import Record
+from reasoncheck.results.catalog import Catalog
+from reasoncheck.results.keywords import with_keywords
 from reasoncheck.results.markdown import summary_markdown
-from reasoncheck.results.run import Fault, Manifest, Run
+from reasoncheck.results.records import INCOMPLETE, united
+from reasoncheck.results.run import Manifest, Run, StoredRun
 from reasoncheck.results.stored import CASES, SUMMARY
 from reasoncheck.results.summary import gates_xml, metrics_csv, summary_json
+from reasoncheck.results.verdict import judge
 
 REPORT = "report.html"
 PREVIOUS = "previous"
@@ -80,6 +86,26 @@ def say_unfinished(folder: Path, manifest: Manifest) -> None:
         _write(folder / SUMMARY, _json(unfinished))
     except OSError as error:
         raise UsageError(_cannot_write(folder, error)) from None
+
+
+def finish(
+    catalog: Catalog,
+    folder: Path | None,
+    manifest: Manifest,
+    records: Sequence[Record],
+    baseline: StoredRun | None,
+    page: Callable[[Run], str],
+) -> Run:
+    """Judge a run, and write its folder if it has one. `page` draws the report."""
+    records = united(records)
+    if not manifest.complete:
+        records = [replace(record, data={**record.data, INCOMPLETE: True}) for record in records]
+    run = judge(catalog, manifest, records, baseline)
+    if manifest.is_from_python:
+        run = with_keywords(run)
+    if folder:
+        write(folder, run, page)
+    return run
 
 
 def write(folder: Path, run: Run, page: Callable[[Run], str]) -> None:

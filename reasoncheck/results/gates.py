@@ -22,6 +22,8 @@ NOTABLE_RELATIVE_DROP = 0.25
 # The part of the 5% of false alarms that `--rc-stop-early` spends on stopping.
 EARLY_ALPHA = 0.01
 
+NEEDS_REPEATS = "needs several samples of each case. Pass --rc-repeats=K, with K over 1."
+
 GateStatus = Literal["passed", "failed", "not_run", "deferred"]
 
 
@@ -41,8 +43,8 @@ class Decision:
     against: tuple[str, ...] = ()
 
 
-def undecided(gates: Sequence[Gate], status: GateStatus, detail: str) -> list[Decision]:
-    return [Decision(gate.text, gate.entry.metric.name, status, detail) for gate in gates]
+def undecided(gate: Gate, status: GateStatus, why: str) -> Decision:
+    return Decision(gate.text, gate.entry.metric.name, status, why)
 
 
 def final_alpha(*, stop_early: bool) -> float:
@@ -80,14 +82,12 @@ def _decide_alone(
     cases = [record for record in records if record.check == check]
     graded, repeats = [record for record in cases if record.graded], most_repeats(cases)
     if not cases and partial:
-        return undecided([gate], "not_run", f"the {check} check was left out")[0]
+        return undecided(gate, "not_run", f"the {check} check was left out")
     if not cases:
         cause = f"no {check} test ran. Run those tests too, or pass --rc-partial."
         return _decision(gate, False, cause)
     if gate.needs_repeats and repeats == 1:
-        return _decision(
-            gate, False, "each case was asked once. Pass --rc-repeats=K, with K over 1."
-        )
+        return _decision(gate, False, f"this {NEEDS_REPEATS}")
     if not graded:
         return _decision(gate, False, f"the {check} check graded no case")
     earlier = [record for record in baseline if record.check == check and gate.needs_baseline]
@@ -148,7 +148,7 @@ def _cut_off(gate: Gate, records: Sequence[Record]) -> list[Record]:
 
 
 def _remedy_for(cut: Sequence[Record]) -> str:
-    return "Raise --rc-max-tokens." if any(r.cut_off for r in cut) else "They were in loops."
+    return "Raise --rc-max-tokens." if any(r.cut_off for r in cut) else "They ended in loops."
 
 
 def _cases(gate: Gate, names: Sequence[str], records: Sequence[Record]) -> tuple[str, ...]:
@@ -187,8 +187,8 @@ def _against_baseline(gate: Gate, before: Sequence[Record], after: Sequence[Reco
     if change is None:
         return _decision(gate, False, f"no case counts towards {metric.name} in both runs")
     if is_inconclusive(change):
-        cause = f"{change.inconclusive} of {change.cases} cases are inconclusive in one of the runs"
-        return _decision(gate, False, cause, change)
+        count = f"{change.inconclusive:,} of {change.cases:,} cases"
+        return _decision(gate, False, f"{count} are inconclusive, too many to compare", change)
     if gate.kind == "no_regression":
         # Provisional: `decide` tests these together.
         return _decision(gate, True, "", change)
@@ -236,10 +236,10 @@ def _threshold(gate: Gate, records: Sequence[Record]) -> Decision:
     if not seen:
         return _decision(gate, False, f"no case of this run counts towards {metric.name}")
     if unknown and metric.quantity:
-        return _decision(gate, False, f"{unknown:,} of {len(seen):,} amounts are not known")
+        return _decision(gate, False, f"{unknown:,} of {len(seen):,} cases have no count")
     has_no_value = metric.is_difference and unknown == len(seen)
     if has_no_value or measured.value is None or measured.low is None or measured.high is None:
-        return _decision(gate, False, f"these cases cannot tell {metric.name}")
+        return _decision(gate, False, f"{metric.name} has no value on these cases")
     detail = _measured(gate, measured, unknown)
     bar, chance = gate.share, ""
     if gate.kind == "above_chance":

@@ -1,7 +1,7 @@
 """`summary.md`: the verdict in a size that fits a pull request comment."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
@@ -10,7 +10,7 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.core.view import View
 from reasoncheck.replies.thinking import without_thinking
 from reasoncheck.results import wording
-from reasoncheck.results.measure import Measure
+from reasoncheck.results.gates import Decision
 from reasoncheck.results.run import Run
 
 _MOST_ROWS = 30
@@ -21,53 +21,26 @@ _MOST_QUOTED = 400
 
 
 def summary_markdown(run: Run) -> str:
+    gated = {gate.metric for gate in run.gates}
+    every = (measure for figures in run.figures for measure in figures.measures.values())
+    measures = [m for m in every if m.metric.headline or m.metric.name in gated]
     blocks = [
         f"## reasoncheck {run.outcome}: {_text(run.manifest.label)}",
         *map(_text, run.reasons[:_MOST_LISTED]),
         *(f"**Warning:** {_text(warning)}" for warning in run.warnings[:_MOST_ROWS]),
         *(_text(loss.sentence) for loss in run.losses),
-        _table(("Gate", "Result", "Detail"), _gate_rows(run)),
-        _table(
-            ("Metric", "Value", "Count", "95% interval", "Chance", "Baseline"), _metric_rows(run)
-        ),
-        "\n".join(f"- {_text(line)}" for line in _findings(run)),
+        _table(("gate", "result", "detail"), [_gate_row(run, gate) for gate in run.gates]),
+        _table(wording.COLUMNS, [wording.cells(measure) for measure in measures]),
+        "\n".join(f"- {_text(f'{f.check}: {said}')}" for f in run.figures for said in f.sentences),
         "\n".join(f"- {_text(note)}" for notes in run.notes.values() for note in notes),
         *_regressions(run),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _findings(run: Run) -> Iterator[str]:
-    for figures in run.figures:
-        if causes := figures.causes.sentences:
-            yield f"{figures.check}: {' '.join(causes)}"
-        yield from figures.findings.sentences
-
-
-def _gate_rows(run: Run) -> Iterator[Sequence[str]]:
-    for gate in run.gates:
-        see = f". See one: {_show(run, gate.against[0])}" if gate.against else ""
-        yield gate.gate, gate.status.replace("_", " "), gate.detail + see
-
-
-def _metric_rows(run: Run) -> Iterator[Sequence[str]]:
-    gated = {gate.metric for gate in run.gates}
-    for figures in run.figures:
-        for name, measure in figures.measures.items():
-            if measure.metric.headline or name in gated:
-                yield _metric_row(name, measure)
-
-
-def _metric_row(name: str, measure: Measure) -> Sequence[str]:
-    measured, change = measure.estimate, measure.change
-    return (
-        name,
-        wording.value(measured),
-        wording.fraction(measured),
-        wording.interval(measured),
-        wording.chance(measure.chance, measure.metric),
-        wording.since_baseline(change) if change else "",
-    )
+def _gate_row(run: Run, gate: Decision) -> dict[str, str]:
+    see = f" See one: {_show(run, gate.against[0])}" if gate.against else ""
+    return {"gate": gate.gate, "result": gate.status.replace("_", " "), "detail": gate.detail + see}
 
 
 def _regressions(run: Run) -> Iterator[str]:
@@ -105,15 +78,12 @@ def _show(run: Run, case: str) -> str:
     return wording.show_command(Settings(run.manifest.settings).of(RunOptions).out, case)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    body = list(rows)
-    if not body:
-        return ""
-    used = [column for column in range(len(header)) if any(row[column] for row in body)]
-    lines = [[header[column] for column in used], ["---"] * len(used)]
-    lines += [[_text(row[column]) for column in used] for row in body[:_MOST_ROWS]]
-    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    more = len(body) - _MOST_ROWS
+def _table(columns: Sequence[str], rows: Sequence[Mapping[str, str]]) -> str:
+    used = [column for column in columns if any(column in row for row in rows)]
+    lines = [[column.capitalize() for column in used], ["---"] * len(used)]
+    lines += [[_text(row.get(column, "")) for column in used] for row in rows[:_MOST_ROWS]]
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines if line)
+    more = len(rows) - _MOST_ROWS
     return f"{table}\n\nThe report has {more} more." if more > 0 else table
 
 

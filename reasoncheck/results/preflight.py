@@ -13,13 +13,12 @@ from reasoncheck.core.metric import Metric
 from reasoncheck.core.record import Record
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.results import wording
-from reasoncheck.results.baseline import Cuts, lower_limit
+from reasoncheck.results.baseline import Cuts, lower_limit, matched
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.caveats import Overlap
 from reasoncheck.results.gate_syntax import Gate
-from reasoncheck.results.gates import MOST_INCONCLUSIVE, NOTABLE_DROP, final_alpha
+from reasoncheck.results.gates import MOST_INCONCLUSIVE, NEEDS_REPEATS, NOTABLE_DROP, final_alpha
 from reasoncheck.results.measure import change_in
-from reasoncheck.results.overlap import matched
 from reasoncheck.results.paired import Change, compare, units_needed
 from reasoncheck.results.records import graded_by_check, ungraded_record
 from reasoncheck.results.repeats import most_repeats
@@ -33,23 +32,16 @@ class Refusal(NamedTuple):
     is_waived: bool = False
 
 
-def require_baseline(gates: Sequence[Gate], baseline: StoredRun | None) -> None:
+def require_options(gates: Sequence[Gate], options: RunOptions) -> None:
+    """A shard may leave its baseline to `merge`, and only a replay's records tell its repeats."""
     for gate in gates:
-        if gate.needs_baseline and baseline is None:
+        if gate.needs_baseline and not (options.baseline or options.shard):
             raise UsageError(
                 f'the gate "{gate.text}" compares with an earlier run. Name its folder with '
                 "--rc-baseline=RUN, or leave the gate out until there is one."
             )
-
-
-def require_repeats(gates: Sequence[Gate], options: RunOptions) -> None:
-    """A replay has as many repeats as its file, which only its records tell."""
-    for gate in gates:
         if gate.needs_repeats and options.repeats == 1 and options.replay is None:
-            raise UsageError(
-                f'the gate "{gate.text}" needs several samples of each case. '
-                "Pass --rc-repeats=K, with K over 1."
-            )
+            raise UsageError(f'the gate "{gate.text}" {NEEDS_REPEATS}')
 
 
 def require_groups(
@@ -113,8 +105,7 @@ def refusals(
         earlier = graded.get(check, ())
         worst = _all_lost(gate.entry.metric, earlier)
         why = baseline and (
-            _missing(baseline.overlaps.get(check))
-            or _lacking(gate, earlier, worst)
+            _lacking(gate, baseline.overlaps.get(check), earlier, worst)
             or _flattering(lower_limit(catalog, check, baseline, manifest, records))
         )
         # New cases are no reason to refuse a run, so long as it has others to compare.
@@ -135,13 +126,11 @@ def _all_lost(metric: Metric, earlier: Sequence[Record]) -> Change | None:
     )
 
 
-def _missing(overlap: Overlap | None) -> str | None:
-    return (
-        f"cannot be decided: {overlap.refusal}" if overlap is not None and overlap.refusal else None
-    )
-
-
-def _lacking(gate: Gate, earlier: Sequence[Record], worst: Change | None) -> str | None:
+def _lacking(
+    gate: Gate, overlap: Overlap | None, earlier: Sequence[Record], worst: Change | None
+) -> str | None:
+    if overlap and overlap.refusal:
+        return f"cannot be decided: {overlap.refusal}"
     if not earlier:
         return (
             f"needs {gate.entry.check} cases, and the baseline graded none. "
@@ -155,7 +144,7 @@ def _lacking(gate: Gate, earlier: Sequence[Record], worst: Change | None) -> str
             "Make it again with --rc-no-cache, on a back end that counts them."
         )
     if worst is None:
-        return "has no case that counts towards it in the baseline. Leave it out."
+        return "is on a metric that none of the baseline's cases counts towards. Leave it out."
     return None
 
 
@@ -167,14 +156,14 @@ def _flattering(cuts: Cuts | None) -> str | None:
 
 def _too_few(gate: Gate, units: int, worst: Change | None, level: float) -> str | None:
     units = min(units, worst.units) if worst else units
-    counted = f"{wording.counted(units, 'unit')} (related cases and copies count as one)"
-    more = "Use more cases, such as --rc-suite=release"
+    counted = f"{wording.counted(units, 'case')} (counting related cases and copies as one)"
+    more = "Use more cases, from a larger file or --rc-suite=release"
     if gate.kind == "within":
         if units >= (needed := units_needed(gate.share, gate.entry.metric.quantity)):
             return None
         return (
             f"could not hold on {counted}, even if no answer changed. It needs at least "
-            f"{needed:,}. {more}, or a wider margin."
+            f"{needed:,}. {more}, or allow a wider margin."
         )
     if units < (needed := math.ceil(-math.log2(level))):
         return (

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from reasoncheck.core.errors import Fault
 from reasoncheck.core.record import Record
 from reasoncheck.core.row import Json
 from reasoncheck.results import wording
@@ -13,14 +14,6 @@ from reasoncheck.results.caveats import Overlap, is_at_chance
 from reasoncheck.results.gates import Decision
 from reasoncheck.results.losses import Loss
 from reasoncheck.results.measure import Figures
-
-
-@dataclass(frozen=True)
-class Fault:
-    """A reason to fail the run that no gate can excuse."""
-
-    exit_code: int
-    message: str
 
 
 @dataclass(frozen=True)
@@ -90,9 +83,7 @@ class Run:
     The baseline has the records of the cases that both runs have, graded afresh. `differences`
     maps each setting in which it differs to its value there and here.
 
-    `warnings` belong beside the verdict, and `notes` say
-    where each check's cases came from. A run that is `selected_only` left cases out, and decides
-    nothing about the release.
+    `warnings` belong beside the verdict, and `notes` say where each check's cases came from.
     """
 
     manifest: Manifest
@@ -107,7 +98,6 @@ class Run:
     warnings: Sequence[str] = ()
     notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     losses: Sequence[Loss] = ()
-    selected_only: bool = False
     catalog: Catalog = field(default_factory=Catalog)
 
     @property
@@ -119,7 +109,7 @@ class Run:
         """The verdict in a few words, which never say a bare "passed" over a warning."""
         if self.headline != "passed" or not self.warnings:
             return self.headline
-        if self.selected_only:
+        if self.manifest.narrowed:
             return "passed on the selected cases only"
         if any(is_at_chance(part.lead) for part in self.figures):
             return "passed, but no better than chance"

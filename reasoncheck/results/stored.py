@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
-from reasoncheck.core.errors import UsageError
+from reasoncheck.core.errors import Fault, UsageError
 from reasoncheck.core.record import STATUSES, Record
 from reasoncheck.core.row import Json, Row
-from reasoncheck.results.run import FailedTest, Fault, Manifest, StoredRun
+from reasoncheck.results.run import FailedTest, Manifest, StoredRun
 
 FORMAT = 1
 SUMMARY = "summary.json"

@@ -121,8 +121,9 @@ def _headlines(run: Run) -> Iterator[Line]:
         # A fitted depth is what the hard suite is run for.
         main = [m for m in figures.measures.values() if m is figures.lead or m.metric.fit]
         ungraded = wording.statuses(figures.statuses, ("error", "skipped") if main else None)
-        cells = list(map(_cells, main)) or [{"": figures.check}]
+        cells = list(map(wording.cells, main)) or [{"metric": figures.check}]
         rows += [{**cells[0], "also": ungraded}, *cells[1:]]
+    yield Line("")
     yield from _table(rows)
     said = [
         *(
@@ -166,15 +167,13 @@ def _every_check(run: Run) -> Iterator[Line]:
         causes = {f"{figures.check}.{cause}" for cause in CAUSES}
         yield from _table(
             [
-                _cells(measure)
+                wording.cells(measure)
                 for name, measure in figures.measures.items()
                 if name not in causes or measure.estimate.value or _has_moved(measure)
             ]
         )
         if (lead := figures.lead) and lead.chance:
             yield Line(f"  On {lead.metric.name}, {wording.chance(lead.chance, lead.metric)}.")
-        if lead and lead.change:
-            yield Line(f"  {lead.metric.name} {wording.since_baseline(lead.change)}.")
         yield from (Line(f"  {sentence}") for sentence in figures.sentences)
     yield from (Line(loss.sentence, "bold") for loss in run.losses)
     yield from _notes(run)
@@ -189,32 +188,14 @@ def _notes(run: Run) -> Iterator[Line]:
         yield from (Line(f"{check}: {note}", "yellow", "note") for note in notes)
 
 
-def _cells(measure: Measure) -> dict[str, str]:
-    """A row of the table, by the headings of its columns."""
-    measured, change = measure.estimate, measure.change
-    cells = {
-        "": measure.metric.name,
-        "score": wording.value(measured),
-        "cases": wording.fraction(measured),
-        "95% interval": wording.interval(measured),
-    }
-    if measure.chance:
-        cells["chance"] = wording.amount(max(measure.chance.values()), measured.quantity)
-    if change:
-        cells["baseline"] = wording.amount(change.before, change.quantity)
-        cells["lost"], cells["gained"] = f"{len(change.lost):,}", f"{len(change.gained):,}"
-    return cells
-
-
 def _table(rows: Sequence[dict[str, str]]) -> Iterator[Line]:
-    columns = ("score", "cases", "95% interval", "chance", "baseline", "lost", "gained")
-    used = [column for column in columns if any(column in row for row in rows)]
-    table = [{"": "", **dict(zip(used, used, strict=True))}] * bool(used) + list(rows)
-    width = {c: max((len(row.get(c, "")) for row in table), default=0) for c in ("", *used)}
-    for row in table:
-        cells = [row[""].ljust(width[""]), *(row.get(c, "").rjust(width[c]) for c in used)]
+    columns = [column for column in wording.COLUMNS if any(column in row for row in rows)]
+    table = [{column: column for column in columns}, *rows]
+    width = {column: max(len(row.get(column, "")) for row in table) for column in columns}
+    for row in table if rows else ():
+        cells = [f"{row.get(c, ''):{'<' if c == 'metric' else '>'}{width[c]}}" for c in columns]
         text = f"{'  '.join(cells).rstrip()}  {row.get('also', '')}".rstrip()
-        yield Line(text, kind="check") if row[""] else Line(text, "bold")
+        yield Line(text, "bold") if row is table[0] else Line(text, kind="check")
 
 
 def _gates(run: Run, verbose: bool) -> Iterator[Line]:
@@ -258,5 +239,5 @@ def _next_step(run: Run, folder: Path) -> Iterator[Line]:
         yield Line("next: pytest evals/ -n auto --rc-model=YOUR_MODEL")
     elif case:
         yield Line(f"next: {wording.show_command(folder, case)}")
-    elif run.verdict == "passed" and not run.selected_only:
+    elif run.verdict == "passed" and not run.manifest.narrowed:
         yield Line(f"next: to compare a model with this run, add --rc-baseline={out} --rc-out=NEW")

@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 from reasoncheck.core.metric import Metric
 from reasoncheck.core.phrases import counted as counted
 from reasoncheck.results.estimate import Estimate
+from reasoncheck.results.measure import Measure
 from reasoncheck.results.paired import Change
 
+COLUMNS = ("metric", "score", "cases", "95% interval", "chance", "baseline", "lost", "gained")
 LOST = (
     'A case is "lost", or has "regressed", when it did better in the baseline than in this run. '
     '"Gained" is the reverse.'
@@ -69,6 +71,23 @@ def interval(measured: Estimate) -> str:
     return f"{low} to {_number(measured.high) if measured.quantity else percent(measured.high)}"
 
 
+def cells(measure: Measure) -> dict[str, str]:
+    """A metric's row of a table, by those of the `COLUMNS` that it has something for."""
+    measured, change = measure.estimate, measure.change
+    row = {
+        "metric": measure.metric.name,
+        "score": value(measured),
+        "cases": fraction(measured),
+        "95% interval": interval(measured),
+    }
+    if measure.chance:
+        row["chance"] = amount(max(measure.chance.values()), measured.quantity)
+    if change:
+        row["baseline"] = amount(change.before, change.quantity)
+        row["lost"], row["gained"] = f"{len(change.lost):,}", f"{len(change.gained):,}"
+    return row
+
+
 def drop(change: Change, size: float) -> str:
     """A change's size: in points for a share, and relative to the baseline for a quantity."""
     if math.isinf(size):
@@ -92,12 +111,6 @@ def sensitivity(change: Change) -> str:
     if change.detectable is None:
         return f"too few cases could get worse for any {worse} to show"
     return f"on {cases}, a {worse} of less than {detectable(change)} would not show"
-
-
-def since_baseline(change: Change) -> str:
-    """The movement, and what could have been missed unless a real change was found."""
-    clear = min(change.p_worse, change.p_better) <= change.alpha
-    return movement(change) if clear else f"{movement(change)}; {sensitivity(change)}"
 
 
 def shift(change: Change) -> str:

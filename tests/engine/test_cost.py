@@ -32,7 +32,7 @@ def test_repeats_are_sampled_and_cached_apart_and_a_case_stays_one_unit(project,
     few = evaluate(replay="base/cases.jsonl", limit=3).metrics[CONSISTENCY]
     assert (few.units, few.total) == (3, 9)
     project.script()
-    with pytest.raises(UsageError, match="could not fail on 2 units"):
+    with pytest.raises(UsageError, match="could not fail on 2 cases"):
         run(temperature=1, limit=2, baseline="base", gate=NO_WORSE, no_cache=True)
     assert not project.prompts()
 

@@ -44,7 +44,7 @@ def test_a_baseline_that_cannot_serve_is_refused_before_the_model_loads(based):
         assert not based.events("load")
         return ran.text
 
-    assert "could not fail on 3 units" in refusal("--rc-limit=3")
+    assert "could not fail on 3 cases" in refusal("--rc-limit=3")
     assert "needs at least" in refusal("--rc-gate=within(counterfactual.consistency, 2%)")
     assert "would be replaced" in refusal("--rc-out=base")
     rows = [*map(pair_row, range(6)), pair_row(7, context="Other words.")]

@@ -1,8 +1,9 @@
 """The top of the report, for every way in which a run can end."""
 
+from reasoncheck.core.errors import Fault
 from reasoncheck.report.adapter import MOST_FAILED_TESTS
 from reasoncheck.report.page import report_page
-from reasoncheck.results.run import FailedTest, Fault
+from reasoncheck.results.run import FailedTest
 from tests.report import runs
 
 GATES = ["counterfactual.unclear <= 10%", "counterfactual.consistency >= 90%"]

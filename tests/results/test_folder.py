@@ -10,9 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 from reasoncheck import registry
-from reasoncheck.core.errors import ReasoncheckError, UsageError
+from reasoncheck.core.errors import Fault, ReasoncheckError, UsageError
 from reasoncheck.results import folder
-from reasoncheck.results.run import Fault
 from reasoncheck.results.stored import read_run
 from reasoncheck.results.terminal import summary_lines
 from reasoncheck.results.verdict import judge

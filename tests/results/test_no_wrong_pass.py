@@ -124,7 +124,7 @@ def test_two_pairs_under_200_ids_are_two_units(replay, tmp_path):
     whole = replay(rows, "whole", gate=gate)
     assert (whole.passed, whole.metrics["counterfactual.consistency"].units) == (False, 2)
     assert len(whole.cases) == 200
-    with pytest.raises(UsageError, match="could not fail on 2 units"):
+    with pytest.raises(UsageError, match="could not fail on 2 cases"):
         replay(rows, gate=NO_REGRESSION, baseline=tmp_path / "whole")
     for part in (1, 2):
         replay(rows, f"s{part}", gate=gate, shard=(part, 2))
@@ -151,7 +151,7 @@ def test_copies_are_one_unit_when_a_run_may_stop_early(tmp_path):
 @pytest.mark.parametrize(
     ("right", "total", "options", "words"),
     [
-        (4, 4, {}, "could not fail on 4 units"),
+        (4, 4, {}, "could not fail on 4 cases"),
         (4, 8, {}, "even by a drop of 50.0 points"),
         (5, 5, {"gate": [NO_REGRESSION, "no_regression(counterfactual.unclear)"]}, "at least 6"),
         (9, 9, {"gate": "no_regression(counterfactual.consistency[dataset=x])"}, "no case"),
@@ -169,7 +169,7 @@ def test_no_regression_is_refused_where_it_could_not_fail(
 def test_eight_proofs_are_four_units_and_too_few(tmp_path):
     options = {"checks": "proofs", "limit": 8}
     evaluate(lambda messages: "True", out=tmp_path, **options)
-    with pytest.raises(UsageError, match="could not fail on 4 units"):
+    with pytest.raises(UsageError, match="could not fail on 4 cases"):
         evaluate(never_asked, gate="no_regression(proofs.accuracy)", baseline=tmp_path, **options)
 
 
@@ -177,7 +177,7 @@ def test_cases_that_were_known_only_at_the_end_and_are_too_few_fail_the_gate():
     (gate,) = run_of(
         records([0] * 4), "no_regression(mine.pass_rate)", before=records([1] * 4)
     ).gates
-    assert (gate.status, "could not fail on 4 units" in gate.detail) == ("failed", True)
+    assert (gate.status, "could not fail on 4 cases" in gate.detail) == ("failed", True)
 
 
 def cut_pairs(cut, total=10, tokens=8):

@@ -10,7 +10,7 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.run_options import RunOptions
 from reasoncheck.results.gate_syntax import parse_gates
 from reasoncheck.results.gates import decide
-from reasoncheck.results.preflight import require_repeats
+from reasoncheck.results.preflight import require_options
 from reasoncheck.results.summary import summary_json
 from tests.report import runs
 from tests.results.made_up import records, refusal, repeated, run_of
@@ -61,9 +61,9 @@ def test_always_right_is_not_compared_with_a_baseline_that_has_no_repeats():
 
 def test_a_gate_on_always_right_is_refused_without_repeats():
     gates = parse_gates(registry.catalog(), ["proofs.always_right[hops=2] >= 50%"])
-    require_repeats(gates, RunOptions(repeats=2))
+    require_options(gates, RunOptions(repeats=2))
     with pytest.raises(UsageError, match="--rc-repeats"):
-        require_repeats(gates, RunOptions())
+        require_options(gates, RunOptions())
 
 
 def test_paired_gates_keep_their_level_and_their_power_on_sampled_models():
@@ -132,7 +132,7 @@ def test_a_baseline_cut_off_by_another_limit_gets_a_warning(data, limit, warned)
 def test_counted_replies_do_not_speak_for_uncounted_ones():
     made = with_data([runs.pair("b")], reply_tokens=[1, 1]) + runs.pairs((), 3)
     (gate,) = runs.run_of(made, settings={"gate": ["counterfactual.reply_tokens <= 500"]}).gates
-    assert (gate.status, gate.detail) == ("failed", "3 of 5 amounts are not known")
+    assert (gate.status, gate.detail) == ("failed", "3 of 5 cases have no count")
 
 
 def test_a_baseline_without_counts_is_refused_before_the_run():
