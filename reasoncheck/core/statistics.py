@@ -77,6 +77,21 @@ def mcnemar(lost: int, gained: int) -> float:
     return float(bdtrc(lost - 1, lost + gained, 0.5)) if lost else 1.0
 
 
+def log_fisher(hits: int, drawn: int, marked: int, total: int) -> float:
+    """The log of the chance that `hits` or more of those `drawn` are among the `marked`.
+
+    Written out because nearly every run needs it, and importing scipy.stats takes a second.
+    """
+
+    def log_ways(n: int, k: int) -> float:
+        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+    counts = range(hits, min(drawn, marked) + 1)
+    logs = [log_ways(marked, k) + log_ways(total - marked, drawn - k) for k in counts]
+    most = max(logs)
+    return most + math.log(math.fsum(math.exp(log - most) for log in logs)) - log_ways(total, drawn)
+
+
 def mean_test(drops: Iterable[float], reach: float) -> float:
     """The one-sided p-value of drops this large, were their mean zero. There is one for each unit.
 

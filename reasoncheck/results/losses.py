@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from reasoncheck.core.record import Record
-from reasoncheck.core.statistics import ALPHA, mcnemar
+from reasoncheck.core.statistics import ALPHA, log_fisher, mcnemar
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gates import Decision
 
@@ -124,8 +124,6 @@ def _worst_group(cases: Sequence[Record], of: _GroupsOf, wrong: set[str], alpha:
     """
     if not 0 < len(wrong) < len(cases):
         return ()
-    from scipy.stats import hypergeom
-
     dice = random.Random(0)
     units: dict[str, list[str]] = defaultdict(list)
     members: dict[_Groups, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -146,7 +144,7 @@ def _worst_group(cases: Sequence[Record], of: _GroupsOf, wrong: set[str], alpha:
             drawn, hits = drawn + is_in, hits + (is_in and sent in wrong)
         # A logarithm, since strong results must be told apart and would all round to zero.
         is_excess = hits * len(units) > total * drawn
-        return float(hypergeom.logsf(hits - 1, len(units), total, drawn)) if is_excess else 0
+        return log_fisher(hits, drawn, total, len(units)) if is_excess else 0
 
     distinct: dict[frozenset[str], _Groups] = {}
     for groups in sorted(members, key=len):

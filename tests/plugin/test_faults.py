@@ -56,8 +56,8 @@ class Blocked:
 
 def assert_resumes(project):
     project.script()
-    ran = project.pytest("evals", HOLDS)
-    assert (ran.code, ran.summary["requests"]) == (0, {"computed": 12, "cached": 4}), ran
+    run = project.evaluate(gate="counterfactual.consistency >= 50%", out="reasoncheck-run")
+    assert (run.passed, run.summary["requests"]) == (True, {"computed": 12, "cached": 4}), run
 
 
 def test_the_host_is_killed(project, mode):
@@ -76,8 +76,8 @@ def test_the_user_presses_ctrl_c(project, mode):
     assert_resumes(project)
 
 
+@pytest.mark.usefixtures("after_a_pass")
 def test_the_controller_gets_sigkill(project, mode):
-    assert project.pytest("evals", HOLDS, "--rc-no-cache").code == 0
     run = Blocked(project, *mode)
     private = run.socket().parent
     run.process.kill()
@@ -127,9 +127,9 @@ def test_a_server_fails_in_the_middle_of_a_run(project, fate):
         (30_000, ("--rc-no-cache",), "cannot write the run folder"),
     ],
 )
+@pytest.mark.usefixtures("after_a_pass")
 def test_the_disk_is_full(project, most_bytes, flags, words):
     """A limit on the size of files makes writes fail as on a full disk, and needs no mount."""
-    assert project.pytest("evals", HOLDS, "--rc-no-cache").code == 0
 
     def fill():
         resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
@@ -153,7 +153,7 @@ def test_two_runs_share_a_cache_at_once(project):
     )
     assert (first.code, second.code) == (0, 0)
     assert first.records == second.records
-    assert project.pytest("evals", HOLDS).summary["model_loads"] == 0
+    assert project.evaluate().summary["model_loads"] == 0
 
 
 def test_a_damaged_cache_is_set_aside(project):

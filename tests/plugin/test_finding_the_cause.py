@@ -4,7 +4,7 @@ from tests.support.project import HOLDS
 
 def test_k_with_a_baseline_shows_the_case_in_full_and_decides_nothing(project):
     project.script(wrong=[])
-    project.pytest("evals", out="base")
+    project.evaluate(out="base")
     project.script(wrong=[3], weights="v2")
     gates = "--rc-baseline=base", "--rc-gate=within(counterfactual.consistency, 3%)"
     ran = project.pytest("evals", *gates, "-k", "p3", "-vv")

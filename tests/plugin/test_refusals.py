@@ -49,8 +49,8 @@ def test_an_unknown_model(project, mode):
     assert_refused(project.pytest("evals", "--rc-model=python:nowhere:Model", *mode), 3, "nowhere")
 
 
+@pytest.mark.usefixtures("after_a_pass")
 def test_a_refused_run_does_not_leave_an_earlier_pass_as_its_own(project):
-    assert project.pytest("evals", HOLDS).code == 0
     for _ in range(2):
         ran = project.pytest("evals", "--rc-gate=nonsense")
         assert_refused(ran, 4, "nonsense")
@@ -59,8 +59,8 @@ def test_a_refused_run_does_not_leave_an_earlier_pass_as_its_own(project):
 
 
 @pytest.mark.parametrize("conftest", ["", "import no_such_module"])
+@pytest.mark.usefixtures("after_a_pass")
 def test_nor_does_a_run_that_pytest_itself_gives_up(project, conftest):
-    assert project.pytest("evals", HOLDS).code == 0
     project.write("conftest.py", conftest)
     ran = project.pytest("evals", *([] if conftest else ["--rc-modle=x"]))
     assert (ran.code, ran.summary["complete"]) == (4, False)

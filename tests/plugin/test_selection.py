@@ -48,8 +48,7 @@ def test_junit_lists_misses_as_failures_with_their_explanations(project):
 
 
 def test_a_limit_takes_a_sample_in_the_files_order(project):
-    three = [r["id"] for r in project.pytest("evals", "--rc-limit=3").records]
-    five = [r["id"] for r in project.pytest("evals", "--rc-limit=5").records]
+    three, five = ([r["id"] for r in project.evaluate(limit=n).cases] for n in (3, 5))
     assert (len(three), len(five)) == (3, 5)
     assert set(three) < set(five)
     assert five == sorted(five)

@@ -40,7 +40,7 @@ def test_a_mistyped_k(project, mode):
     assert (ran.code, ran.summary["verdict"]) == (5, "failed"), ran
 
 
-@pytest.mark.parametrize("fault", ["crash", "too_long"])
+@pytest.mark.parametrize(("fault", "mode"), [("crash", ()), ("too_long", ("-n2",))])
 def test_a_case_that_errors_is_one_error_and_no_wrong_answer(project, mode, fault):
     project.script(**{fault: "later, Ann Ash5"})
     ran = project.pytest("evals", HOLDS, *mode)

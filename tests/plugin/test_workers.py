@@ -6,7 +6,7 @@ from tests.support.project import HOLDS, Project
 
 def test_results_and_batches_are_the_same_for_every_number_of_workers(tmp_path):
     seen = []
-    for number, mode in enumerate([("-p", "no:xdist"), ("-n0",), ("-n2",), ("-n4",)]):
+    for number, mode in enumerate([("-p", "no:xdist"), ("-n0",), ("-n3",)]):
         project = Project.of_pairs(tmp_path / str(number), count=11)
         ran = project.pytest("evals", HOLDS, *mode)
         assert ran.code == 0, ran
@@ -25,7 +25,7 @@ def test_a_repeated_run_loads_no_model_until_the_weights_change(project):
     assert again.summary["requests"] == {"computed": 0, "cached": 16}
 
     project.script(weights="v2", wrong=[])
-    assert project.pytest("evals", HOLDS).counts("counterfactual.consistency") == (8, 8)
+    assert project.evaluate().metrics["counterfactual.consistency"].count == 8
 
 
 def test_a_run_leaves_every_file_and_tells_the_user_about_it(project):

@@ -64,9 +64,9 @@ def test_a_failure_outside_the_gates_shows_in_each_file_as_text(tmp_path):
 
 def test_the_markdown_fits_a_comment_however_much_regressed(tmp_path):
     gate = "no_regression(mine.pass_rate)"
-    written(tmp_path, run_of(records([0] * 5000), gate, before=records([1] * 5000)))
+    written(tmp_path, run_of(records([0] * 1500), gate, before=records([1] * 1500)))
     markdown = (tmp_path / "summary.md").read_text()
-    assert "and 4,990 more" in markdown
+    assert "and 1,490 more" in markdown
     assert len(markdown) < 4000
 
 

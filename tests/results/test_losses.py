@@ -4,10 +4,12 @@ import random
 from dataclasses import replace
 
 import pytest
+from scipy.stats import hypergeom
 
 from reasoncheck import registry
 from reasoncheck.core.metric import Breakdown
 from reasoncheck.core.record import Record
+from reasoncheck.core.statistics import log_fisher
 from reasoncheck.results.losses import where_losses_gather
 from reasoncheck.results.markdown import summary_markdown
 from tests.results.made_up import run_of
@@ -93,3 +95,12 @@ def test_a_group_that_gains_as_much_as_it_loses_is_not_blamed():
         )
 
     assert where_losses_gather(registry.catalog(), sampled(0), sampled(1)) == []
+
+
+@pytest.mark.parametrize(
+    ("hits", "drawn", "marked", "total"),
+    [(1, 1, 1, 2), (2, 3, 2, 8), (5, 6, 7, 8), (40, 90, 300, 1000), (900, 1000, 1200, 20_000)],
+)
+def test_fishers_tail_is_scipys(hits, drawn, marked, total):
+    expected = hypergeom.logsf(hits - 1, total, marked, drawn)
+    assert log_fisher(hits, drawn, marked, total) == pytest.approx(expected)

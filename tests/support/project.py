@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
 import psutil
 
+import reasoncheck
 from tests.support.needs import ROOT
 
 SCRIPTED = "python:tests.support.scripted_backend:ScriptedBackend"
@@ -152,6 +154,12 @@ class Project:
     def pytest(self, *arguments, out=None):
         named = [f"--rc-out={out}"] if out else []
         return self.wait(self.start(*arguments, *named), out or "reasoncheck-run")
+
+    def evaluate(self, **options):
+        """The run of `of_pairs` in this process, which is quicker where pytest is not the point."""
+        with chdir(self.folder):
+            usual = {"checks": "counterfactual", "pairs": "pairs.jsonl", "cache": "cache"}
+            return reasoncheck.evaluate(SCRIPTED, **usual | options)
 
     def reasoncheck(self, *arguments, out="."):
         return self.wait(self.start(*arguments, module="reasoncheck"), out)
