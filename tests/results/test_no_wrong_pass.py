@@ -67,7 +67,7 @@ def test_the_shipped_gates_cover_each_check_that_has_cases():
 @pytest.mark.parametrize(("right", "code"), [(2, 0), (1, 1)])
 def test_on_too_few_cases_to_be_above_chance_none_may_be_missed(right, code):
     run = under_shipped_gates(balanced(right, 2), model="./mine")
-    assert (run.exit_code, "none may be missed" in terminal(run)) == (code, True)
+    assert (run.exit_code, "only a perfect score will do" in terminal(run)) == (code, True)
     assert under_shipped_gates(balanced(right, 2), model="./mine", gate=[ABOVE]).exit_code == 1
 
 
@@ -154,7 +154,7 @@ def test_copies_are_one_unit_when_a_run_may_stop_early(tmp_path):
         (4, 4, {}, "could not fail on 4 cases"),
         (4, 8, {}, "even by a drop of 50.0 points"),
         (5, 5, {"gate": [NO_REGRESSION, "no_regression(counterfactual.unclear)"]}, "at least 6"),
-        (9, 9, {"gate": "no_regression(counterfactual.consistency[dataset=x])"}, "no case"),
+        (9, 9, {"gate": "no_regression(counterfactual.consistency[dataset=x])"}, "none of the baseline"),
     ],
 )
 def test_no_regression_is_refused_where_it_could_not_fail(
