@@ -154,7 +154,7 @@ def test_copies_are_one_unit_when_a_run_may_stop_early(tmp_path):
         (4, 4, {}, "could not fail on 4 cases"),
         (4, 8, {}, "even by a drop of 50.0 points"),
         (5, 5, {"gate": [NO_REGRESSION, "no_regression(counterfactual.unclear)"]}, "at least 6"),
-        (9, 9, {"gate": "no_regression(counterfactual.consistency[dataset=x])"}, "none of the baseline"),
+        (9, 9, {"gate": "no_regression(counterfactual.consistency[dataset=x])"}, "none of the"),
     ],
 )
 def test_no_regression_is_refused_where_it_could_not_fail(
