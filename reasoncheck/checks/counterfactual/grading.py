@@ -1,6 +1,5 @@
 """Grading a pair: which entity each reply picks, and what the two picks come to."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -82,7 +81,7 @@ def _bag(text: str) -> list[str]:
 
 
 def _f1(said: list[str], name: list[str]) -> float:
-    common = sum(min(said.count(key), count) for key, count in Counter(name).items())
+    common = sum(min(said.count(key), name.count(key)) for key in set(name))
     return round(2 * common / (len(said) + len(name)), 4) if common else 0.0
 
 

@@ -29,25 +29,24 @@ def term_spans(question: str, flipped: str, term: str) -> tuple[Span, Span]:
 
     Where they differ in more than a phrase, each span is narrowed to its comparison term.
     """
-    words = words_of(question), words_of(flipped)
-    one, other = ([word.key for word in some] for some in words)
+    one, other = keys_of(question), keys_of(flipped)
     start = _shared_length(one, other)
     tail = _shared_length(one[start:][::-1], other[start:][::-1])
-    named = list(keys_of(term))
+    named = keys_of(term)
     for at in range(max(start - len(named) + 1, 0), len(one) - tail):
         if named and one[at : at + len(named)] == named:
             start, tail = min(start, at), min(tail, len(one) - at - len(named))
             break
-    first, second = (_narrowed(some[start : len(some) - tail], named) for some in words)
-    return first, second
+    first = _narrowed(words_of(question, start, len(one) - tail), named)
+    return first, _narrowed(words_of(flipped, start, len(other) - tail), named)
 
 
-def _shared_length(one: list[str], other: list[str]) -> int:
+def _shared_length(one: Sequence[str], other: Sequence[str]) -> int:
     both = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in both if a != b), min(len(one), len(other)))
 
 
-def _narrowed(words: list[Word], term: list[str]) -> Span:
+def _narrowed(words: list[Word], term: Sequence[str]) -> Span:
     if len(words) > 1 and words[0].key in ("a", "an"):
         words = words[1:]
     if len(words) > max(len(term), 2):

@@ -113,10 +113,9 @@ _ROUNDABOUT_WAYS = {
     "younger": rf"{_EXISTS} (?:(?:a |the )?shorte(?:r|st)(?: time)?|less (?:time|long)|fewer years)"
     r"|lived through fewer years|less advanced in (?:years|age)|of (?:a |the )?lesser age|less old",
 }
+_NAMED_WAYS = "|".join(f"(?P<{plain}>{ways})" for plain, ways in _ROUNDABOUT_WAYS.items())
 # A match's `lastgroup` is the plain word for it.
-ROUNDABOUT = re.compile(
-    "|".join(rf"\b(?P<{plain}>{ways})\b" for plain, ways in _ROUNDABOUT_WAYS.items()), re.IGNORECASE
-)
+ROUNDABOUT = re.compile(rf"\b(?=[a-z])(?:{_NAMED_WAYS})\b", re.IGNORECASE)
 
 _COUNTED = re.compile(
     r"(?:\s+(?!(?:of|in|on|at|to|for|per|by|than|or|between|out)\b)[\w'’.-]+){0,4}?"

@@ -10,7 +10,8 @@ from reasoncheck.core.request import Span
 
 # Chinese and Japanese are written without spaces, so each character counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+")
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_WORD = re.compile(rf"{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*|[{_UNSPACED}]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
@@ -68,8 +69,10 @@ def fold(word: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def words_of(text: str) -> list[Word]:
-    return [Word(word[0], fold(word[0]), *word.span()) for word in _WORD.finditer(text)]
+def words_of(text: str, start: int = 0, stop: int | None = None) -> list[Word]:
+    """All of them, or those from one place among the words to another."""
+    found = list(_WORD.finditer(text))[start:stop]
+    return [Word(word[0], fold(word[0]), *word.span()) for word in found]
 
 
 @lru_cache(maxsize=64)  # grading one reply asks for the same few names dozens of times

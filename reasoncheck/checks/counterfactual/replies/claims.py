@@ -5,6 +5,8 @@ name that is ruled out, and the only name in the reply. What follows a retractio
 """
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
@@ -14,7 +16,6 @@ from reasoncheck.checks.counterfactual.replies.comparatives import (
     ENTITY,
     Scale,
     comparisons,
-    scale_of,
 )
 from reasoncheck.checks.counterfactual.replies.mentions import THIRD_PARTY, third_parties
 from reasoncheck.checks.counterfactual.replies.outline import HEARSAY, outline
@@ -123,7 +124,7 @@ def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int |
         return names.index(reply.strip())
     sentences = outline(reply, pair, flipped, finish)
     statements = _with_headings_marked(_statements(sentences))
-    scale = scale_of(pair, flipped)
+    scale = Scale(pair, flipped)
     made = [_claims(statement, scale) if "@" in statement else [] for statement in statements]
     plans = _ends_in_a_plan(reply, statements)
     if plans:
@@ -156,6 +157,7 @@ def asserted(reply: str, pair: Pair, flipped: bool, finish: str | None) -> int |
     return None if plans or in_mid_chain else _only_name(statements, pair.question, finish)
 
 
+@lru_cache(maxsize=256)
 def _retracts(statement: str) -> bool:
     return _TAKES_BACK(statement) or stance.reconsiders(statement)
 
@@ -178,7 +180,7 @@ def _without_bare_names(claims: list[_Said]) -> list[_Said]:
     return [claim for claim in claims if claim.kind != "alone" or claim.concludes]
 
 
-def _statements(sentences: list[str]) -> list[str]:
+def _statements(sentences: Sequence[str]) -> list[str]:
     """The sentences that ask nothing, up to any new exercise that a base model goes on to."""
     statements: list[str] = []
     named = False
@@ -239,6 +241,14 @@ def _is_broken_off(reply: str, names: tuple[str, str], finish: str | None) -> bo
 
 
 def _claims(sentence: str, scale: Scale) -> list[_Said]:
+    concludes, given, ruled_out = _plain_claims(sentence)
+    compared = (_Said(entity, kind, concludes) for entity, kind in comparisons(sentence, scale))
+    return [*given, *compared, *ruled_out]
+
+
+@lru_cache(maxsize=256)
+def _plain_claims(sentence: str) -> tuple[bool, list[_Said], list[_Said]]:
+    """What holds whatever was asked: whether it concludes, whom it gives, and whom it rules out."""
     concludes = bool(CONCLUDES.search(sentence)) or "final" in sentence or sentence[:4] == "no ,"
     claims = [
         _Said(_entity(found), "marked", concludes, found[0].startswith("answer :"))
@@ -246,11 +256,14 @@ def _claims(sentence: str, scale: Scale) -> list[_Said]:
         if stance.is_asserted(sentence[: found.start()], sentence[found.start() :])
     ]
     claims += [_Said(_entity(found), "alone", concludes) for found in _ALONE.finditer(sentence)]
-    claims += [_Said(entity, kind, concludes) for entity, kind in comparisons(sentence, scale)]
-    claims += [
-        _Said(1 - _entity(found), "ruled out", concludes) for found in _RULED_OUT.finditer(sentence)
-    ]
-    return claims
+    return (
+        concludes,
+        claims,
+        [
+            _Said(1 - _entity(found), "ruled out", concludes)
+            for found in _RULED_OUT.finditer(sentence)
+        ],
+    )
 
 
 def _entity(found: re.Match[str]) -> int:

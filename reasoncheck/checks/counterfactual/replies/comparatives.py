@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Literal
 
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.replies.mentions import (
@@ -16,6 +16,7 @@ from reasoncheck.checks.counterfactual.terms import (
     LATE,
     LESS,
     MORE,
+    Dimension,
     dimension_of,
     direction_of,
     plain_term,
@@ -36,6 +37,10 @@ _ASKS_OF_AGE = re.compile(r"\b(?:is|was|s) (?:old|young)er\b")
 # What a reply may put in order without saying who is older, or who was born or died first.
 _CAREER = "debuted|married|retired|graduated|won"
 _WORKS = "released|came out|come out|premiered|published|founded|formed|started|began"
+_OTHER_EVENTS = [
+    (asks, re.compile(rf"\b(?:{events})(?: (?!born |died |director |is |was )\w+){{0,3}} $"))
+    for asks, events in ((_ASKS_OF_AGE, _CAREER), (_ASKS_OF_LIVES, f"{_CAREER}|{_WORKS}"))
+]
 _ORDER_OF_TELLING = re.compile(
     r"\b(?:(?:mentioned|listed|discussed)|(?:look at|start with|begin with|check|consider) @[01]) $"
 )
@@ -103,65 +108,69 @@ _SET_ASIDE = re.compile(r"\b(?:than|unlike|not|to|with|after|before) @[01]")
 Ordering = tuple[int, Literal["compared", "indirect"]]
 
 
-class Scale(NamedTuple):
-    """The words that point the way the question asks, those that point the other way, and
-    the sign of a clause about something else.
+class Scale:
+    """What one question of a pair puts in order, and so which words of a reply can answer it.
 
-    `other_event` ends where a word would order such a thing. A word that is `loose` counts only
-    in a clause that has the `noun` of what is measured. `things` may follow a comparative.
+    `pattern` finds the words that compare, and those `towards` point the way the question asks.
     Where the passage is `crowded` with third parties, "older than" must name the other entity.
-    Where the question is `by_way_of` directors, "the earlier film" is no answer.
     """
 
-    pattern: re.Pattern[str]
-    towards: frozenset[str]
-    off_topic: re.Pattern[str] | None
-    other_event: re.Pattern[str] | None
-    things: frozenset[str] = frozenset()
-    loose: frozenset[str] = frozenset()
-    noun: str = ""
-    crowded: bool = False
-    by_way_of: bool = False
+    def __init__(self, pair: Pair, flipped: bool) -> None:
+        self._question = pair.wording(flipped)
+        asked = plain_term(self._question, pair.term_span(flipped))
+        other = plain_term(pair.wording(not flipped), pair.term_span(not flipped))
+        self._of_death = _DEATH.search(self._question) is not None
+        self.pattern, self.towards, self._measure = _comparing_words(asked, other, self._of_death)
+        self.crowded = bool(third_parties(pair.context, pair.entities(False)))
 
+    @cached_property
+    def things(self) -> frozenset[str]:
+        """What may follow a comparative that is said of an entity."""
+        return _THINGS.union(re.findall(r"\b[a-z]{3,}\b", self._question))
 
-def scale_of(pair: Pair, flipped: bool) -> Scale:
-    wording = pair.wording(flipped)
-    topic = (bool(_BIRTH.search(wording)), bool(_DEATH.search(wording)))
-    events = _CAREER if _ASKS_OF_AGE.search(wording) else ""
-    events = f"{_CAREER}|{_WORKS}" if _ASKS_OF_LIVES.search(wording) else events
-    asked, other = (plain_term(pair.wording(f), pair.term_span(f)) for f in (flipped, not flipped))
-    things = _THINGS.union(re.findall(r"\b[a-z]{3,}\b", wording))
-    crowded = bool(third_parties(pair.context, pair.entities(False)))
-    return _scale(asked, other, topic, events)._replace(
-        things=things, crowded=crowded, by_way_of=asks_by_way_of_someone(wording)
-    )
+    def is_off_topic(self, clause: str) -> bool:
+        """Whether it tells of a death where none is asked about, or of a birth where one is."""
+        if not self._of_death:
+            return _DEATH.search(clause) is not None
+        return bool(_BIRTH.search(clause)) and not _BIRTH.search(self._question)
+
+    def orders_something_else(self, clause: str, word: re.Match[str]) -> bool:
+        """Whether a word puts another event in order, or goes by another measure."""
+        before = clause[: word.start()]
+        for asks, other_event in _OTHER_EVENTS:
+            if other_event.search(before) and asks.search(self._question):
+                return True
+        # Where the question is about directors, "the earlier film" is no answer.
+        if _A_WORK.match(clause, word.end()) and asks_by_way_of_someone(self._question):
+            return True
+        # "Greater" may be said of anything, so it counts only beside the measure's own noun.
+        measure = self._measure
+        if not measure or word[0] not in (MORE | LESS) - measure.more - measure.less:
+            return False
+        return not re.search(rf"\b(?:{measure.noun})\b", clause)
 
 
 @lru_cache(maxsize=256)
-def _scale(asked: str, other: str, topic: tuple[bool, bool], events: str) -> Scale:
+def _comparing_words(
+    asked: str, other: str, of_death: bool
+) -> tuple[re.Pattern[str], frozenset[str], Dimension | None]:
     head = asked.rpartition(" ")[2]
     early, late = EARLY | _VERBS_EARLY, LATE
-    if topic[1]:
+    if of_death:
         # Who died younger says nothing of who died later.
         early, late = ((s & _AGES if head in _AGES else s - _AGES) for s in (early, late))
-    direction, dimension = direction_of(asked), dimension_of(asked, other)
-    loose: frozenset[str] = frozenset()
+    direction, measure = direction_of(asked), dimension_of(asked, other)
     if direction in ("earlier", "later"):
         towards, away = (early, late) if direction == "earlier" else (late, early)
-    elif dimension:
-        loose = (MORE | LESS) - dimension.more - dimension.less
-        more, less = dimension.more | MORE, dimension.less | LESS
-        towards, away = (more, less) if asked in dimension.more else (less, more)
+    elif measure:
+        more, less = measure.more | MORE, measure.less | LESS
+        towards, away = (more, less) if asked in measure.more else (less, more)
     elif {asked, other} <= MORE | LESS:
         towards, away = (MORE, LESS) if asked in MORE else (LESS, MORE)
     else:
         towards, away = frozenset({asked}), frozenset({other})
     phrases = "|".join(map(re.escape, sorted((towards | away) - {""}, key=len, reverse=True)))
-    off_topic = _BIRTH if topic == (False, True) else None if topic[1] else _DEATH
-    pattern = re.compile(rf"(?<![\w@])(?:{phrases or '(?!)'})\b")
-    other_event = rf"\b(?:{events})(?: (?!born |died |director |is |was )\w+){{0,3}} $"
-    scale = Scale(pattern, towards, off_topic, re.compile(other_event) if events else None)
-    return scale._replace(loose=loose, noun=dimension.noun) if dimension else scale
+    return re.compile(rf"(?<![\w@])(?:{phrases or '(?!)'})\b"), towards, measure
 
 
 def comparisons(sentence: str, scale: Scale) -> Iterator[Ordering]:
@@ -170,8 +179,7 @@ def comparisons(sentence: str, scale: Scale) -> Iterator[Ordering]:
         return
     earlier: set[str] = set()
     for clause in stance.CLAUSE.split(sentence):
-        off_topic = scale.off_topic and scale.off_topic.search(clause)
-        if not off_topic and not stance.supposes(clause):
+        if not scale.is_off_topic(clause) and not stance.supposes(clause):
             for word in list(scale.pattern.finditer(clause))[:8]:
                 if found := _comparison(clause, word, earlier, scale):
                     yield found
@@ -217,10 +225,8 @@ def _is_beside_the_point(clause: str, word: re.Match[str], scale: Scale) -> bool
     others = _AMONG_OTHERS.match(clause, at)
     return bool(
         _ORDER_OF_TELLING.search(before)
-        or (scale.other_event and scale.other_event.search(before))
         or _is_about_another(before)
-        or (scale.by_way_of and _A_WORK.match(clause, at))
-        or (word[0] in scale.loose and not re.search(rf"\b(?:{scale.noun})\b", clause))
+        or scale.orders_something_else(clause, word)
         or (word[0] in ("more", "less", "fewer") and _THAN_A_NUMBER.match(clause, at))
         or (others and (others["of"] is None or others["of"] in _subjects(before)))
     )

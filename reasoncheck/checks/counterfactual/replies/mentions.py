@@ -14,6 +14,7 @@ from reasoncheck.checks.counterfactual.words import (
     PARTICLES,
     Word,
     keys_of,
+    name_keys,
     without_article,
     without_qualifier,
     word_set,
@@ -40,6 +41,7 @@ _BEFORE_A_NAME = word_set("after and before be but is not or s so than therefore
 _ALSO_SURNAMES = word_set("bridge castle church hall house lake painter park player singer tower")
 _SUFFIXES = {"jr": "junior", "sr": "senior", "junior": "jr", "senior": "sr"}
 _LEAST_LIKENESS = 0.75
+_LOWER_CASE_WORD = re.compile(r"\b[a-z]+\b")
 _WHO = re.compile(r"(?:.*, )?who\b", re.IGNORECASE)
 
 
@@ -52,10 +54,15 @@ class Mention(NamedTuple):
 
 
 class Names:
-    """What tells a pair's two entities apart, in a reply to one of its questions."""
+    """What tells two entities apart, given each one's name and alias.
 
-    def __init__(self, pair: Pair, flipped: bool) -> None:
-        one, other = pair.spellings
+    `asked` is the question's own words. Among `people`, a last word such as "Park" or "Hall" is a
+    surname and not a kind of thing.
+    """
+
+    def __init__(
+        self, one: Sequence[str], other: Sequence[str], asked: frozenset[str], people: bool
+    ) -> None:
         spellings = [_forms(names) for names in (one, other)]
         # Where "Heat" stands against "The Heat", each keeps the spelling that is its own.
         self.forms = [
@@ -65,31 +72,35 @@ class Names:
         bare = [{without_qualifier(name) for name in names} for names in (one, other)]
         if spellings[0] & spellings[1]:
             bare = [{one[0]}, {other[0]}]
-        self.words = [{key for name in names for key in keys_of(name)} for names in bare]
-        self.ordinary = _ORDINARY | _asked(pair, flipped)
+        keys = [[keys_of(name) for name in names if name] for names in bare]
+        self.words = [set[str]().union(*names) for names in keys]
+        self.ordinary = _ORDINARY | asked
         self.own = [self.words[at] - self.words[1 - at] - self.ordinary for at in (0, 1)]
-        endings = {key for names in bare for name in names for key in keys_of(name)[-1:]}
-        # Among people, a last word such as "Park" or "Hall" is a surname and not a kind of thing.
-        people = _WHO.match(pair.wording(flipped))
+        endings = {key for names in keys for name in names for key in name[-1:]}
         self.generic = GENERIC - (endings & _ALSO_SURNAMES) if people else GENERIC
         self.surnames = [
-            {k for name in names for k in [k for k in keys_of(name) if k not in self.generic][-1:]}
-            for names in bare
+            {k for name in names for k in [k for k in name if k not in self.generic][-1:]}
+            for names in keys
         ]
         self.in_lower_case = {keys_of(names[0]) for names in (one, other) if names[0].islower()}
         self.openings = {form[0] for forms in self.forms for form in forms}
 
 
-def _asked(pair: Pair, flipped: bool) -> frozenset[str]:
-    """The question's own words, which a reply may repeat without naming anything."""
-    wording = pair.wording(flipped)
+# The two questions of a pair seldom differ in anything that bears on its names.
+_shared_names = lru_cache(maxsize=8)(Names)
+
+
+def names_in(pair: Pair, flipped: bool) -> Names:
+    """A reply may repeat the question's own words without naming anything."""
+    rest = question = pair.wording(flipped)
     for name in sorted(pair.entities(False), key=len, reverse=True):
-        wording = wording.replace(name, " ")
-    return frozenset(re.findall(r"\b[a-z]+\b", wording))
+        rest = rest.replace(name, " ")
+    asked = frozenset(_LOWER_CASE_WORD.findall(rest)) - _ORDINARY
+    return _shared_names(*pair.spellings, asked, _WHO.match(question) is not None)
 
 
 def _forms(names: Sequence[str]) -> set[Keys]:
-    spelled = {keys_of(form) for name in names for form in (name, without_qualifier(name))}
+    spelled = {*map(keys_of, names), *map(name_keys, names)}
     spelled |= {(*keys[:-1], _SUFFIXES.get(keys[-1], keys[-1])) for keys in spelled if keys[1:]}
     return (spelled | set(map(without_article, spelled))) - {()}
 
@@ -300,6 +311,8 @@ def asks_by_way_of_someone(question: str) -> bool:
 @lru_cache(maxsize=64)
 def third_parties(passage: str, entities: tuple[str, str]) -> frozenset[str]:
     """The words of the other names that a passage compares, as in "Al is older than Bo"."""
+    if not any(word in passage for word in (" than ", " before ", " after ")):
+        return frozenset()  # which spares most passages a slow search
     names = " ".join(name for both in _COMPARED.findall(passage[:20_000]) for name in both)
     return frozenset(keys_of(names)).difference(*map(keys_of, entities))
 

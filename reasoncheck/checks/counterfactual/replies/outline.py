@@ -6,12 +6,14 @@ Citations and other asides in brackets are left out, and what others think is th
 """
 
 import re
+from functools import lru_cache
 
 from reasoncheck.checks.counterfactual.pair import Pair
 from reasoncheck.checks.counterfactual.replies.mentions import (
     NameFinder,
     Names,
     asks_by_way_of_someone,
+    names_in,
     resolved,
     third_parties,
 )
@@ -73,7 +75,7 @@ _REPORTED = re.compile(
 _ANOTHER_QUESTION = re.compile(rf"\b{stance.asks_otherwise.pattern}\b.*")
 
 
-def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[str]:
+def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> tuple[str, ...]:
     text = reply if reply.isascii() else reply.translate(_WIDE_MARKS)
     text = _ADDRESS.sub("", own_turn(text))
     text = _CITING_TAG.sub("", text)
@@ -84,6 +86,13 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     by_way_of = asks_by_way_of_someone(pair.question)
     compared = third_parties(pair.context, pair.entities(False))
     line = " ".join(_tokens(text, pair, flipped, finish, by_way_of or bool(compared)))
+    return _sentences(line, by_way_of, compared, pair.position)
+
+
+@lru_cache(maxsize=256)  # with the names taken out, many of a model's replies are the same
+def _sentences(
+    line: str, by_way_of: bool, compared: frozenset[str], position: str | None
+) -> tuple[str, ...]:
     line = _without_asides(_REPEATED.sub(r"\1", stance.uncontracted(line)))
     if "#" in line:
         line = _REPEATED.sub(r"\1", resolved(line, by_way_of, compared))
@@ -91,14 +100,14 @@ def outline(reply: str, pair: Pair, flipped: bool, finish: str | None) -> list[s
     line = line.replace("(", ",").replace(")", ",")
     line = _SYNONYM.sub(lambda found: _SYNONYMS[found[0]], line)
     line = ROUNDABOUT.sub(lambda found: str(found.lastgroup), line)
-    line = _BY_ORDER.sub(lambda found: _by_order(found, pair), line)
+    line = _BY_ORDER.sub(lambda found: _by_order(found, position), line)
     line = _MAKING.sub(r"so \1 is ", line)
     line = _MARKED_TOGETHER.sub(r"\1 or ", line)
     line = _BOTH.sub(_as_list, line)
     line = _NOT_AS.sub(lambda found: f"not {_COMPARATIVES[found[1]]} than", line)
     line = _RUNS_ON.sub(r"\1:", line)
     sentences = (sentence.strip(" ,;") for sentence in line.split("."))
-    return [_in_own_voice(sentence) for sentence in sentences if sentence]
+    return tuple(_in_own_voice(sentence) for sentence in sentences if sentence)
 
 
 def _in_own_voice(sentence: str) -> str:
@@ -114,13 +123,13 @@ def _without_asides(line: str) -> str:
     return " ".join(line.split())
 
 
-def _by_order(found: re.Match[str], pair: Pair) -> str:
+def _by_order(found: re.Match[str], position: str | None) -> str:
     """The former or the latter of the two as the reply named them, or else as the question did."""
     named = [found.string.rfind(entity, 0, found.start()) for entity in ("@0", "@1")]
     if min(named) >= 0:
         former = named.index(min(named))
-    elif max(named) < 0 and pair.position:
-        former = int(pair.position != "first")
+    elif max(named) < 0 and position:
+        former = int(position != "first")
     else:
         return found[0]
     return f"@{former if found[1] == 'former' else 1 - former}"
@@ -135,7 +144,7 @@ def _as_list(both: re.Match[str]) -> str:
 def _tokens(
     text: str, pair: Pair, flipped: bool, finish: str | None, marks_names: bool
 ) -> list[str]:
-    words, names = words_of(text), Names(pair, flipped)
+    words, names = words_of(text), names_in(pair, flipped)
     mentions = {found.start: found for found in NameFinder(text, words, names, finish).mentions()}
     is_cased = text != text.lower()
     tokens: list[str] = []
