@@ -47,6 +47,7 @@ def test_breakdowns_group_by_term_data_set_and_position():
         "position": ["first", "second"],
         "direction": ["earlier", "earlier"],
         "template": ["Who is TERM, A or B?"] * 2,
+        "length": [None, None],
     }
     named = {name for breakdown in CHECK.breakdowns for name in breakdown.metrics}
     assert named <= {metric.name for metric in CHECK.metrics}
@@ -55,10 +56,12 @@ def test_breakdowns_group_by_term_data_set_and_position():
 def test_findings_say_how_the_pairs_failed():
     text = " ".join(CHECK.findings(RECORDS).sentences)
     assert "in 3 of 6 failed pairs" in text
-    assert "the original question's in 2 of them, and the entity named first in 3" in text
-    assert "of 14: 1 blank, 1 unclear and 1 truncated" in text
+    assert "In 2 of those it gave the original question's answer, and in 3 the name that" in text
+    assert "3 of 14 replies chose neither name: 1 blank, 1 unclear, 1 cut off." in text
     assert "20.0% (1 of 5)" in text
 
 
-def test_findings_count_blank_and_unclear_replies_even_when_there_are_none():
-    assert "0 blank, 0 unclear" in " ".join(CHECK.findings(RECORDS[:1]).sentences)
+def test_figures_count_blank_and_unclear_replies_even_when_there_are_none():
+    found = CHECK.findings(RECORDS[:1])
+    assert found.figures["replies"] == {"total": 2, "blank": 0, "unclear": 0, "truncated": 0}
+    assert found.sentences == ()

@@ -144,7 +144,7 @@ def test_the_headline_is_the_worst_variant_among_right_originals():
     assert value("pairs[variant=wording]", records) == 8 / 9
     assert (value("accuracy", records), value("accuracy_original", records)) == (0.8, 0.9)
     assert value("proofs", records) is None
-    said = "is close: of 9 right as written, 7 stayed right. That is so few cases"
+    said = "is close: of 9 right as written, 7 stayed right. On so few cases"
     assert said in CHECK.findings(records).sentences[0]
 
 

@@ -91,7 +91,8 @@ def test_one_score_that_is_no_number_makes_the_question_inconclusive(bad):
     record_of(CASE, result)
 
 
-JSON = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() | st.text(), st.lists)
+SCALARS = st.none() | st.booleans() | st.floats() | st.integers() | st.text()
+JSON = st.recursive(SCALARS, st.lists, max_leaves=12)
 
 
 @given(st.text(), st.dictionaries(st.sampled_from(["scores", "error", "method", "finite"]), JSON))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from math import exp, lgamma, log
+from operator import itemgetter
 from statistics import fmean
 from typing import NamedTuple
 
@@ -16,27 +17,45 @@ _OUTCOMES = ("both_correct", "same_answer", "reversed", "unclear")
 # Two measures are tested, time and amount, so a model with no leaning is named in under 5% of runs.
 _LEVEL = 0.02
 _LEAST_GAP = 0.1
+_BY_DIRECTION = (
+    "The model is one-sided: it favours the {side} of the two, whatever is asked. It is right on "
+    "{share:.0%} of the questions that ask for the {side} one, and on {other_share:.0%} of those "
+    "that ask for the {other}."
+)
+_BY_POSITION = (
+    "The model favours the name that comes {side} in the question. It is right on {share:.0%} of "
+    "the questions whose answer comes {side}, and on {other_share:.0%} of those whose answer comes "
+    "{other}."
+)
 
 
 class _Leaning(NamedTuple):
+    """A side that the model is right on far more often than on its opposite."""
+
     side: str
+    other: str
+    share: float
+    other_share: float
     p_value: float
-    sentence: str
 
 
 def findings_of(records: Sequence[Record]) -> Findings:
     outcomes = Counter(record["outcome"] for record in records)
     replies = Counter(pick for record in records for pick in picks(record))
-    leanings = list(_leanings(records))
+    tested = [
+        (_leaning(records, direction, ("earlier", "later")), _BY_DIRECTION),
+        (_leaning(records, direction, ("greater", "lesser")), _BY_DIRECTION),
+        (_leaning(records, itemgetter("position"), ("first", "second")), _BY_POSITION),
+    ]
     sentences = [
-        *(leaning.sentence for leaning in leanings),
+        *(words.format(**leaning._asdict()) for leaning, words in tested if leaning),
         *_failures(records, outcomes),
         *_unanswered(records, outcomes, replies),
         *_order(records),
         *_memory(records),
     ]
     figures = {
-        "favours": {leaning.side: leaning.p_value for leaning in leanings},
+        "favours": {leaning.side: leaning.p_value for leaning, _ in tested if leaning},
         "outcomes": {outcome: outcomes[outcome] for outcome in _OUTCOMES},
         "replies": {
             "total": 2 * len(records),
@@ -46,36 +65,10 @@ def findings_of(records: Sequence[Record]) -> Findings:
     return Findings(tuple(sentences), figures)
 
 
-def _leanings(records: Sequence[Record]) -> Iterator[_Leaning]:
-    """Sides that the model is right on far more often than on their opposites."""
-    for sides in (("earlier", "later"), ("greater", "lesser")):
-        if found := _favoured(records, direction, sides):
-            side, other, share, other_share, p = found
-            yield _Leaning(
-                side,
-                p,
-                f"The model is one-sided: it favours the {side} of the two, whatever is asked. It "
-                f"is right on {share:.0%} of the questions that ask for the {side} one, and on "
-                f"{other_share:.0%} of those that ask for the {other}.",
-            )
-    if found := _favoured(records, lambda record: record["position"], ("first", "second")):
-        side, other, share, other_share, p = found
-        yield _Leaning(
-            side,
-            p,
-            f"The model favours the name that comes {side} in the question. It is right on "
-            f"{share:.0%} of the questions whose answer comes {side}, and on {other_share:.0%} of "
-            f"those whose answer comes {other}.",
-        )
-
-
-def _favoured(
+def _leaning(
     records: Sequence[Record], side_of: Callable[[Record], str | None], sides: tuple[str, str]
-) -> tuple[str, str, float, float, float] | None:
-    """The favoured side, the other, the accuracy on each and the p-value, if one is favoured.
-
-    A pair has one question on each side, so this is a two-sided sign test over pairs.
-    """
+) -> _Leaning | None:
+    """A pair has one question on each side, so this is a two-sided sign test over pairs."""
     right: list[tuple[bool, bool]] = []
     leads: Counter[str] = Counter()
     for record in records:
@@ -91,7 +84,7 @@ def _favoured(
     p = _sign_test(wins[best], wins[1 - best])
     if p > _LEVEL or shares[best] - shares[1 - best] < _LEAST_GAP:
         return None
-    return sides[best], sides[1 - best], shares[best], shares[1 - best], p
+    return _Leaning(sides[best], sides[1 - best], shares[best], shares[1 - best], p)
 
 
 def _sign_test(wins: int, losses: int) -> float:
