@@ -218,10 +218,7 @@ def _modus_ponens(draw: st.DrawFn, max_hops: int, max_distractors: int) -> Probl
             Rule(stray, on_chain),
             Fact(decoy, stray),
         )[kind]
-        text = (
-            writer.fact(statement) if isinstance(statement, Fact) else writer.rule(statement, form)
-        )
-        said.append((at, f"{text}."))
+        said.append((at, f"{writer.statement(statement, form)}."))
 
     is_true = not draw(st.booleans())
     query = f"True or false: {writer.fact(Fact(subject, goal if is_true else negate(goal)))}."

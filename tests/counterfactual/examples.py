@@ -3,11 +3,12 @@
 import json
 
 from reasoncheck.checks.counterfactual.building.builder import Builder
+from reasoncheck.checks.counterfactual.building.flipping import find_terms, flip
 from reasoncheck.checks.counterfactual.check import CHECK
 from reasoncheck.checks.counterfactual.grading import score
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.counterfactual.pair import Pair
-from reasoncheck.checks.counterfactual.terms import STUDY_FLIPS, find_terms, flip, term_at
+from reasoncheck.checks.counterfactual.terms import STUDY_FLIPS, term_at
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row

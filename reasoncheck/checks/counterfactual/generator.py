@@ -125,6 +125,7 @@ def _record(dice: Dice, term: str, design: _Design) -> Json:
 
 # Invented names, dates and passages.
 
+# The variants choose a pronoun by these. Dara may be either, and so gets none.
 WOMEN = word_set(
     """ada alma carla edith farah greta hana ines leila mara nadia olga paula priya rosa selma tessa
     ursula vera wanda zora"""

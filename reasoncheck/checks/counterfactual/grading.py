@@ -18,6 +18,7 @@ from reasoncheck.replies.final import abandoned_at, wavers
 from reasoncheck.replies.loops import find_loop
 from reasoncheck.replies.thinking import without_thinking
 
+PairOutcome = Literal["both_correct", "same_answer", "reversed", "unclear"]
 Pick = Literal["answer", "flipped_answer", "unclear", "blank", "truncated"]
 ENTITIES: tuple[Pick, Pick] = ("answer", "flipped_answer")
 
@@ -65,8 +66,7 @@ def score(pair: Pair, flipped: bool, output: Output, settings: Settings) -> Scor
 def study_pick(reply: str, one: str, other: str) -> int | None:
     """The study's rule: the one name with a word of its own anywhere in the reply, as 0 or 1."""
     words = set(one.split()), set(other.split())
-    found = [any(word in reply for word in words[own] - words[1 - own]) for own in (0, 1)]
-    return which_one(found)
+    return which_one([any(word in reply for word in words[n] - words[1 - n]) for n in (0, 1)])
 
 
 def _closeness(reply: str, answer: str) -> tuple[bool, float]:
@@ -83,9 +83,6 @@ def _bag(text: str) -> list[str]:
 def _f1(said: list[str], name: list[str]) -> float:
     common = sum(min(said.count(key), name.count(key)) for key in set(name))
     return round(2 * common / (len(said) + len(name)), 4) if common else 0.0
-
-
-PairOutcome = Literal["both_correct", "same_answer", "reversed", "unclear"]
 
 
 @dataclass(frozen=True)

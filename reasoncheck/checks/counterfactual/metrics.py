@@ -22,6 +22,12 @@ from reasoncheck.core.record import Record
 from reasoncheck.core.request import Span
 from reasoncheck.core.row import Json
 
+COIN = "a coin"
+BY_POSITION = "the term and the order of the names"
+BY_ONE_YEAR = "guessing from one of the two years"
+# The names above are stored in run folders, and these are what a reader sees.
+CHANCE_WORDS = {BY_POSITION: "guessing from word order"}
+
 # What goes with a name: its article, its quotes and its qualifier.
 _AROUND_A_NAME = re.compile(r"""(?:\b[Tt]he )?["“‘']?\0(?:["”’'](?!s\b))?(?: ?\([^()]*\))?""")
 _ARTICLE = re.compile(r"\ban(?= TERM\b)")
@@ -55,13 +61,6 @@ def _template(question: str, term: Span, one: str, other: str) -> str:
     text = _AROUND_A_NAME.sub(lambda _: next(letters, ""), " ".join(question.split()))
     text = _ARTICLE.sub("a", text).translate(_BRACKETS).rstrip(" ?.").replace(" ,", ",")
     return f"{text[:1].upper()}{text[1:]}?"
-
-
-COIN = "a coin"
-BY_POSITION = "the term and the order of the names"
-BY_ONE_YEAR = "guessing from one of the two years"
-# The names above are stored in run folders, and these are what a reader sees.
-CHANCE_WORDS = {BY_POSITION: "guessing from word order"}
 
 
 def picks(replies: Record | Json) -> tuple[str, str]:

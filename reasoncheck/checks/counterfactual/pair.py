@@ -198,7 +198,7 @@ class Pair:
 
     def to_row(self) -> Json:
         """A field is left out while it has its default."""
-        row = {}
+        row: Json = {}
         for item in fields(self):
             if item.compare and (value := getattr(self, item.name)) != item.default:
                 row[item.name] = list(value) if isinstance(value, tuple) else value

@@ -6,29 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 
-from reasoncheck.checks.counterfactual.building import entities
+from reasoncheck.checks.counterfactual.building import entities, flipping
 from reasoncheck.checks.counterfactual.building.layouts import (
     QuestionRecord,
     finished_pair,
     has_plain_context,
 )
 from reasoncheck.checks.counterfactual.building.pipeline import Pipeline
-from reasoncheck.checks.counterfactual.building.soundness import (
-    compares_the_two,
-    has_conflict,
-    is_replaceable,
-    outside_names,
-)
 from reasoncheck.checks.counterfactual.options import PairOptions
 from reasoncheck.checks.counterfactual.pair import Pair, holds_pair
-from reasoncheck.checks.counterfactual.terms import (
-    COMMON_FLIPS,
-    common_flips,
-    find_terms,
-    flip,
-    flips_with,
-    term_at,
-)
+from reasoncheck.checks.counterfactual.terms import term_at
 from reasoncheck.checks.counterfactual.words import overlaps
 from reasoncheck.core.digest import digest
 from reasoncheck.core.errors import UsageError
@@ -141,7 +128,7 @@ class Builder:
     def __init__(self, options: PairOptions, *, common_terms: bool = True) -> None:
         self._tries_common = common_terms
         self._options = options
-        self._flips = flips_with(options.pair_term)
+        self._flips = flipping.flips_with(options.pair_term)
         self._pipeline = Pipeline(options.spacy_pipeline)
         self._ner = self._pipeline.version if options.pair_entities != "rules" else None
         self.omissions = Omissions()
@@ -215,8 +202,9 @@ class Builder:
 
     def _pair(self, source: QuestionRecord) -> tuple[Pair, str] | Reason:
         question = source.question
-        is_common = self._tries_common and not find_terms(question, self._flips)
-        if not find_terms(question, COMMON_FLIPS if is_common else self._flips):
+        is_common = self._tries_common and not flipping.find_terms(question, self._flips)
+        known = list(flipping.COMMON_FLIPS if is_common else self._flips)
+        if not flipping.find_terms(question, known):
             return Reason.NO_TERM
         if source.kind in _OTHER_KINDS or len(question) > _LONGEST_QUESTION:
             return Reason.OTHER_KIND
@@ -225,7 +213,7 @@ class Builder:
             return Reason.NO_ANSWER
         passages = source.passages()
         titles = source.supporting_titles() or [title for title, _ in passages]
-        parts = self._parse(question, answer, titles, is_common)
+        parts = self._parse(question, answer, titles, known, is_common)
         if isinstance(parts, Reason):
             return Reason.YES_NO if entities.is_yes_or_no(answer) else parts
         term, found = parts
@@ -239,12 +227,12 @@ class Builder:
         context = source.context(self._options.pair_context)
         if context is None:
             return Reason.NO_PASSAGE
-        flips = common_flips(question, term) if is_common else self._flips
+        flips = flipping.common_flips(question, term) if is_common else self._flips
         pair = Pair(
             id=source.id or digest(question, answer)[:16],
             context=context,
             question=question,
-            flipped_question=flip(question, term, flips),
+            flipped_question=flipping.flip(question, term, flips),
             term=term_at(question, term),
             answer=names[right],
             flipped_answer=names[1 - right],
@@ -255,16 +243,15 @@ class Builder:
         return pair, found.method
 
     def _parse(
-        self, question: str, answer: str, titles: list[str], is_common: bool
+        self, question: str, answer: str, titles: list[str], known: list[str], is_common: bool
     ) -> tuple[Span, entities.Found] | Reason:
-        """The term to flip, and the two entities."""
+        """Which of the `known` terms to flip, and the two entities."""
         # A no-break space is a space to the rules, and the spans stay where they are.
         question = re.sub(r"\s", " ", question)
         by_ner = self._options.pair_entities == "ner"
         titled = [] if by_ner else self._pipeline.titles_in(question, titles)
-        known = list(COMMON_FLIPS if is_common else self._flips)
-        terms = outside_names(question, find_terms(question, known), titled)
-        is_sound = compares_the_two if is_common else is_replaceable
+        terms = flipping.outside_names(question, flipping.find_terms(question, known), titled)
+        is_sound = flipping.compares_the_two if is_common else flipping.is_replaceable
         sound = [span for span in terms if is_sound(question, span)]
         if len(sound) != 1:
             return Reason.CONFLICT if sound else Reason.FIXED_TERM if terms else Reason.NO_TERM
@@ -283,7 +270,7 @@ class Builder:
         # "The largest" and "more" are as much at home in a question that offers no choice.
         if not _CHOOSES.search(question) or (is_common and not _OFFERS.search(question)):
             return Reason.OTHER_KIND
-        if has_conflict(question, term, [*found.names, *titled], known):
+        if flipping.has_conflict(question, term, [*found.names, *titled], known):
             return Reason.CONFLICT
         return term, entities.with_shared_word(question, found, answer) if is_common else found
 

@@ -14,8 +14,8 @@ class Writer:
     def __init__(self, nouns: Container[str]) -> None:
         self._nouns = nouns
 
-    def statement(self, statement: Statement) -> str:
-        return self.fact(statement) if isinstance(statement, Fact) else self.rule(statement)
+    def statement(self, statement: Statement, form: str = "Every") -> str:
+        return self.fact(statement) if isinstance(statement, Fact) else self.rule(statement, form)
 
     def fact(self, fact: Fact) -> str:
         """Without a full stop, so that it can be quoted."""

@@ -1,11 +1,116 @@
-"""Whether flipping a term turns a question into its opposite, and into nothing else."""
+"""Flipping a term, where that turns a question into its opposite and into nothing else."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
-from reasoncheck.checks.counterfactual.terms import EARLY, LATE, find_terms, term_at
+from reasoncheck.checks.counterfactual.terms import EARLY, LATE, STUDY_FLIPS, term_at
 from reasoncheck.checks.counterfactual.words import KINDS, within, word_set
 from reasoncheck.core.request import Span
+
+_REGULAR = {
+    "bigger": "smaller",
+    "greater": "smaller",
+    "larger": "smaller",
+    "taller": "shorter",
+    "longer": "shorter",
+    "higher": "lower",
+    "heavier": "lighter",
+    "wider": "narrower",
+    "deeper": "shallower",
+    "thicker": "thinner",
+    "hotter": "colder",
+    "quicker": "slower",
+    "faster": "slower",
+}
+_OPPOSITES = {
+    **_REGULAR,
+    **{f"{term[:-2]}est": f"{opposite[:-2]}est" for term, opposite in _REGULAR.items()},
+    "warmer": "cooler",
+    "richer": "poorer",
+    "fewer": "more",
+    "fewest": "most",
+    "costlier": "cheaper",
+    "pricier": "cheaper",
+    "more expensive": "cheaper",
+    "most expensive": "cheapest",
+    "eldest": "youngest",
+    "newest": "oldest",
+    "youngest": "oldest",
+    "latest": "earliest",
+}
+# Tried only in a question that has no other term. Each flips back, unless its opposite has a
+# flip of its own further on.
+COMMON_FLIPS = (
+    {opposite: term for term, opposite in _OPPOSITES.items()}
+    | _OPPOSITES
+    | {"more": "less", "less": "more", "most": "least", "least": "most", "oldest": "youngest"}
+    | {"less expensive": "more expensive", "least expensive": "most expensive"}
+    | {"last": "first", "sooner": "later", "newer": "older", "elder": "younger"}
+    | {"more recent": "earlier", "most recent": "earliest", "most recently": "earliest"}
+    | {"less recently": "more recently", "longer ago": "more recently"}
+)
+
+_COUNTED = re.compile(
+    r"(?:\s+(?!(?:of|in|on|at|to|for|per|by|than|or|between|out)\b)[\w'’.-]+){0,4}?"
+    r"\s+(?:[\w-]+(?<![siu'’])s|people|children|men|women|staff)\b(?!['’])"
+)
+_DESCRIBES = re.compile(r"\b(?:is|was|are|were|an?)\s+(?:the\s+)?$", re.IGNORECASE)
+_STANDS_TALL = re.compile(
+    r"\bwho(?:\s+is|\s+was|['’]s)\b|\b(?:building|tower|skyscraper|mountain|peak|tree|statue"
+    r"|person|man|woman|player|actor|actress|height)\b",
+    re.IGNORECASE,
+)
+_ARTICLE_BEFORE = re.compile(r"(?<![\w'’-])(an?)(\s+)$", re.IGNORECASE)
+_VOWEL_SOUND = re.compile(r"(?!eu|uni|us[eu]|one)[aeiou]|hour|honest|heir", re.IGNORECASE)
+
+
+def flips_with(extra: Iterable[str]) -> dict[str, str]:
+    """The study's flips and the user's "term=opposite", which also flips back if it is new."""
+    given = dict(item.split("=") for item in extra)
+    return {opposite: term for term, opposite in given.items()} | STUDY_FLIPS | given
+
+
+def common_flips(question: str, span: Span) -> dict[str, str]:
+    """The common flips, with the opposite that suits this place where a term has two."""
+    flips = dict(COMMON_FLIPS)
+    if _COUNTED.match(question, span[1]) and not _DESCRIBES.search(question, 0, span[0]):
+        flips |= {"more": "fewer", "most": "fewest"}
+    if _STANDS_TALL.search(question):
+        flips |= {"shorter": "taller", "shortest": "tallest"}
+    return flips
+
+
+def find_terms(question: str, terms: Iterable[str]) -> list[Span]:
+    """Where any of the terms stands as a whole word, in any case."""
+    return [found.span() for found in _pattern(tuple(terms)).finditer(question)]
+
+
+@lru_cache(maxsize=16)
+def _pattern(terms: tuple[str, ...]) -> re.Pattern[str]:
+    longest_first = sorted(terms, key=len, reverse=True)
+    phrases = "|".join(r"\s+".join(map(re.escape, term.split())) for term in longest_first)
+    # One hyphen makes a compound ("first-born"), but two make a dash.
+    return re.compile(rf"(?<!\w)(?<!\w-)(?ai:{phrases})(?![\w\u0300-\u036f]|-\w)")
+
+
+def flip(question: str, span: Span, flips: Mapping[str, str]) -> str:
+    """The question with the opposite of the term at `span`, in its case and with a/an mended."""
+    before, term, after = question[: span[0]], question[slice(*span)], question[span[1] :]
+    opposite = flips[term_at(question, span)]
+    if term.isupper():
+        opposite = opposite.upper()
+    elif term[0].isupper():
+        opposite = opposite.capitalize()
+    article = _ARTICLE_BEFORE.search(before)
+    # The "A" of "Is Plan B or Plan A older?" is no article.
+    if article and (article[1].islower() or question.isupper()) and re.match(r"\s+\w", after):
+        n = ("N" if term.isupper() else "n") if _VOWEL_SOUND.match(opposite) else ""
+        before = before[: article.start()] + article[1][0] + n + article[2]
+    return before + opposite + after
+
+
+# Whether a flip is sound.
 
 _ORDINALS = word_set("first last")
 _TIME_WORDS = sorted(EARLY | LATE)
