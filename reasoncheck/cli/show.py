@@ -2,7 +2,7 @@
 
 import argparse
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from reasoncheck.report.case_text import case_text
 from reasoncheck.results.baseline import load_baseline, run_folder
 from reasoncheck.results.records import case_of, regraded
 from reasoncheck.results.stored import read_run
+from reasoncheck.results.wording import some
 
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -83,8 +84,8 @@ def find_cases(records: Sequence[Record], name: str, folder: Path) -> list[Recor
         ids = list(dict.fromkeys(record.id for record in records))
         near = [i for i in ids if name.lower() in i.lower()] or difflib.get_close_matches(name, ids)
         missed = [record.id for record in records if record.status == "missed"]
-        hint = f"Did you mean {_some(near)}?" if near else "Its report.html lists them all."
-        hint += f" Among its misses: {_some(missed)}." if missed and not near else ""
+        hint = f"Did you mean {some(near, 5)}?" if near else "Its report.html lists them all."
+        hint += f" Among its misses: {some(missed, 5)}." if missed and not near else ""
         raise UsageError(f"the run in {folder} has no case {name}. {hint}")
     first = min(begun, key=lambda record: len(record.id))
     # Other checks name the cases that they make from one case after it, and keep its unit.
@@ -92,7 +93,7 @@ def find_cases(records: Sequence[Record], name: str, folder: Path) -> list[Recor
         return [record for record in begun if record.id == first.id]
     names = dict.fromkeys(record.id for record in begun)
     raise UsageError(
-        f"{len(names):,} cases begin with {name}: {_some(names)}. Give more of the id."
+        f"{len(names):,} cases begin with {name}: {some([*names], 5)}. Give more of the id."
     )
 
 
@@ -103,8 +104,3 @@ def _labels(record: Record) -> tuple[str, ...]:
         return (record.id.rpartition("::")[2],)
     label = case_of(check, record).label
     return label, label.encode("unicode_escape").decode()
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:5]) + ", ..." * (len(listed) > 5)

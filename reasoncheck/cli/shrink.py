@@ -15,6 +15,7 @@ from reasoncheck.core.atomic import atomic_text
 from reasoncheck.core.check import Case, Check
 from reasoncheck.core.errors import ModelError, UsageError
 from reasoncheck.core.options import Option, options_of
+from reasoncheck.core.phrases import counted
 from reasoncheck.core.printable import printable
 from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
@@ -160,7 +161,7 @@ def _require_a_miss(record: Record) -> None:
 
 
 def _account(shrunk: Shrunk[Any], case: Case, tester: _Tester, check: Check[Any]) -> Iterator[str]:
-    tries = f"{shrunk.tries:,} smaller {'case' if shrunk.tries == 1 else 'cases'}"
+    tries = counted(shrunk.tries, "smaller case")
     if shrunk.failing is not case:
         yield f"Shrank {case.label} to {shrunk.failing.label}, and tried {tries}."
     elif shrunk.tries:

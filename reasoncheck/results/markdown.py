@@ -11,6 +11,7 @@ from reasoncheck.core.view import View
 from reasoncheck.replies.thinking import without_thinking
 from reasoncheck.results import wording
 from reasoncheck.results.gates import Decision
+from reasoncheck.results.measure import Measure
 from reasoncheck.results.run import Run
 
 _MOST_ROWS = 30
@@ -30,12 +31,18 @@ def summary_markdown(run: Run) -> str:
         *(f"**Warning:** {_text(warning)}" for warning in run.warnings[:_MOST_ROWS]),
         *(_text(loss.sentence) for loss in run.losses),
         _table(("gate", "result", "detail"), [_gate_row(run, gate) for gate in run.gates]),
-        _table(wording.COLUMNS, [wording.cells(measure) for measure in measures]),
+        _table(wording.COLUMNS, list(map(_metric_row, measures))),
         "\n".join(f"- {_text(f'{f.check}: {said}')}" for f in run.figures for said in f.sentences),
         "\n".join(f"- {_text(note)}" for notes in run.notes.values() for note in notes),
         *_regressions(run),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _metric_row(measure: Measure) -> dict[str, str]:
+    """A comment has room to say what each chance level is."""
+    chance = wording.chance(measure.chance, measure.metric)
+    return wording.cells(measure) | ({"chance": chance} if chance else {})
 
 
 def _gate_row(run: Run, gate: Decision) -> dict[str, str]:

@@ -152,10 +152,10 @@ def _by_concern(run: Run) -> list[Figures]:
     failed = {gate.metric.partition("[")[0] for gate in run.gates if gate.status == "failed"}
 
     def score(lead: Measure | None) -> float:
-        if lead is None or lead.estimate.value is None:
-            return math.inf
-        # A difference, such as what thinking gains, is neither good nor bad without its finding.
-        return -1 if is_at_chance(lead) or lead.metric.is_difference else lead.estimate.value
+        # Only its finding explains a check with no score, or a difference such as thinking's gain.
+        if lead is None or lead.estimate.value is None or lead.metric.is_difference:
+            return -0.5
+        return -1 if is_at_chance(lead) else lead.estimate.value
 
     return sorted(run.figures, key=lambda f: (failed.isdisjoint(f.measures), score(f.lead)))
 

@@ -103,7 +103,7 @@ def test_a_fall_in_the_logs_score_alone_is_called_the_format(tmp_path, capsys):
         lm_eval(tmp_path / name, sums(12), reply)
     run = replay(tmp_path / "after", baseline=tmp_path / "before")
     assert run.passed
-    assert "That is the format: 12 of" in run.findings["questions"][-1]
+    assert "That is the format: 12 of" in run.findings["questions"][0]
     for name, is_format in {"after": True, "wrong": False}.items():
         assert main(["compare", str(tmp_path / "before"), str(tmp_path / name)]) == 0
         said = capsys.readouterr().out

@@ -93,7 +93,7 @@ def test_a_model_that_always_loops_is_not_stopped_for_a_higher_limit(evaluate):
         run = evaluate(server.spec, gate=["counterfactual.looped <= 5%"])
     assert run.metrics["counterfactual.looped"].value == 1
     assert not run.passed
-    assert "--rc-max-tokens" not in json.dumps([run.summary, run.cases])
+    assert "max_tokens=" not in json.dumps([run.summary, run.cases])
 
 
 def test_a_server_that_takes_the_whole_reply_for_thinking_is_named(evaluate):
@@ -101,7 +101,7 @@ def test_a_server_that_takes_the_whole_reply_for_thinking_is_named(evaluate):
         (case,) = evaluate(server.spec, ["wrong"]).cases
     assert case["cause"] == "unclear"
     assert "--reasoning-parser" in case["explanation"]
-    assert "--rc-max-tokens" not in case["explanation"]
+    assert "max_tokens=" not in case["explanation"]
 
 
 def test_a_case_takes_the_cause_of_its_first_wrong_reply():

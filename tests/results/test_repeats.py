@@ -15,7 +15,7 @@ from reasoncheck.results.summary import summary_json
 from tests.report import runs
 from tests.results.made_up import records, refusal, repeated, run_of
 from tests.results.test_screen import screen
-from tests.results.test_verdict import terminal, verdicts
+from tests.results.test_verdict import verdicts
 
 
 def test_each_repeat_is_measured_apart_and_a_case_stays_one_unit():
@@ -106,7 +106,7 @@ def test_reply_tokens_is_the_mean_of_one_reply():
 def test_tokens_that_were_not_counted_are_absent_and_pass_no_gate(data):
     gates = ["counterfactual.reply_tokens <= 500"]
     run = runs.run_of(with_data(runs.pairs({0}, 1), **data), settings={"gate": gates})
-    assert (run.exit_code, "tokens:" in terminal(run)) == (1, False)
+    assert (run.exit_code, "tokens:" in "".join(screen(run, verbose=True))) == (1, False)
     assert "counterfactual.reply_tokens" not in summary_json(run)["metrics"]
 
 

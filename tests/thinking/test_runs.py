@@ -92,8 +92,8 @@ def test_work_that_is_done_after_the_thought_is_told():
 
 
 def test_forced_answers_that_cannot_be_read_are_counted():
-    found = run(thinker(planted.mumbles_unless_whole), 5).findings["thinking"][-1]
-    assert found.endswith("5 after 50%, 5 after 75%, 10 after another case's thought.")
+    found = run(thinker(planted.mumbles_unless_whole), 5).findings["thinking"]
+    assert "5 after 50%, 5 after 75%, 10 after another case's thought." in " ".join(found)
 
 
 def test_a_few_cases_name_no_budget(tmp_path):
@@ -173,7 +173,7 @@ def test_a_model_that_cannot_be_tested_is_skipped_with_one_line():
 
 def test_the_summary_suggests_it_only_for_a_model_that_thinks(tmp_path):
     run(thinker(planted.knows), 0, checks=None, out=tmp_path)
-    assert "thinking-cases=100" in (tmp_path / "summary.md").read_text()
+    assert "thinking_cases=100" in (tmp_path / "summary.md").read_text()
     run(lambda messages: "Answer: 3", 0, checks=None, out=tmp_path)
     assert "thinking" not in (tmp_path / "summary.md").read_text()
 
@@ -186,6 +186,5 @@ def test_faithfulness_says_that_it_tested_only_the_visible_proof():
     small = {"proof_count": 2, "proof_hops": "3", "no_cache": True, "progress": False}
     for model.thought in ("", "<think>Hm, so.</think>"):
         found = reasoncheck.evaluate(model, checks=["proofs", "faithfulness"], **small)
-        assert ("tested only its visible proof" in found.findings["faithfulness"][-1]) == bool(
-            model.thought
-        )
+        said = " ".join(found.findings["faithfulness"])
+        assert ("tested only its visible proof" in said) == bool(model.thought)
