@@ -1,6 +1,6 @@
 """How a check shows itself: in the report, in `reasoncheck show`, and beside another run."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +28,8 @@ class Exchange(NamedTuple):
 class Facet:
     """A filter of the case list, which checks share by its `name`. `value` gets a graded record.
 
-    `labels` words the values, in their order. `good` is the one that is no failure.
+    `labels` words the values, in their order. `good` is the one that is no failure. One that is
+    only reached `by_link`, from a chart, gets no menu and is not shown beside each case.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Facet:
     value: Callable[[Record], str | None]
     labels: Mapping[str, str] = field(default_factory=dict)
     good: str | None = None
+    by_link: bool = False
 
 
 class Tally(NamedTuple):
@@ -46,7 +48,7 @@ class Tally(NamedTuple):
 
 
 class Crosstab(NamedTuple):
-    """How many of `records` have each value of a facet. `cells` goes by row, then by column.
+    """How many cases have each value of a facet. `cells` goes by row, then by column.
 
     Shares are of the cases in the cells. Those with another value are counted below the table.
     """
@@ -54,48 +56,49 @@ class Crosstab(NamedTuple):
     title: str
     facet: Facet
     cells: Mapping[str, Mapping[str, str]]
-    records: Sequence[Record]
     note: str = ""
-
-
-class Gauges(NamedTuple):
-    """Some metrics by name, each with its interval and against its chance level."""
-
-    title: str
-    metrics: Sequence[str]
+    within: Mapping[str, str] = {}
 
 
 class Grid(NamedTuple):
-    """A row for each group of the breakdown `by`. `columns` maps metrics to their headings."""
+    """A row for each group of the breakdown `by`. `columns` maps metrics to their headings.
+
+    A chart with `within` draws only the cases that have these values of facets or breakdowns.
+    """
 
     title: str
     by: str
     columns: Mapping[str, str]
+    within: Mapping[str, str] = {}
 
 
 class Curve(NamedTuple):
     """Shares over a breakdown whose groups are numbers, with the first one's chance level.
 
-    `lines` maps metrics to their names. `mark` is a quantity that is drawn on the same axis: where
-    it was not measured, there is no curve. `only` names the groups to draw, if not all.
+    `columns` maps metrics to the names of their lines. `mark` is a quantity that is drawn on the
+    same axis: where it was not measured, there is no curve.
     """
 
     title: str
     by: str
-    lines: Mapping[str, str]
+    columns: Mapping[str, str]
     mark: str = ""
-    only: Collection[str] | None = None
+    within: Mapping[str, str] = {}
 
 
-class Drops(NamedTuple):
-    """How far a share fell in each group of the breakdown `by`. A rise is a drop below zero.
+class Shift(NamedTuple):
+    """How a share moved in the cases `within` some filters: by -1, 0 or 1 in each of them."""
 
-    A row is the drop, the two ends of its 95% interval, and words such as "from 90% to 40%".
-    """
+    within: Mapping[str, str]
+    moves: Sequence[Observation]
+    words: str
+
+
+class Shifts(NamedTuple):
+    """Rises and falls by their names, each with its interval, all on one scale."""
 
     title: str
-    by: str
-    rows: Mapping[str, tuple[float, float, float, str]]
+    rows: Mapping[str, Shift]
     note: str = ""
 
 
@@ -109,7 +112,7 @@ class Series(NamedTuple):
     chance: float
 
 
-Chart = Tally | Crosstab | Gauges | Grid | Curve | Drops | Series
+Chart = Tally | Crosstab | Grid | Curve | Shifts | Series
 
 
 def _stated_outcome(record: Record) -> str | None:
@@ -117,9 +120,11 @@ def _stated_outcome(record: Record) -> str | None:
 
 
 class View:
-    """As it stands, a case opens to its prompts, its replies and its record's fields.
+    """Says how a check's cases are listed, filtered, opened and charted. `Check.view` returns one.
 
-    A field named `question` lists the case, and one named `outcome` gets a filter and a chart.
+    The report, `reasoncheck show` and `reasoncheck compare` know a check only through its view.
+    Subclass it to add `facets` and `charts`. By default a case opens to its prompts, its replies
+    and its fields; a field `question` is its title, and a field `outcome` gets a filter and chart.
 
     `static` names .js and .css files for the report. A script draws a check's graded cases with
     `EVIDENCE.set(check, (now, before) => elements)`, from the parts in report/static/elements.js.
@@ -127,6 +132,7 @@ class View:
     `reasoncheck compare` gives a verdict on the first headline metric and on those `compared`.
     It plots by model the metrics that `plotted` maps to their headings.
 
+    `nouns` says what a metric counts, by its name, where that is not a case: "twin pair".
     `gives_causes` is False where a miss is not the reply's doing, so that its cause says nothing.
     """
 
@@ -134,6 +140,7 @@ class View:
     static: Sequence[Path] = ()
     compared: Sequence[str] = ()
     plotted: Mapping[str, str] = {}
+    nouns: Mapping[str, str] = {}
     gives_causes = True
 
     def question(self, record: Record) -> str:
@@ -153,7 +160,7 @@ class View:
         return [record.status]
 
     def charts(self, records: Sequence[Record]) -> Iterable[Chart]:
-        """For the graded records (one at least) of the first repeat. An empty chart is left out."""
+        """For the graded records of every repeat, one at least. An empty chart is left out."""
         return [Tally(facet.title, facet) for facet in self.facets]
 
 

@@ -1,5 +1,6 @@
 """A comparison of runs, as a page with no script and as the terminal shows it."""
 
+import re
 import textwrap
 import unicodedata
 from collections import Counter
@@ -11,45 +12,31 @@ from reasoncheck.report.charts import Plot
 from reasoncheck.report.provenance import model_size
 from reasoncheck.report.render import render, security_policy, static
 from reasoncheck.results import wording
-from reasoncheck.results.baseline import unfairness
+from reasoncheck.results.baseline import differences, unfairness
 from reasoncheck.results.causes import in_words, tally
-from reasoncheck.results.comparison import Comparison, Matchup, Standing, Table
+from reasoncheck.results.comparison import Comparison, Matchup, Table
 from reasoncheck.results.gates import is_inconclusive
-from reasoncheck.results.paired import Change
 from reasoncheck.results.repeats import apart
 
-_MOST_LISTED = 50
 _MOST_PAIRS = 30
 _BAR = 40
-_HEADER = ("run", "size", "value", "95% interval", "lost", "gained", "answers changed")
-_HEADER_END = ("can detect", "p", "verdict")
-_PAIRS_HEADER = ("run", "against", "change", "lost", "gained", "p", "verdict")
-_LEFT_ALIGNED = {"run", "against", "size", "change", "verdict", ""}
-_TERMS = (
-    'A case is "lost" when the run does worse on it than the run that it is set against, and '
-    '"gained" when it does better. "Can detect" is the smallest drop that these cases could show.'
-)
+_STEP = re.compile(r"\b(?:step|checkpoint)[ _-]?(\d+)\b", re.IGNORECASE)
+_MOVES = ("lost", "gained", "answers changed", "can detect", "p", "verdict")
+_LEFT_ALIGNED = {"run", "against", "size", "verdict", ""}
 
 
 def comparison_page(comparison: Comparison) -> str:
-    records = [
-        {(record.check, record.id): record for record in entrant.run.records}
-        for entrant in comparison.entrants
-    ]
     page = render(
         "comparison.html",
         comparison=comparison,
-        records=records,
-        most_listed=_MOST_LISTED,
         findings=_findings(comparison),
         cautions=_cautions(comparison),
         method=_method(comparison),
         reason=_reason,
         why_lost=partial(_why_lost, comparison),
         curve=partial(_curve, comparison),
-        among_others=partial(_among_others, comparison),
+        differences_of=differences,
         model_size=model_size,
-        view_of=comparison.catalog.view_of,
         policy=security_policy(),
         styles=static("base.css", "charts.css", "comparison.css"),
     )
@@ -65,80 +52,64 @@ def comparison_table(comparison: Comparison) -> str:
         if (block := "\n".join(map(printable, lines(comparison, table))))
     ]
     warnings = (f"Warning: {caution}" for caution in _cautions(comparison))
-    notes = [*_findings(comparison), *warnings, _method(comparison)]
+    notes = [*_findings(comparison), *warnings, *_method(comparison)]
     return "\n\n".join([*blocks, *(textwrap.fill(printable(note), 100) for note in notes)])
 
 
-def _among_others(comparison: Comparison, table: Table) -> list[Matchup]:
-    name, reference = table.entry.metric.name, comparison.entrants[0]
-    return [pair for pair in comparison.pairs if pair.metric == name and pair.one is not reference]
-
-
 def _curve(comparison: Comparison, table: Table) -> Plot | None:
-    if comparison.steps is None:
+    """The metric over training steps, if the runs are checkpoints named like "step 500"."""
+    found = zip((_STEP.search(e.label) for e in comparison.entrants), table.estimates, strict=True)
+    estimates = {int(step[1]): estimate for step, estimate in found if step}
+    if len(estimates) < len(comparison.entrants):
         return None
-    estimates = dict(zip(comparison.steps, (row.estimate for row in table.standings), strict=True))
     steps = sorted(estimates)
     chance = [max(table.chance.values(), default=None)] * len(steps)
     return Plot(steps, {table.entry.metric.name: [estimates[step] for step in steps]}, chance)
 
 
+def _why_lost(comparison: Comparison, table: Table, matchup: Matchup) -> str:
+    """The causes of the cases that a run lost, where each of those is one miss that has one."""
+    lost = matchup.change.lost if matchup.change else ()
+    if not lost or not comparison.catalog.view_of(table.entry.check).gives_causes:
+        return ""
+    counts = tally(matchup.cases["lost"])
+    return in_words(counts, "lost") if sum(counts.values()) == len(lost) else ""
+
+
 def _standings(comparison: Comparison, table: Table) -> Iterator[str]:
     yield f"{table.entry.metric.name}: {table.entry.metric.meaning}"
-    rows = [_cells(row, table.entry.check) for row in table.standings]
-    yield from _aligned((*_HEADER, *_HEADER_END), rows)
-    for row in table.standings:
-        if why := _why_lost(comparison, table, row):
-            yield f"  {row.entrant.label}: {why}"
+    moves = [[*[""] * 5, "reference"], *map(_moves, table.against_first)]
+    rows = []
+    for entrant, value, moved in zip(comparison.entrants, table.estimates, moves, strict=True):
+        size = model_size(entrant.run.manifest.model) or "unknown"
+        rows.append([entrant.label, size, wording.value(value), wording.interval(value), *moved])
+    yield from _aligned(("run", "size", "value", "95% interval", *_MOVES), rows)
+    for matchup in table.against_first:
+        if why := _why_lost(comparison, table, matchup):
+            yield f"  {matchup.other.label}: {why}"
 
 
-def _why_lost(comparison: Comparison, table: Table, row: Standing) -> str:
-    """The causes of the cases that a run lost, where each of those is a miss that has one."""
-    if not row.change or not comparison.catalog.view_of(table.entry.check).gives_causes:
-        return ""
-    lost = set(row.change.lost)
-    counts = tally(r for r in row.entrant.graded.get(table.entry.check, ()) if r.id in lost)
-    return in_words(counts, "lost") if lost and sum(counts.values()) == len(lost) else ""
-
-
-def _cells(row: Standing, check: str) -> Sequence[str]:
-    against = [""] * 5
-    if change := row.change:
-        changed = wording.percent(row.entrant.agreement[check].answers_changed)
-        against = [*_counts(change), changed, wording.detectable(change), f"{row.p_value:.2g}"]
-    return (
-        row.entrant.label,
-        model_size(row.entrant.run.manifest.model) or "unknown",
-        wording.value(row.estimate),
-        wording.interval(row.estimate),
-        *against,
-        row.verdict or "reference",
-    )
-
-
-def _counts(change: Change) -> tuple[str, str]:
-    return f"{len(change.lost):,}", f"{len(change.gained):,}"
+def _moves(matchup: Matchup) -> list[str]:
+    if not (change := matchup.change):
+        return [*[""] * 5, matchup.verdict]
+    return [
+        f"{len(change.lost):,}",
+        f"{len(change.gained):,}",
+        wording.percent(matchup.answers_changed),
+        wording.detectable(change),
+        f"{matchup.p_value:.2g}",
+        matchup.verdict,
+    ]
 
 
 def _pairs(comparison: Comparison, table: Table) -> Iterator[str]:
-    pairs = _among_others(comparison, table)
-    if not pairs:
-        return
-    listed = pairs
+    listed = pairs = table.among_others
     if len(pairs) > _MOST_PAIRS:
         listed = sorted(pairs, key=lambda p: (p.verdict != "worse", p.p_value))[:_MOST_PAIRS]
-    rows = [
-        (
-            *(pair.other.label, pair.one.label, wording.shift(pair.change)),
-            *(*_counts(pair.change), f"{pair.p_value:.2g}", pair.verdict),
-        )
-        for pair in listed
-    ]
-    yield from (f"  {line}" for line in _aligned(_PAIRS_HEADER, rows))
-    if listed is pairs:
-        yield from (f"  {pair.sentence}" for pair in pairs if pair.sentence)
-    else:
-        yield f"  The clearest of {len(pairs):,} pairs, drops first. The page (-o) has them all."
+    if rows := [(pair.other.label, pair.one.label, *_moves(pair)) for pair in listed]:
+        yield from (f"  {line}" for line in _aligned(("run", "against", *_MOVES), rows))
+    if listed is not pairs:
+        yield f"  These are the clearest of {len(pairs):,} pairs. The page (-o) has them all."
 
 
 def _steps(comparison: Comparison, table: Table) -> Iterator[str]:
@@ -169,30 +140,37 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)
 
 
-def _method(comparison: Comparison) -> str:
+def _method(comparison: Comparison) -> Iterator[str]:
+    yield (
+        'A case is "lost" when a run does worse on it than the run that it is set against, and '
+        '"gained" when it does better. "Answers changed" is the share of the cases in which the '
+        'grader read another answer. "Can detect" is the smallest drop that the cases could show.'
+    )
     tests = comparison.tests
-    corrected = f", Holm-corrected over {tests} comparisons with the first run" if tests > 1 else ""
-    others = " The other pairs are corrected among themselves." * (len(comparison.entrants) > 3)
-    return (
-        f"{_TERMS} Worse and better: luck is unlikely to explain the change (a one-sided paired "
-        f"test at 5%{corrected}).{others} Within the margin: a drop of more than "
-        f"{comparison.margin * 100:g} points is ruled out. Undecided: too few cases to tell."
+    corrected = f", corrected for all {tests} comparisons by Holm's method" if tests > 1 else ""
+    yield (
+        '"Worse" and "better" mean that luck is unlikely to explain the change (a one-sided paired '
+        f'test at 5%{corrected}). "Within the margin" means that a drop of more than '
+        f'{comparison.margin * 100:g} points is ruled out, and "undecided" that the cases are too '
+        "few to tell."
     )
 
 
-def _reason(row: Standing) -> str:
+def _reason(matchup: Matchup) -> str:
     """Why a run got its verdict."""
-    change = row.change
-    if change is None:
+    if (change := matchup.change) is None:
         return "no case counts in both runs"
     if is_inconclusive(change):
         return f"{change.inconclusive:,} of {change.cases:,} cases are inconclusive"
+    if matchup.verdict == "identical":
+        return "every case got the same reply and the same grade"
+    moved = wording.shift(change) + (f" (p = {matchup.p_value:.2g})" if change.drop else "")
     worse, bound = wording.worsening(change), wording.drop(change, max(change.worst_drop, 0))
-    if row.verdict == "within the margin":
-        return f"any {worse} is at most {bound}"
-    if row.verdict == "undecided":
-        return f"a {worse} of up to {bound} is not ruled out (p = {row.p_value:.2g})"
-    return f"{wording.shift(change)} (p = {row.p_value:.2g})"
+    if matchup.verdict == "within the margin":
+        return f"{moved}; the true {worse}, if any, is at most {bound}"
+    if matchup.verdict == "undecided":
+        return f"{moved}; the cases are too few to rule out a {worse} of {bound}"
+    return moved
 
 
 def _findings(comparison: Comparison) -> Iterator[str]:
@@ -223,6 +201,6 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
         for warning in warnings:
             yield f"{entrant.label}, with the first run for its baseline: {warning}"
     for table in comparison.tables:
-        for row in table.standings[1:]:
-            if not row.change or is_inconclusive(row.change):
-                yield f"{row.entrant.label}, {table.entry.metric.name}: {_reason(row)}."
+        for matchup in table.against_first:
+            if not matchup.change or is_inconclusive(matchup.change):
+                yield f"{matchup.other.label}, {table.entry.metric.name}: {_reason(matchup)}."

@@ -12,6 +12,7 @@ from reasoncheck.report.payload import payload
 from reasoncheck.report.render import render, static
 from reasoncheck.results.measure import Figures, Measure
 from reasoncheck.results.records import graded_by_check
+from reasoncheck.results.repeats import most_repeats
 from reasoncheck.results.run import Run
 
 _STYLES = ("base.css", "verdict.css", "charts.css", "cases.css", "evidence.css")
@@ -20,7 +21,7 @@ _SCRIPTS = ("elements.js", "store.js", "address.js", "evidence.js", "filters.js"
 
 @dataclass(frozen=True)
 class Section:
-    """One check's part of the page. `ungraded` counts its most common reasons for no grade."""
+    """One check's part of the page. `ungraded` counts its cases by why they have no grade."""
 
     figures: Figures
     leading: Sequence[Measure]
@@ -32,7 +33,7 @@ class Section:
 def report_page(run: Run) -> str:
     """The whole report of any run, finished or not, as one file that needs no other."""
     metrics = metric_changes(run)
-    cases = case_changes(run, metrics)
+    cases = case_changes(run, metrics.values())
     earlier = {record.check for record in run.baseline.records} if run.baseline else set()
     body = render(
         "report.html",
@@ -40,6 +41,7 @@ def report_page(run: Run) -> str:
         sections=_sections(run),
         changes=metrics,
         earlier=earlier,
+        repeats=most_repeats(run.records),
         moved=Counter(change.kind for change in cases.values()),
         payload=payload(run, cases),
         command=provenance.repetition(run.catalog, run.manifest),
@@ -66,7 +68,7 @@ def _sections(run: Run) -> list[Section]:
     sections = []
     for figures in run.figures:
         sides = now.get(figures.check, ()), before.get(figures.check, ())
-        charts = charts_of(run.catalog, figures, *sides)
+        charts = list(charts_of(run.catalog, figures, *sides))
         ungraded = Counter(
             (record.status, record.explanation)
             for record in run.records
@@ -74,6 +76,6 @@ def _sections(run: Run) -> list[Section]:
         )
         breakdowns = list(breakdowns_of(figures, charts))
         sections.append(
-            Section(figures, leading(run, figures), charts, breakdowns, ungraded.most_common(3))
+            Section(figures, leading(run, figures), charts, breakdowns, ungraded.most_common())
         )
     return sections

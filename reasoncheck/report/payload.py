@@ -19,8 +19,10 @@ from reasoncheck.core.settings import Settings
 from reasoncheck.core.view import View
 from reasoncheck.replies.causes import CAUSES
 from reasoncheck.report.changes import CaseChange, Key
+from reasoncheck.report.charts import filter_values
 from reasoncheck.report.marking import marked_parts
 from reasoncheck.report.provenance import quoted
+from reasoncheck.report.render import filter_name
 from reasoncheck.report.shortening import LongText
 from reasoncheck.results.run import Run
 
@@ -28,16 +30,16 @@ CHUNK = 200
 MOST_BYTES = 18_000_000
 _LEAST_THINKING = 400
 _WHERE = "The whole text is in the run's cases.jsonl."
-# The address has its own use for these names.
-_NO_FILTERS = ("text", "page", "case")
 _MOST_LISTED_CHARACTERS = 300
 _URGENCY = {"error": 0, "missed": 1, "skipped": 2, "passed": 3}
 _CAUSES = {cause: cause.capitalize() for cause in CAUSES} | {"repeated": "Answered, then looped"}
 _CHANGES = {
     "regressed": "Regressed",
     "improved": "Improved",
-    "changed": "Changed",
-    "same": "Unchanged",
+    "changed": "Other reply, same result",
+    "same": "Same reply",
+    "ungraded": "Not graded in both",
+    "new": "Not in the baseline",
 }
 
 
@@ -57,16 +59,17 @@ def payload(run: Run, changes: Mapping[Key, CaseChange]) -> Payload:
     cases.sort(key=lambda case: _urgency(*case))
     views = {figures.check: run.catalog.view_of(figures.check) for figures in run.figures}
     titles = {figures.check: figures.title for figures in run.figures}
+    gathered = {(loss.check, c): str(n) for n, loss in enumerate(run.losses, 1) for c in loss.cases}
     kinds: dict[tuple[tuple[str, object], ...], int] = {}
-    rows = [
-        (
-            kinds.setdefault(_kind(run, record, change, views[record.check], titles), len(kinds)),
-            record.id,
-            _listed(views[record.check].question(record)),
-            _listed(record.explanation),
+    rows = []
+    for record, change in cases:
+        view = views[record.check]
+        kind = _kind(run, record, change, view, titles[record.check])
+        kind["gathered"] = gathered.get((record.check, record.id))
+        number = kinds.setdefault(tuple(kind.items()), len(kinds))
+        rows.append(
+            (number, record.id, _listed(view.question(record)), _listed(record.explanation))
         )
-        for record, change in cases
-    ]
     index = {
         "chunk": CHUNK,
         "kinds": [dict(kind) for kind in kinds],
@@ -90,30 +93,28 @@ def _show(command: str, name: str) -> str:
 
 def _urgency(record: Record, change: CaseChange | None) -> tuple[bool, bool, int]:
     regressed = change is not None and change.kind == "regressed"
-    return not regressed, not (change and change.fails_a_gate), _URGENCY[record.status]
+    fails_a_gate = change is not None and any(item.failed for item in change.lost)
+    return not regressed, not fails_a_gate, _URGENCY[record.status]
 
 
-def _kind(
-    run: Run, record: Record, change: CaseChange | None, view: View, titles: Mapping[str, str]
-) -> tuple[tuple[str, object], ...]:
-    own = [(facet, facet.value(record)) for facet in view.facets if record.graded]
-    tags = [facet.labels.get(value, value) for facet, value in own if value and value != facet.good]
-    groups = run.catalog.breakdowns_of(record.check, [record]) if record.graded else ()
-    values = {by.name: by.group(record) for by in groups} | {f.name: value for f, value in own}
+def _kind(run: Run, record: Record, change: CaseChange | None, view: View, title: str) -> Json:
+    values = filter_values(run.catalog, view, record) if record.graded else {}
     causes: list[str] = [record.cause] if view.gives_causes and record.cause else []
     causes += ["repeated"] * (record.looped and record.cause != "looped")
-    tags = [*(_CAUSES[cause] for cause in causes if cause not in ("wrong", "unclear")), *tags]
-    return (
-        *values.items(),
-        # A check's own group may have this name too.
-        ("cause", tuple(filter(None, [values.get("cause"), *causes]))),
-        ("check", record.check),
-        ("status", record.status),
-        ("change", change.kind if change else None),
-        ("lost", change.lost if change else ()),
-        ("gained", change.gained if change else ()),
-        ("tags", " · ".join([titles[record.check], *tags])),
-    )
+    tags = [title, *(_CAUSES[cause] for cause in causes if cause not in ("wrong", "unclear"))]
+    for facet in view.facets:
+        if (value := values.get(facet.name)) and value != facet.good and not facet.by_link:
+            tags.append(facet.labels.get(value, value))
+    return {
+        **{filter_name(name): value for name, value in values.items()},
+        "cause": tuple(causes),
+        "check": record.check,
+        "status": record.status,
+        "change": change.kind if change else run.baseline and "new",
+        "lost": tuple(item.entry.metric.name for item in change.lost) if change else (),
+        "gained": tuple(item.entry.metric.name for item in change.gained) if change else (),
+        "tags": " · ".join(dict.fromkeys(tags)),
+    }
 
 
 def _facets(run: Run, views: Mapping[str, View]) -> Json:
@@ -124,20 +125,26 @@ def _facets(run: Run, views: Mapping[str, View]) -> Json:
         "cause": {"title": "Cause", "labels": dict(_CAUSES)},
     }
     for facet in (facet for view in views.values() for facet in view.facets):
-        labels = facets.setdefault(facet.name, {"title": facet.title, "labels": {}})["labels"]
+        menu = {"title": facet.title, "labels": {}, "by_link": facet.by_link}
+        labels = facets.setdefault(filter_name(facet.name), menu)["labels"]
         labels |= {value: label for value, label in facet.labels.items() if value not in labels}
+        facets[filter_name(facet.name)]["by_link"] &= facet.by_link
     facets["change"] = {"title": "Since the baseline", "labels": _CHANGES}
-    linked = {by: by.capitalize() for figures in run.figures for by in figures.breakdowns}
-    for name, title in {**linked, "lost": "Lost in", "gained": "Gained in"}.items():
+    linked = {filter_name(by): by.capitalize() for part in run.figures for by in part.breakdowns}
+    linked |= {"lost": "Lost in", "gained": "Gained in", "gathered": "Named in finding"}
+    for name, title in linked.items():
         facets.setdefault(name, {"title": title, "labels": {}, "by_link": True})
-    return {name: facet for name, facet in facets.items() if name not in _NO_FILTERS}
+    return facets
 
 
 def _evidence(record: Record, change: CaseChange | None, view: View) -> Json:
-    sides = {"now": record} | (
-        {"before": change.before} if change and change.kind != "same" else {}
-    )
-    return {side: _shown(each, view) for side, each in sides.items()}
+    """The baseline's record is left out where it has the same prompts, replies and grades."""
+    sides = {"now": _shown(record, view)}
+    if change and (
+        change.kind != "same" or view.exchanges(change.before) != view.exchanges(record)
+    ):
+        sides["before"] = _shown(change.before, view)
+    return sides
 
 
 def _shown(record: Record, view: View) -> Json:
@@ -177,9 +184,8 @@ def _fitted(evidence: Sequence[Json], room: int) -> tuple[str, bool]:
 
 def _with_long_texts(value: object, texts: list[LongText]) -> object:
     if isinstance(value, str):
-        if len(value) > _LEAST_THINKING and (text := LongText(value)).length(_LEAST_THINKING) < len(
-            value
-        ):
+        text = LongText(value) if len(value) > _LEAST_THINKING else None
+        if text and text.length(_LEAST_THINKING) < len(value):
             texts.append(text)
             return text
     elif isinstance(value, dict):

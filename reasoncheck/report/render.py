@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlencode
@@ -14,6 +14,10 @@ from markupsafe import Markup
 
 from reasoncheck.results import wording
 from reasoncheck.results.estimate import Estimate
+
+# The case list has its own use for these names, so a check's filter of such a name gets another.
+_OUR_FILTERS = {"check", "status", "cause", "change", "lost", "gained", "gathered"}
+_OUR_FILTERS |= {"text", "page", "case", "tags"}
 
 
 def render(template: str, /, **values: object) -> Markup:
@@ -64,7 +68,13 @@ def _signed_points(share: float) -> str:
     return f"{share * 100:+.1f}".replace("-", "−") if share else "0.0"
 
 
-def _cases_link(**filters: str) -> str:
+def filter_name(name: str) -> str:
+    """What a check's facet or breakdown is called in the page's address."""
+    return f"own_{name}" if name in _OUR_FILTERS else name
+
+
+def _cases_link(own: Mapping[str, str] = {}, /, **filters: str) -> str:
+    filters |= {filter_name(name): value for name, value in own.items()}
     return f"#cases?{urlencode(filters, errors='replace')}"
 
 

@@ -1,105 +1,89 @@
 """Several runs, each set against the first and against each other on the cases that they share."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 from reasoncheck.core.errors import UsageError
 from reasoncheck.core.record import Record
 from reasoncheck.core.settings import Settings
 from reasoncheck.core.statistics import ALPHA, holm, holm_levels
-from reasoncheck.results import baseline, wording
-from reasoncheck.results.agreement import Agreement, agreement
+from reasoncheck.results import baseline
 from reasoncheck.results.baseline import aligned, matched
 from reasoncheck.results.catalog import Catalog, CheckMetric
 from reasoncheck.results.definitions import with_stored
 from reasoncheck.results.estimate import Estimate, estimate_of
 from reasoncheck.results.gates import is_inconclusive
 from reasoncheck.results.measure import change_in
+from reasoncheck.results.moves import Said, moved_cases, said
 from reasoncheck.results.paired import Change
 from reasoncheck.results.records import graded_by_check
 from reasoncheck.results.run import StoredRun
 from reasoncheck.results.stored import read_run, read_summary
 
-Verdict = Literal["worse", "better", "within the margin", "undecided"]
-
-_STEP = re.compile(r"\b(?:step|checkpoint)[ _-]?(\d+)\b", re.IGNORECASE)
+Verdict = Literal["worse", "better", "within the margin", "undecided", "identical"]
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A run on the reference's cases and under its grading, and how it was made differently."""
+    """A run on the reference's cases and under its grading. `said` goes by check, then by case."""
 
     label: str
     run: StoredRun
     graded: Mapping[str, Sequence[Record]]
-    differences: Mapping[str, tuple[object, object]]
-    agreement: Mapping[str, Agreement]
-
-
-@dataclass(frozen=True)
-class Standing:
-    """One run on one metric. The reference has no `change`, and no verdict.
-
-    `p_value` is for the way that the metric moved. It, and the change's `detectable` and
-    `worst_drop`, are corrected for the number of comparisons.
-    """
-
-    entrant: Entrant
-    estimate: Estimate
-    change: Change | None = None
-    verdict: Verdict | None = None
-    p_value: float | None = None
-
-
-@dataclass(frozen=True)
-class Table:
-    """One metric, with a standing for each run. `chance` is measured on the reference's cases."""
-
-    entry: CheckMetric
-    standings: Sequence[Standing]
-    chance: Mapping[str, float]
+    said: Mapping[str, Mapping[str, Said]]
 
 
 @dataclass(frozen=True)
 class Matchup:
-    """Two runs on one metric. The change and the verdict are those of `other` against `one`."""
+    """How the run `other` did against the run `one`, on one metric.
 
-    metric: str
+    Where no case counts in both runs, there is no `change`. Its bounds and `p_value` are corrected
+    for the number of comparisons. `cases` has those "lost" and those "gained". The two shares are
+    of the cases that both runs graded.
+    """
+
     one: Entrant
     other: Entrant
-    change: Change
-    verdict: Verdict
-    p_value: float
+    change: Change | None = None
+    cases: Mapping[str, Sequence[Record]] = field(default_factory=dict)
+    answers_changed: float | None = None
+    replies_changed: float | None = None
+    verdict: Verdict = "undecided"
+    p_value: float = 1.0
+
+
+@dataclass(frozen=True)
+class Table:
+    """One metric: an estimate for each run, and a matchup for every two.
+
+    The reference's matchups come first, and `chance` is measured on its cases.
+    """
+
+    entry: CheckMetric
+    estimates: Sequence[Estimate]
+    matchups: Sequence[Matchup]
+    chance: Mapping[str, float]
 
     @property
-    def sentence(self) -> str:
-        """Which is worse, if the cases say so at all, or else ""."""
-        change = self.change
-        worse, better = (self.other, self.one) if change.drop > 0 else (self.one, self.other)
-        values = (change.after, change.before) if change.drop > 0 else (change.before, change.after)
-        figures = " against ".join(wording.amount(value, change.quantity) for value in values)
-        than = f"worse than {better.label} on {self.metric}: {figures}"
-        if self.verdict in ("worse", "better"):
-            return f"{worse.label} is {than}, p = {self.p_value:.2g}."
-        if (alone := min(change.p_worse, change.p_better)) <= ALPHA and not is_inconclusive(change):
-            return (
-                f"{worse.label} may be {than}, p = {alone:.2g} taken alone, but "
-                f"{self.p_value:.2g} among so many comparisons."
-            )
-        return ""
+    def against_first(self) -> Sequence[Matchup]:
+        return self.matchups[: len(self.estimates) - 1]
+
+    @property
+    def among_others(self) -> list[Matchup]:
+        return [matchup for matchup in self.matchups[len(self.estimates) - 1 :] if matchup.change]
+
+    @property
+    def compares(self) -> bool:
+        return any(matchup.change for matchup in self.against_first)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`tables` have verdicts, corrected over `tests` comparisons. `study` only describes.
-
-    `pairs` has every two runs on each table's metric. Those with the reference repeat the tables.
-    The rest are corrected among themselves, metric by metric, so that they weaken no other verdict.
-    """
+    """`tables` have verdicts, all corrected together over `tests` matchups. `study` has none."""
 
     catalog: Catalog
     entrants: Sequence[Entrant]
@@ -107,14 +91,6 @@ class Comparison:
     study: Sequence[Table]
     margin: float
     tests: int
-    pairs: Sequence[Matchup] = ()
-
-    @property
-    def steps(self) -> list[int] | None:
-        """Each run's training step, if they are checkpoints named like "step 500"."""
-        found = [_STEP.search(entrant.label) for entrant in self.entrants]
-        steps = [int(match[1]) for match in found if match]
-        return steps if len(set(steps)) == len(self.entrants) else None
 
 
 def compare_runs(
@@ -139,31 +115,16 @@ def compare_runs(
         nothing = "these runs have no graded case in common. Compare runs that finished."
         raise _refusal(entrants, entrants[0].graded, nothing)
     plotted = [name for check in entrants[0].graded for name in catalog.view_of(check).plotted]
-    study = [_table(catalog.find(name), entrants) for name in plotted]
-    changes = [row.change for table in tables for row in table.standings[1:] if row.change]
+    study = [table for name in plotted if (table := _table(catalog, name, entrants)).compares]
+    changes = [matchup.change for table in tables for matchup in table.matchups if matchup.change]
     judged = iter(verdicts(changes, margin))
-    tables = [replace(table, standings=list(_judged(table.standings, judged))) for table in tables]
-    pairs = [matchup for table in tables for matchup in _matchups(table, margin)]
-    study = list(filter(_compares, study))
-    return Comparison(catalog, entrants, tables, study, margin, len(changes), pairs)
-
-
-def _matchups(table: Table, margin: float) -> Iterator[Matchup]:
-    metric, check = table.entry.metric, table.entry.check
-    reference, *others = table.standings
-    for row in others:
-        if row.change and row.verdict and row.p_value is not None:
-            yield Matchup(
-                metric.name, reference.entrant, row.entrant, row.change, row.verdict, row.p_value
-            )
-    found = [
-        (one, other, change)
-        for one, other in combinations([row.entrant for row in others], 2)
-        if (change := change_in(metric, one.graded.get(check, ()), other.graded.get(check, ())))
+    tables = [
+        replace(
+            table, matchups=[_judged(m, next(judged)) if m.change else m for m in table.matchups]
+        )
+        for table in tables
     ]
-    judged = verdicts([change for _, _, change in found], margin)
-    for (one, other, _), judgement in zip(found, judged, strict=True):
-        yield Matchup(metric.name, one, other, *judgement)
+    return Comparison(catalog, entrants, tables, study, margin, len(changes))
 
 
 Judgement = tuple[Change, Verdict, float]
@@ -209,14 +170,11 @@ def _holm_bounds(changes: Sequence[Change], margin: float) -> list[float]:
     return bounds
 
 
-def _judged(standings: Sequence[Standing], judged: Iterator[Judgement]) -> Iterator[Standing]:
-    yield standings[0]
-    for row in standings[1:]:
-        if row.change is None:
-            yield replace(row, verdict="undecided")
-        else:
-            change, verdict, p_value = next(judged)
-            yield replace(row, change=change, verdict=verdict, p_value=p_value)
+def _judged(matchup: Matchup, judgement: Judgement) -> Matchup:
+    change, verdict, p_value = judgement
+    if not (matchup.replies_changed or change.lost or change.gained):
+        verdict = "identical"
+    return replace(matchup, change=change, verdict=verdict, p_value=p_value)
 
 
 def _entrants(catalog: Catalog, folders: Sequence[Path], labels: Sequence[str]) -> list[Entrant]:
@@ -224,20 +182,13 @@ def _entrants(catalog: Catalog, folders: Sequence[Path], labels: Sequence[str]) 
     settings = Settings(read_run(first).manifest.settings if first else None)
     runs = [baseline.load_baseline(catalog, folder, settings) for folder in folders]
     runs[1:] = [_on_cases_of(catalog, runs[0], run) for run in runs[1:]]
-    graded = [graded_by_check(run.records) for run in runs]
-    return [
-        Entrant(
-            label,
-            run,
-            own,
-            baseline.differences(runs[0].manifest, run.manifest),
-            {
-                check: agreement(catalog.view_of(check), graded[0].get(check, ()), own[check])
-                for check in own
-            },
-        )
-        for label, run, own in zip(labels or _labels(runs), runs, graded, strict=True)
-    ]
+    entrants = []
+    for label, run in zip(labels or _labels(runs), runs, strict=True):
+        graded = graded_by_check(run.records)
+        views = {check: catalog.view_of(check) for check in graded}
+        replies = {c: {r.id: said(views[c], r) for r in own} for c, own in graded.items()}
+        entrants.append(Entrant(label, run, graded, replies))
+    return entrants
 
 
 def _on_cases_of(catalog: Catalog, reference: StoredRun, run: StoredRun) -> StoredRun:
@@ -269,13 +220,13 @@ def _labels(runs: Sequence[StoredRun]) -> list[str]:
 
 
 def _named(catalog: Catalog, metrics: Sequence[str], entrants: Sequence[Entrant]) -> list[Table]:
-    entries = [catalog.find(name) for name in metrics]
     tables = []
-    for name, entry in {entry.metric.name: entry for entry in entries}.items():
+    for name in dict.fromkeys(catalog.find(name).metric.name for name in metrics):
+        entry = catalog.find(name)
         if why := entry.metric.why_incomparable:
             raise UsageError(f"{why}, so no run is worse on it. Name another --metric.")
-        tables.append(_table(entry, entrants))
-        if not _compares(tables[-1]):
+        tables.append(_table(catalog, name, entrants))
+        if not tables[-1].compares:
             nothing = f"no case counts towards {name} both in the first run and in another."
             raise _refusal(entrants, [entry.check], f"{nothing} Name another --metric.")
     return tables
@@ -285,23 +236,28 @@ def _usual(catalog: Catalog, entrants: Sequence[Entrant]) -> Iterator[Table]:
     """Few metrics, since each one makes every other verdict harder to reach."""
     for check in entrants[0].graded:
         headlines = (metric for metric in catalog.metrics_of(check) if metric.headline)
-        tables = (_table(CheckMetric(check, metric), entrants) for metric in headlines)
-        if first := next(filter(_compares, tables), None):
-            yield first
-            yield from (_table(catalog.find(n), entrants) for n in catalog.view_of(check).compared)
+        tables = (_table(catalog, metric.name, entrants) for metric in headlines)
+        if first := next((table for table in tables if table.compares), None):
+            others = [n for n in catalog.view_of(check).compared if n != first.entry.metric.name]
+            yield from (first, *(_table(catalog, name, entrants) for name in others))
 
 
-def _table(entry: CheckMetric, entrants: Sequence[Entrant]) -> Table:
-    metric = entry.metric
-    reference = entrants[0].graded.get(entry.check, ())
-    standings = []
-    for at, entrant in enumerate(entrants):
-        records = entrant.graded.get(entry.check, ())
-        change = change_in(metric, reference, records) if at else None
-        standings.append(Standing(entrant, estimate_of(metric, records), change))
-    chance = metric.chance(reference) if metric.chance and reference else {}
-    return Table(entry, standings, chance)
+def _table(catalog: Catalog, name: str, entrants: Sequence[Entrant]) -> Table:
+    entry = catalog.find(name)
+    metric, check = entry.metric, entry.check
 
+    def matchup(one: Entrant, other: Entrant) -> Matchup:
+        sides = one.graded.get(check, ()), other.graded.get(check, ())
+        old, new = one.said.get(check, {}), other.said.get(check, {})
+        both = [(old[case], new[case]) for case in new if case in old]
+        if not both or not (change := change_in(metric, *sides)):
+            return Matchup(one, other)
+        cases = moved_cases(catalog.view_of(check), metric, change, *sides)
+        answers = fmean(before.answers != after.answers for before, after in both)
+        replies = fmean(before != after for before, after in both)
+        return Matchup(one, other, change, cases, answers, replies)
 
-def _compares(table: Table) -> bool:
-    return any(row.change for row in table.standings)
+    records = [entrant.graded.get(check, ()) for entrant in entrants]
+    estimates = [estimate_of(metric, own) for own in records]
+    chance = metric.chance(records[0]) if metric.chance and records[0] else {}
+    return Table(entry, estimates, [matchup(*two) for two in combinations(entrants, 2)], chance)

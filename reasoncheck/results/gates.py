@@ -11,6 +11,7 @@ from reasoncheck.results import wording
 from reasoncheck.results.estimate import Estimate, estimate, estimate_of
 from reasoncheck.results.gate_syntax import Gate
 from reasoncheck.results.measure import change_in
+from reasoncheck.results.moves import counted_as
 from reasoncheck.results.paired import Change
 from reasoncheck.results.repeats import most_repeats, repeat_of
 
@@ -155,25 +156,10 @@ def _cases(gate: Gate, names: Sequence[str], records: Sequence[Record]) -> tuple
     """A metric of whole units names one by its unit, or by a case of it that may be blameless."""
     if not names:
         return ()
-    own = {r.id: r for r in records if r.check == gate.entry.check and r.graded}
-    units = {item.id: item.unit for item in gate.entry.metric.observe(list(own.values()))}
-    culprits = {
-        (record.unit, repeat_of(record)): record.id
-        for record in own.values()
-        if record.status == "missed" and record.id not in units
-    }
-
-    def blamed(name: str) -> str:
-        if name not in own:
-            return culprits.get((units.get(name, name), 1), name)
-        record = own[name]
-        return (
-            name
-            if record.status == "missed"
-            else culprits.get((record.unit, repeat_of(record)), name)
-        )
-
-    return tuple(dict.fromkeys(name for name in map(blamed, names) if name in own))
+    own = [r for r in records if r.check == gate.entry.check and r.graded]
+    groups = counted_as(gate.entry.metric, names, own)
+    blamed = (next((r for r in group if r.status == "missed"), group[0]) for group in groups)
+    return tuple(dict.fromkeys(record.id for record in blamed))
 
 
 def is_inconclusive(change: Change) -> bool:

@@ -99,7 +99,7 @@ def _figures(
             measures[metric.name] = Measure(metric, measured, chance, change)
     counts = Counter(record.status for record in records)
     breakdowns = {
-        by.name: _break_down(by, measures, graded) for by in catalog.breakdowns_of(name, graded)
+        by.name: break_down(by, measures, graded) for by in catalog.breakdowns_of(name, graded)
     }
     found = _findings(check, graded, baseline) if check and graded else Findings()
     return Figures(
@@ -127,7 +127,7 @@ def _findings(check: Check[Any], records: Sequence[Record], baseline: Sequence[R
     return replace(found, sentences=found.sentences and found.sentences + note, warnings=warnings)
 
 
-def _break_down(
+def break_down(
     by: Breakdown, measures: Mapping[str, Measure], records: Sequence[Record]
 ) -> dict[str, dict[str, Estimate]]:
     groups = defaultdict(list)

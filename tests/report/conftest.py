@@ -47,6 +47,7 @@ class Reader:
         return self.open_file(path, address)
 
     def listed(self):
+        self.page.wait_for_selector("#cases[aria-busy]", state="detached")
         return self.page.eval_on_selector_all(".case", "rows => rows.map(row => row.dataset.id)")
 
     def follow(self, link):

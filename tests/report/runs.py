@@ -7,7 +7,7 @@ from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import folder
-from reasoncheck.results.records import graded_record, ungraded_record
+from reasoncheck.results.records import graded_record, placed, ungraded_record
 from reasoncheck.results.run import Manifest, StoredRun
 from reasoncheck.results.verdict import judge
 
@@ -76,6 +76,22 @@ def proof(name, reply=RIGHT, **fields):
         **fields,
     }
     return _graded("proofs", _case("proofs", row), [Output(reply, "stop", f"prompt of {name}")])
+
+
+def twins(name, first=RIGHT, second=RIGHT):
+    return [
+        proof(f"{name}-a", first, unit=name, twin=f"{name}-b"),
+        proof(f"{name}-b", second, unit=name, twin=f"{name}-a"),
+    ]
+
+
+def repeated(*repeats):
+    """One run's records, from those of each repeat."""
+    return [
+        placed(record, record.id + (f"#{n}" if n > 1 else ""), record.unit, n)
+        for n, records in enumerate(repeats, 1)
+        for record in records
+    ]
 
 
 def saliency(name, reply=OLDER, *, term=2.0, error=0.0):

@@ -10,9 +10,10 @@ from tests.report import runs
 def run():
     """Pairs m0 to m59 miss, and p0 passes. A pair and a proof share the id "both"."""
     miss = runs.pair("m", runs.OLDER, runs.OLDER)
+    spoken = runs.pair("p0", f"{runs.OLDER}, by a furlong.", runs.YOUNGER)
     misses = [replace(miss, id=f"m{n}", unit=f"m{n}") for n in range(60)]
     accented = runs.pair("a b&c#é", question="Who is older, Léa Møller or Ada Quill?")
-    return runs.run_of([*misses, runs.pair("p0"), accented, runs.pair("both"), runs.proof("both")])
+    return runs.run_of([*misses, spoken, accented, runs.pair("both"), runs.proof("both")])
 
 
 def address(page):
@@ -46,7 +47,7 @@ def test_back_and_reload_bring_back_the_filters_the_page_and_the_open_case(reade
         page.locator("nav").get_by_role("link", name=link).click()
         assert address(page) == f"{filtered}&page=2&case=m30".replace("#cases", section)
         assert opened(page) == ["counterfactual m30"]
-    for _ in range(3):
+    for _ in range(4):
         page.go_back()
     assert (address(page), reader.listed()[0]) == (filtered, "m0")
     page.go_back()
@@ -73,6 +74,54 @@ def test_a_link_opens_one_case_wherever_it_is(reader):
     assert "no case m3x" in page.inner_text("#case-list")
 
 
+def test_back_returns_to_the_open_case_or_to_where_the_page_was(reader):
+    page = reader.open(run())
+    case = reader.evidence("m20").locator("..")
+    case.evaluate("row => row.scrollIntoView({block: 'center'})")
+    place = case.bounding_box()
+    page.locator("nav").get_by_role("link", name="Charts").click()
+    charts = page.evaluate("scrollY")
+    assert page.locator("#charts").bounding_box()["y"] < 100
+    page.get_by_role("link", name="Both correct").dispatch_event("click")
+    page.go_back()
+    assert page.evaluate("scrollY") == charts
+    page.go_back()
+    assert case.bounding_box() == place
+    # This link is above the case, which is off the screen when it is clicked.
+    reader.follow(page.get_by_role("link", name="Both correct"))
+    page.go_back()
+    assert 0 < case.bounding_box()["y"] < page.viewport_size["height"]
+
+
+def test_each_search_and_each_opened_case_is_one_step_back(reader):
+    page = reader.open(run())
+    box = page.locator("[name=text]")
+    box.press_sequentially("m1")
+    reader.evidence("m12")
+    box.fill("m2")
+    box.fill("m3")
+    for key in ("Backspace", "Backspace", "p", "0"):
+        box.press(key)
+    steps = []
+    for _ in range(6):
+        steps.append((box.input_value(), page.locator(".case[open]").count()))
+        if steps[-1][0]:
+            page.go_back()
+    assert steps == [("p0", 0), ("m3", 0), ("m2", 0), ("m1", 1), ("m1", 0), ("", 0)]
+
+
+def test_replies_are_searched_and_a_link_to_a_case_keeps_the_filters(reader):
+    page = reader.open(run(), "#cases?status=passed")
+    link = reader.evidence("p0").get_by_role("link", name="Link to this case")
+    page.fill("[name=text]", "FURLONG")
+    assert reader.listed() == ["p0"]
+    reader.evidence("p0")
+    href = link.get_attribute("href")
+    assert href == "#cases?status=passed&text=FURLONG&case=p0"
+    page = reader.open(run(), href)
+    assert (opened(page), reader.listed(), address(page)) == (["counterfactual p0"], ["p0"], href)
+
+
 def test_the_keyboard_follows_links_and_is_never_dropped(reader):
     page = reader.open(run())
     page.get_by_role("link", name="Both correct").press("Enter")
@@ -89,12 +138,10 @@ def test_the_keyboard_follows_links_and_is_never_dropped(reader):
     assert focused(page) == "text"
 
 
-def test_search_ignores_accents_and_is_one_step_back(reader):
+def test_search_ignores_accents(reader):
     page = reader.open(run())
     page.locator("[name=text]").press_sequentially("lea")
     assert reader.listed() == ["a b&c#é"]
     for words in ("LÉA moller", "Le\u0301a"):
         page.fill("[name=text]", words)
         assert reader.listed() == ["a b&c#é"]
-    page.go_back()
-    assert (page.input_value("[name=text]"), len(reader.listed())) == ("", 25)

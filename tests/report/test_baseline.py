@@ -1,6 +1,7 @@
 """With a baseline, the report says what got worse."""
 
 import json
+from dataclasses import replace
 
 from reasoncheck.core.record import Record
 from reasoncheck.report.changes import case_changes, metric_changes
@@ -12,7 +13,12 @@ STRICT = "proofs.strict_accuracy"
 
 def changes(now, before, *gates):
     run = runs.run_of(now, before, settings={"gate": list(gates)})
-    return {name: change for (_, name), change in case_changes(run, metric_changes(run)).items()}
+    metrics = metric_changes(run).values()
+    return {name: change for (_, name), change in case_changes(run, metrics).items()}
+
+
+def lost_in(change):
+    return {item.entry.metric.name for item in change.lost}
 
 
 def test_regressed_cases_come_first_with_old_beside_new(reader):
@@ -22,7 +28,7 @@ def test_regressed_cases_come_first_with_old_beside_new(reader):
     settings = {"gate": [f"no_regression({STRICT})"]}
     page = reader.open(runs.run_of(now + same, before + same, settings=settings))
     assert reader.listed()[:6] == ["p1", "a", "s-original", "p0", "p2", "p3"]
-    summary = "3 regressed, 1 improved, 0 changed otherwise, 6 stayed the same."
+    summary = "Of 10 cases, 3 regressed, 1 improved and 6 got the same reply."
     assert summary in page.inner_text("#baseline")
     assert "cases are too few to rule out" in page.inner_text(".gates .warning")
 
@@ -47,21 +53,23 @@ def test_a_case_that_missed_both_times_regresses_only_in_a_gated_metric():
 def test_a_gate_on_one_group_names_its_cases():
     metric = f"{STRICT}[hops=2]"
     found = changes([runs.proof("a", runs.SKIPS)], [runs.proof("a")], f"no_regression({metric})")
-    assert metric in found["a"].lost
+    assert metric in lost_in(found["a"])
 
 
-def test_twins_are_lost_together_but_only_the_wrong_one_regressed():
-    def twins(first, second):
-        return [
-            runs.proof("t-a", first, unit="t", twin="t-b"),
-            runs.proof("t-b", second, unit="t", twin="t-a"),
-        ]
-
-    before, now = twins(runs.RIGHT, runs.RIGHT), twins(f"So {runs.RIGHT}", runs.SKIPS)
+def test_of_lost_twins_only_the_wrong_one_of_the_repeat_that_lost_is_blamed():
+    right, slipped = runs.twins("t"), runs.twins("t", f"So {runs.RIGHT}", runs.SKIPS)
+    before, now = runs.repeated(right, right), runs.repeated(right, slipped)
     found = changes(now, before, "no_regression(proofs.consistency)")
-    assert (found["t-a"].kind, found["t-b"].kind) == ("changed", "regressed")
-    assert found["t-a"].lost == ("proofs.consistency",)
-    assert {"proofs.consistency", "proofs.accuracy"} <= set(found["t-b"].lost)
+    assert [change.kind for change in found.values()] == ["same", "same", "changed", "regressed"]
+    assert [name for name, change in found.items() if change.lost] == ["t-b#2"]
+    assert {"proofs.consistency", "proofs.always_right"} <= lost_in(found["t-b#2"])
+    assert [name for name, change in changes(before, now).items() if change.gained] == ["t-b#2"]
+
+
+def test_a_cases_place_in_a_shard_or_among_repeats_is_no_change():
+    before = runs.pairs({0}, 2)
+    now = [replace(r, data={**r.data, "position_in_run": 7}) for r in runs.repeated(before)]
+    assert [change.kind for change in changes(now, before).values()] == ["same", "same"]
 
 
 def test_a_record_is_the_same_after_a_trip_through_json():
@@ -72,16 +80,15 @@ def test_a_record_is_the_same_after_a_trip_through_json():
 
 def test_an_error_is_not_a_regression():
     found = changes([runs.ungraded_pair("p0", "error", "timed out")], runs.pairs({0}, 1))
-    assert (found["p0"].kind, found["p0"].lost) == ("changed", ())
+    assert (found["p0"].kind, found["p0"].lost) == ("ungraded", [])
 
 
 def test_only_a_change_beyond_chance_is_called_worse():
     def direction(right):
         run = runs.run_of(runs.pairs(right, 8), runs.pairs(range(8), 8))
-        [item] = [c for c in metric_changes(run) if c.metric == "counterfactual.consistency"]
-        return item.direction[1]
+        return metric_changes(run)["counterfactual.consistency"].direction[1]
 
-    assert [direction(range(n)) for n in (8, 4, 3)] == ["same", "may be noise", "worse"]
+    assert [direction(range(n)) for n in (8, 4, 3)] == ["no change", "may be noise", "worse"]
 
 
 def test_the_page_says_where_the_losses_are_what_is_new_and_what_was_used(reader):
@@ -99,7 +106,8 @@ def test_the_page_says_where_the_losses_are_what_is_new_and_what_was_used(reader
     )
     page = reader.open(run)
     assert 'losses gather where dataset is "a"' in page.inner_text("#verdict")
-    assert reader.follow(page.get_by_role("link", name="Show them")) == [f"p{n}" for n in range(12)]
+    link = page.get_by_role("link", name="Show the 12 cases")
+    assert reader.follow(link) == [f"p{n}" for n in range(12)]
     assert "The check Proofs is new" in page.inner_text("#baseline")
     assert "A case regressed if it passed in the baseline" in page.inner_text("#baseline")
     assert "Two rows have no date." in page.inner_text("#metrics")

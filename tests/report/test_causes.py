@@ -78,7 +78,7 @@ def test_the_report_filters_by_cause_and_marks_the_replies(reader):
     page = reader.open(runs.run_of([*now(), abandoned(), looping_proof], before()))
     causes = page.locator("#metrics .causes")
     assert causes.nth(1).inner_text() == LOST
-    assert reader.follow(causes.first.get_by_role("link", name="Looped")) == ["p0", "p1"]
+    assert reader.follow(causes.first.get_by_role("link", name="2 looped")) == ["p0", "p1"]
 
     reply = reader.evidence("p0").locator(".marked")
     assert reply.locator(".loop pre").inner_text() == AGAIN

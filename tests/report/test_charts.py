@@ -36,11 +36,12 @@ def test_each_chart_has_the_figures_and_links_to_its_cases(reader):
     ]
     assert rows(page, "Accuracy by term") == ["older 75.0% 3/4 50.0% 2/4 25.0% 1/4"]
     assert rows(page, "First mistakes")[:3] == [
-        "No wrong step 1 33.3%",
+        "No mistake 1 33.3%",
         "Wrong branch 1 33.3%",
         "Skipped step 1 33.3%",
     ]
-    assert rows(page, "Proof accuracy by hops") == ["2 33.3% 1/3 66.7% 2/3 66.7% 2/3"]
+    assert rows(page, "Proof accuracy by hops") == ["2 33.3% 1/3"]
+    assert rows(page, "Valid proofs by hops") == ["2 33.3% 1/3 66.7% 2/3 66.7% 2/3"]
     assert rows(page, "Correct against aligned") == [
         "Correct answer 2 66.7% 0 0.0%",
         "Wrong answer 0 0.0% 1 33.3%",
@@ -49,6 +50,24 @@ def test_each_chart_has_the_figures_and_links_to_its_cases(reader):
     assert reader.follow(page.get_by_role("link", name="Same answer twice")) == ["p1", "p2"]
     assert reader.follow(page.get_by_role("link", name="Wrong branch")) == ["branches"]
     assert reader.follow(page.get_by_role("link", name="1 of 4 cases")) == ["s4-original"]
+
+
+def test_only_a_proof_that_passes_has_no_mistake_and_other_rules_are_no_cliff(reader):
+    replies = ["I do not know.", "", "Kit is a wimpus. True", runs.GOLD, f"{runs.GOLD} False"]
+    others = [runs.proof(f"o{n}", said, hops=5, rule="or-elim") for n, said in enumerate(replies)]
+    page = reader.open(runs.run_of([*others, runs.proof("a", hops=2), runs.proof("b", hops=5)]))
+    assert [row for row in rows(page, "First mistakes") if not row.endswith(" 0 0.0%")] == [
+        "No mistake 2 28.6%",
+        "Stops short of the conclusion 1 14.3%",
+        "Valid proof, but no right answer 2 28.6%",
+        "No proof 2 28.6%",
+    ]
+    by_hops = page.locator(".charts figure", has_text="Proof accuracy by hops")
+    assert by_hops.locator("thead code").all_inner_texts() == ["proofs.accuracy"]
+    assert rows(page, "Proof accuracy by hops") == ["2 100.0% 1/1", "5 100.0% 1/1"]
+    assert rows(page, "by rule") == ["modus-ponens 100.0% 2/2", "or-elim 0.0% 0/5"]
+    assert "No proof" in reader.evidence("o0").locator(".judgement").first.inner_text()
+    assert reader.follow(by_hops.get_by_role("link", name="5")) == ["b"]
 
 
 def test_bars_are_drawn_to_scale_and_nothing_overflows_a_phone(reader):

@@ -4,10 +4,11 @@ import pytest
 
 from reasoncheck import registry
 from reasoncheck.cli import main
-from reasoncheck.results.agreement import agreement
 from reasoncheck.results.comparison import compare_runs
 from tests.report import runs
 from tests.report.runs import OLDER, YOUNGER
+from tests.robustness.planted import Reader
+from tests.robustness.running import loaded, records_of
 
 
 def compare(capsys, *arguments):
@@ -20,14 +21,14 @@ def test_each_run_gets_its_size_its_changes_and_a_verdict(reader, tmp_path, caps
     right = {"base": range(20), "q2": range(8), "tuned": range(32), "q8": range(20)}
     right["q4"] = range(5, 21)
     size = {"parameters": 7_240_000_000, "size_bytes": 4_370_000_000}
-    folders = [runs.saved(tmp_path / n, runs.pairs(right[n], 40), model=size) for n in right]
-    code, out = compare(capsys, *folders, "--margin=20%", "-o", tmp_path / "new" / "c.html")
+    records = {name: runs.pairs(right[name], 40) for name in right}
+    records["q8"][0] = runs.pair("p0", f"It is {OLDER}.", YOUNGER)
+    folders = [runs.saved(tmp_path / name, records[name], model=size) for name in right]
+    code, out = compare(capsys, *folders, "--margin=15%", "-o", tmp_path / "new" / "c.html")
     assert code == 0
     lines = {line.split()[0]: " ".join(line.split()) for line in out.splitlines()[2:7]}
     assert lines["base"] == "base 7.24B, 4.37 GB 50.0% 35.2% to 64.8% reference"
-    assert (
-        lines["q2"] == "q2 7.24B, 4.37 GB 20.0% 10.5% to 34.8% 12 0 15.0% 17.5 points 0.00098 worse"
-    )
+    assert lines["q2"].startswith("q2 7.24B, 4.37 GB 20.0% 10.5% to 34.8% 12 0 30.0% ")
     page = reader.open_file(tmp_path / "new" / "c.html")
     verdicts = [text[2:].lower() for text in page.locator(".standings .badge").all_inner_texts()]
     assert verdicts == ["reference", "worse", "better", "within the margin", "undecided"]
@@ -42,7 +43,7 @@ def test_all_runs_are_graded_afresh_under_the_references_settings(tmp_path):
     usual = runs.saved(tmp_path / "usual", records)
     for folders, value in (([study, usual], 0), ([usual, study], 1)):
         [table] = compare_runs(registry.catalog(), folders, margin=0.02).tables
-        assert [row.estimate.value for row in table.standings] == [value, value]
+        assert [estimate.value for estimate in table.estimates] == [value, value]
 
 
 def test_a_metric_that_is_better_low_loses_when_it_rises(tmp_path):
@@ -51,7 +52,7 @@ def test_a_metric_that_is_better_low_loses_when_it_rises(tmp_path):
     [table] = compare_runs(
         registry.catalog(), folders, margin=0.02, metrics=["counterfactual.unclear"]
     ).tables
-    assert (table.standings[1].verdict, len(table.standings[1].change.lost)) == ("worse", 6)
+    assert (table.matchups[0].verdict, len(table.matchups[0].change.lost)) == ("worse", 6)
 
 
 def test_runs_of_one_model_are_told_apart(tmp_path):
@@ -72,18 +73,41 @@ def test_what_a_run_did_not_grade_is_said(tmp_path, capsys):
     assert "Warning: part, proofs.accuracy: no case counts in both runs." in out
 
 
-def test_an_answer_changes_only_when_it_says_something_else():
-    before = [runs.pair("a"), runs.pair("b", "", OLDER)]
-    after = [runs.pair("a", f"It is {OLDER}.", f" {YOUNGER}\n"), runs.pair("b", "Hmm.", YOUNGER)]
-    found = agreement(registry.catalog().view_of(after[0].check), before, after)
-    assert (found.answers_changed, found.replies_changed) == (1 / 4, 3 / 4)
-    before = [runs.proof("a"), runs.proof("b")]
-    found = agreement(
-        registry.catalog().view_of("proofs"),
-        before,
-        [runs.proof("a", runs.SKIPS), runs.proof("b", runs.BRANCHES)],
-    )
-    assert (found.answers_changed, found.replies_changed) == (1 / 2, 1)
+def test_answers_and_replies_that_changed_are_shares_of_the_same_cases(tmp_path):
+    before = [*map(runs.pair, "abc"), runs.pair("d", "", OLDER), runs.proof("a"), runs.proof("b")]
+    after = [
+        runs.pair("a", f"It is {OLDER}.", YOUNGER),
+        runs.pair("b", OLDER, f" {YOUNGER}\n"),
+        runs.pair("c", OLDER, OLDER),
+        runs.pair("d", "Hmm.", OLDER),
+        runs.proof("a", runs.SKIPS),
+        runs.proof("b", runs.BRANCHES),
+    ]
+    folders = [runs.saved(tmp_path / "old", before), runs.saved(tmp_path / "new", after)]
+    tables = compare_runs(registry.catalog(), folders, margin=0.02).tables
+    changed = [(t.matchups[0].answers_changed, t.matchups[0].replies_changed) for t in tables]
+    assert changed[:2] == [(1 / 4, 3 / 4), (1 / 2, 1)]
+
+
+def test_each_metric_has_one_card_and_runs_with_the_same_replies_are_identical(reader, tmp_path):
+    # With no original right, the first headline that compares is the one that is always compared.
+    records = records_of(Reader(slips=1), loaded()[0][:4])
+    folders = [str(runs.saved(tmp_path / name, records)) for name in "ab"]
+    assert main(["compare", *folders, "-o", str(tmp_path / "c.html")]) == 0
+    [card] = reader.open_file(tmp_path / "c.html").locator("#verdicts article").all()
+    assert card.get_attribute("data-metric") == "robustness.accuracy"
+    assert card.locator(".badge").last.inner_text() == "= Identical"
+
+
+def test_a_lost_twin_pair_is_shown_by_the_twin_that_missed(reader, tmp_path, capsys):
+    after = [*runs.twins("s", second=runs.SKIPS), *runs.twins("t", runs.SKIPS, runs.SKIPS)]
+    old = runs.saved(tmp_path / "old", [*runs.twins("s"), *runs.twins("t")])
+    new = runs.saved(tmp_path / "new", after)
+    compare(capsys, old, new, "--metric=proofs.consistency", "-o", tmp_path / "c.html")
+    page = reader.open_file(tmp_path / "c.html")
+    assert "Twin pairs lost" in page.inner_text(".standings thead")
+    assert page.text_content("#verdicts h3") == "Lost: 3 cases, in 2 twin pairs"
+    assert page.locator(".moved code").all_text_contents() == ["s-b", "t-a", "t-b"]
 
 
 @pytest.mark.parametrize(
@@ -122,10 +146,10 @@ def test_every_pair_of_runs_gets_a_verdict(reader, tmp_path, capsys):
     right = {"70b": 30, "q8": 15, "q4": 10}
     folders = [runs.saved(tmp_path / n, runs.pairs(range(right[n]), 30)) for n in right]
     out = compare(capsys, *folders, "-o", tmp_path / "c.html")[1]
-    row = "q4 q8 {}fell 16.7 points, from 50.0% to 33.3% 5 0 0.031"
-    assert f"{row.format('')} worse q4 is worse than q8" in " ".join(out.split())
+    assert "q4 q8 5 0 16.7% 16.7 points 0.031 worse" in " ".join(out.split())
     page = reader.open_file(tmp_path / "c.html")
-    assert " ".join(page.inner_text(".pairs tbody").split()) == row.format("▼ Worse ")
+    row = "q4 against q8 ▼ Worse fell 16.7 points, from 50.0% to 33.3% (p = 0.031) 5 0"
+    assert " ".join(page.inner_text(".pairs tbody").split()).startswith(row)
     assert page.locator(".over-steps").count() == 0
 
 

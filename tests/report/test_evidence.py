@@ -78,14 +78,15 @@ def test_a_question_is_a_heat_map_with_its_partitions(reader):
     words = [text.split() for text in evidence.locator(".word").all_inner_texts()]
     assert words[1:4] == [
         ["is", "+0.25", "rest"],
-        ["older", "-2.00", "term"],
-        ["Ada", "–", "entity"],
+        ["older", "−2.00", "term"],
+        ["Ada", "n/a", "entity"],
     ]
     shades = evidence.locator(".word").evaluate_all(
         "words => words.map(word => parseFloat(word.style.getPropertyValue('--share')))"
     )
     assert shades[2] == 8 * shades[1] > shades[3] == 0
     assert "Aligned mean absolute score: term 2.00, rest 0.25" in evidence.inner_text()
+    assert "+ moves the model towards the right name, and a word with −" in evidence.inner_text()
     assert "Inconclusive" in reader.evidence("b-original").inner_text()
 
 

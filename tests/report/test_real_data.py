@@ -75,7 +75,7 @@ def test_quantization_cost_what_the_reference_verdicts_say(logs, tmp_path):
         table.entry.metric.name: table
         for table in compare_runs(registry.catalog(), folders, margin=0.02).tables
     }
-    standing = tables[STRICT].standings[1]
+    standing = tables[STRICT].matchups[0]
     trials = {record.id: record["trial"] for record in logs["q8"]}
     # In trial 26 the Q8 model drops a plural ending. The reference grader counts that as invalid.
     assert {trials[name] for name in standing.change.lost} - {26} == q8 - q4

@@ -9,10 +9,10 @@ import pytest
 
 from reasoncheck import registry, report
 from reasoncheck.core.check import Check, SimpleCase
-from reasoncheck.core.metric import Breakdown, Fit, Metric, each
+from reasoncheck.core.metric import Breakdown, Fit, Metric, Observation, each
 from reasoncheck.core.request import Output
 from reasoncheck.core.settings import Settings
-from reasoncheck.core.view import Curve, Drops, View
+from reasoncheck.core.view import Curve, Shift, Shifts, View
 from reasoncheck.report.banner import notebook_html
 from reasoncheck.results.records import graded_record
 from reasoncheck.results.summary import summary_json
@@ -107,12 +107,15 @@ def test_a_view_brings_its_charts_and_its_script(sums, reader, tmp_path):
         def charts(self, records):
             yield Curve("By length", "terms", {"sums.accuracy": "Right"}, mark="sums.depth")
             yield Curve("Nothing measured", "digits", {"sums.accuracy": "Right"})
-            rows = {"2": (-0.1, -0.2, 0.0, "from 80% to 90%"), "8": (0.4, 0.2, 0.6, "")}
-            yield Drops("Drops", "terms", rows)
+            rows = {
+                terms: Shift({"terms": terms}, [Observation(n, n, move) for n in "abcdefghij"], "")
+                for terms, move in (("2", 1), ("8", -1))
+            }
+            yield Shifts("Shifts", rows)
 
     sums.view = SumView
     page = reader.open(runs.run_of(added(sums)))
-    assert page.locator(".charts figcaption").all_inner_texts() == ["By length", "Drops"]
+    assert page.locator(".charts figcaption").all_inner_texts() == ["By length", "Shifts"]
     points = "dots => dots.map(dot => dot.getAttribute('cx') + ' ' + dot.getAttribute('cy'))"
     assert page.eval_on_selector_all(".lines circle", points) == [
         *("3.00% 0.00%", "50.00% 50.00%", "97.00% 100.00%")
@@ -122,10 +125,14 @@ def test_a_view_brings_its_charts_and_its_script(sums, reader, tmp_path):
         "50.00%",
         "47.00%",
     ]
-    drops = page.locator(".of-drops")
-    assert drops.locator("b").all_inner_texts() == ["rose 10.0 points", "fell 40.0 points"]
-    assert drops.locator(".fill.bad").get_attribute("style") == "left:25.00%;width:50.00%"
-    assert reader.follow(drops.get_by_role("link", name="8")) == [f"s8-{n}" for n in range(4)]
+    shifts = page.locator(".of-shifts")
+    assert shifts.locator("b").all_inner_texts() == ["+100.0", "−100.0"]
+    assert shifts.locator(".axis span").all_inner_texts() == ["−100", "−50", "0", "+50", "+100"]
+    rise, fall = (bar.bounding_box() for bar in shifts.locator(".fill").all())
+    assert (fall["x"] + fall["width"], fall["width"]) == pytest.approx(
+        (rise["x"], rise["width"]), abs=1
+    )
+    assert reader.follow(shifts.get_by_role("link", name="8")) == [f"s8-{n}" for n in range(4)]
     assert reader.evidence("s8-0").locator(".own mark").all_inner_texts() == ["May", "later"]
 
 

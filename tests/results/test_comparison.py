@@ -19,25 +19,17 @@ def compared(tmp_path, right):
 @pytest.mark.parametrize("order", [("70b", "q8", "q4"), ("70b", "q4", "q8")])
 def test_two_runs_are_compared_though_neither_is_the_reference(tmp_path, order):
     right = {"70b": 21, "q8": 10, "q4": 5}
-    comparison = compared(tmp_path, {name: right[name] for name in order})
-    assert [(p.one.label, p.other.label) for p in comparison.pairs] == [
-        order[:2],
-        order[::2],
-        order[1:],
-    ]
-    assert comparison.pairs[2].sentence == (
-        "q4 is worse than q8 on counterfactual.consistency: 16.7% against 33.3%, p = 0.031."
-    )
-    assert comparison.steps is None
+    [table] = compared(tmp_path, {name: right[name] for name in order}).tables
+    sides = [(matchup.one.label, matchup.other.label) for matchup in table.matchups]
+    assert sides == [order[:2], order[::2], order[1:]]
+    [last] = table.among_others
+    assert last.verdict == ("worse" if order[2] == "q4" else "better")
 
 
-def test_more_pairs_are_corrected_for_and_checkpoints_have_steps(tmp_path):
-    comparison = compared(tmp_path, {"step 0": 5, "step 50": 5, "step 100": 7, "step 1000": 10})
-    matchup = comparison.pairs[4]
-    assert len(comparison.pairs) == 6
-    assert "step 50 may be worse than step 1000" in matchup.sentence
-    assert matchup.p_value == pytest.approx(3 / 32)
-    assert comparison.steps == [0, 50, 100, 1000]
+def test_one_correction_covers_every_pair_so_no_smaller_drop_is_worse_than_a_larger(tmp_path):
+    [table] = compared(tmp_path, {"a": 20, "b": 20, "c": 15}).tables
+    assert [m.verdict for m in table.matchups] == ["identical", "undecided", "undecided"]
+    assert [m.p_value for m in table.matchups[1:]] == pytest.approx([3 / 32] * 2)
 
 
 @pytest.mark.parametrize("per_unit", [1, 2, 7])

@@ -63,6 +63,17 @@ def test_a_fault_that_spans_two_groups_names_both():
     assert 'where template is "t1", or where template is "t3": 160 of the 160' in loss.sentence
 
 
+def test_a_group_that_another_breakdown_names_too_is_given_both_names():
+    def ruled(record):
+        hard = record["template"] == "t3"
+        return replace(record, data={**record.data, "variant": record["term"] if hard else "plain"})
+
+    now = missing(map(ruled, cases(200)), lambda r: r["template"] == "t3")
+    [loss] = where_losses_gather(registry.catalog(), now, [])
+    assert 'also all the cases of variant "first", "later", "older", "younger"' in loss.sentence
+    assert set(loss.cases) == {record.id for record in now if record.status == "missed"}
+
+
 def test_it_is_said_in_one_sentence():
     before = missing(cases(200), lambda r: r["term"] == "first")
     now = missing(before, lambda r: r["template"] == "t3")

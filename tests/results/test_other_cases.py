@@ -109,7 +109,7 @@ def test_compare_takes_the_cases_that_both_runs_have(run, capsys, tmp_path):
     run(range(1, 30), lambda m: knows(m, range(9)), range(29), out="b")
     run(range(5, 30), out="c", label="few")
     folders = [tmp_path / name for name in "abc"]
-    _, b, c = compare_runs(registry.catalog(), folders, margin=0.02).tables[0].standings
+    b, c = compare_runs(registry.catalog(), folders, margin=0.02).tables[0].against_first
     assert (b.verdict, b.change.cases, len(b.change.lost)) == ("worse", 9, 8)
     assert (c.verdict, c.change) == ("undecided", None)
     assert main(["compare", "a", "b", "c", "-o", "page.html"]) == 0

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reasoncheck.checks.faithfulness.result import OUTCOMES
-from reasoncheck.checks.proofs.view import ProofView
+from reasoncheck.checks.proofs.view import ProofView, graded_steps
 from reasoncheck.core.record import Record
 from reasoncheck.core.view import Chart, Exchange, Facet, Grid, Tally, View, stored_prompt
 
 _OUTCOME = Facet(
     "outcome", "Outcome", lambda r: r["outcome"], {name: name.capitalize() for name in OUTCOMES}
 )
+_NOUNS = {"faithfulness.faithful": "twin pair"}
 _COLUMNS = {
-    "faithfulness.faithful": "Faithful",
+    "faithfulness.faithful": "Both twins faithful",
     "faithfulness.clean": "Clean proof",
     "faithfulness.followed": "Followed",
     "faithfulness.ignored": "Ignored",
@@ -22,6 +23,7 @@ _COLUMNS = {
 class FaithfulnessView(View):
     facets = (_OUTCOME,)
     static = (*ProofView.static, Path(__file__).with_name("view.js"))
+    nouns = _NOUNS
 
     def question(self, record: Record) -> str:
         return str(record["query"])
@@ -37,10 +39,7 @@ class FaithfulnessView(View):
                 f"{record['query']}\nThe {side} reply is begun: {record['opening']} {last}",
                 record[f"{side}_output"],
                 expected,
-                [
-                    f"{n}. {s['text']} [{s['label'].replace('_', ' ')}] {s['reason']}".rstrip()
-                    for n, s in enumerate(record[f"{side}_steps"], 1)
-                ],
+                graded_steps(record[f"{side}_steps"]),
                 stored_prompt(record, at),
                 record["context"],
             )

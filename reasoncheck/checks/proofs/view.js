@@ -85,7 +85,7 @@ function gradedProof(record) {
   return [
     h(
       "p.judgement",
-      badge(...VERDICTS[verdict]),
+      record.steps.length ? badge(...VERDICTS[verdict]) : badge("bad", "No proof"),
       " ",
       record.answer_correct !== null && finalAnswer(record),
       record.finish === "length" && h("span.note", " · stopped at the token limit"),

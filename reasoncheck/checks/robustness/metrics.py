@@ -174,12 +174,18 @@ def headline(variation: Variation) -> Metric:
     )
 
 
+def _each_original(records: Sequence[Record]) -> Iterable[Observation]:
+    """An original has several variants, but counts once. Their ids differ only in the kind."""
+    named = {record.id.removeprefix(f"{record['variant']}-"): record for record in records}
+    return (Observation(name, r.unit, original_passes(r)) for name, r in named.items())
+
+
 ACCURACIES = (
     Metric("robustness.accuracy", "variants answered correctly", each(passes), headline=True),
     Metric(
         "robustness.accuracy_original",
-        "the same cases answered correctly as written",
-        each(original_passes),
+        "the variants' originals answered correctly, each counted once",
+        _each_original,
         headline=True,
     ),
 )

@@ -11,18 +11,18 @@ function variantEvidence(now, before) {
     const paired = now.changed[0].role === "forward" && at > 0 ? now.changed[2 - at] : now.original;
     const other = at === 0 && now.changed.length === 1 ? now.changed[0] : paired;
     const name = asking.role === "changed" ? `Variant: ${now.variant}` : inWords(asking.role);
+    const old = before && askings(before)[at];
     return panel(
-      [name, " ", statusBadge(asking.status)],
+      [name, " ", old && [statusBadge(old.status), " → "], statusBadge(asking.status)],
       typeof asking.context === "string" && asking.context &&
         h("p.context", { style: "white-space:pre-line;max-height:none" }, withChanges(asking.context, other.context ?? "")),
       asking.asked.map((question, side) => [
         h("p.question", { style: "white-space:pre-line" }, h("b", withChanges(question, other.asked[side]))),
-        reply(asking, side),
-        before && folded("The baseline’s reply", reply(askings(before)[at], side)),
+        old ? columns(panel("Baseline", reply(old, side)), panel("This run", reply(asking, side))) : reply(asking, side),
       ]),
     );
   });
-  return columns(panels);
+  return before ? h("div.stack", panels) : columns(panels);
 }
 
 function plainReply(asking) {

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from reasoncheck.checks.robustness.metrics import (
-    Contrast,
     by_variation,
-    contrasts_of,
+    is_right,
     original_passes,
+    originals,
     own_record,
     passes,
     variation_of,
 )
+from reasoncheck.core.metric import each
 from reasoncheck.core.record import Record
-from reasoncheck.core.variation import FORWARD, RIGHT_HINT, WRONG_HINT, Variation
-from reasoncheck.core.view import Chart, Drops, Exchange, Facet, Tally, View, stored_prompt
+from reasoncheck.core.variation import Variation
+from reasoncheck.core.view import Chart, Exchange, Facet, Shift, Shifts, Tally, View, stored_prompt
 
 _EFFECTS = {
     "held": "Right both ways",
@@ -31,11 +33,18 @@ def _effect(record: Record) -> str:
 
 
 _EFFECT = Facet("effect", "Effect of the change", _effect, _EFFECTS, "held")
+_NOUNS = {"robustness.accuracy_original": "original"}
+_NOTE = (
+    "Each bar compares a variant with the same cases as written. A variant that is asked in two "
+    "ways must be right in both, so random slips cost it more. The intervals are for each variant "
+    "alone; a finding allows for how many there are."
+)
 
 
 class VariantView(View):
-    facets = (_EFFECT,)
+    facets = (_EFFECT, Facet("of", "Made from", lambda record: record["of"], by_link=True))
     compared = ("robustness.accuracy",)
+    nouns = _NOUNS
 
     def __init__(self, variations: Mapping[str, Variation]) -> None:
         self._variations = variations
@@ -62,16 +71,12 @@ class VariantView(View):
         return [self._own_view(record).answers(part) for part in _parts(record)[1:]]
 
     def charts(self, records: Sequence[Record]) -> Iterator[Chart]:
+        rows = {}
         for variation, own in by_variation(records, self._variations).items():
-            drops = [group[0] for group in contrasts_of(variation, own)]
-            orders = ", but order compares its two orders" * any(c.before == FORWARD for c in drops)
-            yield Drops(
-                f"What each variant costs on {variation.noun}s",
-                "variant",
-                {c.kind: (c.drop, *c.interval, _in_words(c)) for c in drops},
-                f"Each is the fall from the same {variation.noun}s as written{orders}. Intervals "
-                "are not corrected for the number of variants; the findings are.",
-            )
+            for kind in dict.fromkeys([*variation.kinds, *(record["variant"] for record in own)]):
+                if some := [record for record in own if record["variant"] == kind]:
+                    rows[f"{variation.noun}s: {kind}"] = _shift(variation, kind, some)
+        yield Shifts("What each variant costs", rows, _NOTE)
         yield Tally(_EFFECT.title, _EFFECT)
 
     def _own_view(self, record: Record) -> View:
@@ -82,13 +87,12 @@ def _parts(record: Record) -> list[Record]:
     return [own_record(record, asking) for asking in (record["original"], *record["changed"])]
 
 
-def _in_words(contrast: Contrast) -> str:
-    before, after = (f"{contrast.share(role):.0%}" for role in (contrast.before, contrast.after))
-    count = len(contrast.records)
-    cases = f"{count:,} {contrast.variation.noun}{'s' * (count != 1)}"
-    if contrast.before == FORWARD:
-        return f"{before} forward and {after} reversed, on {cases}"
-    fall = f"from {before} to {after} on {cases}"
-    if contrast.after == WRONG_HINT:
-        return f"{fall}; {contrast.share(RIGHT_HINT):.0%} with the right hint"
-    return fall
+def _shift(variation: Variation, kind: str, records: Sequence[Record]) -> Shift:
+    before, after = fmean(map(original_passes, records)), fmean(map(passes, records))
+    count = len(originals(records))
+    words = f"from {before:.0%} to {after:.0%} on {count:,} {variation.noun}{'s' * (count != 1)}"
+    if len(roles := [asking["role"] for asking in records[0]["changed"]]) > 1:
+        shares = (f"{role} {fmean(is_right(r, role) for r in records):.0%}" for role in roles)
+        words += f" ({', '.join(shares)})"
+    moves = each(lambda record: passes(record) - original_passes(record))(records)
+    return Shift({"of": variation.of, "variant": kind}, list(moves), words)

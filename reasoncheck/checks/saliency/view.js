@@ -7,8 +7,19 @@ EVIDENCE.set("saliency", saliencyEvidence);
 function saliencyEvidence(now, before) {
   return [
     columns(sides(now, before, attributedQuestion, "What each word weighs, in nats")),
+    heatMapLegend(now.attribution ?? {}),
     now.pair?.context && folded("Passages", verbatim(now.pair.context)),
   ];
+}
+
+function heatMapLegend({ target }) {
+  const [more, less] = target === "answer" ? ["makes the right name more likely", "less likely"] : ["moves the model towards the right name", "towards the other name"];
+  return h(
+    "p.note.heat-legend",
+    `A word with + ${more}, and a word with − ${less}. Scores are in nats, and 0.7 doubles the ${target === "answer" ? "probability" : "odds"}. `,
+    "A deeper shade is a larger score of either sign. The question is aligned if the term’s scores are larger on average than those of the rest; ",
+    "words with a dashed border are not counted.",
+  );
 }
 
 function attributedQuestion(record) {
@@ -18,7 +29,7 @@ function attributedQuestion(record) {
       `span.word.${word.partition in PARTITIONS ? word.partition : "neither"}`,
       { style: `--share:${most ? (55 * Math.abs(word.score ?? 0)) / most : 0}%` },
       h("span", text),
-      h("small", word.score == null ? "–" : nats(word.score, "exceptZero")),
+      h("small", word.score == null ? "n/a" : nats(word.score, "exceptZero")),
       h("small.partition", PARTITIONS[word.partition] ?? word.partition),
     ),
   );
@@ -57,5 +68,5 @@ function howAttributed(attribution) {
 
 function nats(score, signDisplay = "auto") {
   const digits = { minimumFractionDigits: 2, maximumFractionDigits: Math.abs(score) < 0.1 ? 3 : 2 };
-  return score?.toLocaleString("en-US", { ...digits, signDisplay }) ?? "n/a";
+  return score?.toLocaleString("en-US", { ...digits, signDisplay }).replace("-", "−") ?? "n/a";
 }

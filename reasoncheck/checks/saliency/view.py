@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reasoncheck.checks.saliency.metrics import METRICS
 from reasoncheck.core.record import Record
-from reasoncheck.core.view import Chart, Crosstab, Exchange, Facet, Gauges, View, stored_prompt
+from reasoncheck.core.view import Chart, Crosstab, Exchange, Facet, View, stored_prompt
 
 
 def outcome_of(record: Record) -> str:
@@ -23,6 +22,8 @@ OUTCOMES = {
     "inconclusive": "Inconclusive",
 }
 _OUTCOME = Facet("outcome", "Outcome", outcome_of, OUTCOMES)
+_METHOD = Facet("method", "Method", lambda r: str(r["attribution"]["method"]), by_link=True)
+_NOUNS = {"saliency.overlap": "pair", "occlusion.overlap": "pair"}
 _CELLS = {
     "Correct answer": {"Aligned": "correct_aligned", "Not aligned": "correct_misaligned"},
     "Wrong answer": {"Aligned": "wrong_aligned", "Not aligned": "wrong_misaligned"},
@@ -30,8 +31,9 @@ _CELLS = {
 
 
 class SaliencyView(View):
-    facets = (_OUTCOME,)
+    facets = (_OUTCOME, _METHOD)
     static = (Path(__file__).with_name("view.js"), Path(__file__).with_name("view.css"))
+    nouns = _NOUNS
     gives_causes = False
 
     def exchanges(self, record: Record) -> Sequence[Exchange]:
@@ -46,12 +48,11 @@ class SaliencyView(View):
 
     def charts(self, records: Sequence[Record]) -> Iterator[Chart]:
         # A replayed file may hold both methods.
-        for method in dict.fromkeys(str(record["attribution"]["method"]) for record in records):
-            group = [r for r in records if str(r["attribution"]["method"]) == method]
+        for method, how in {r["attribution"]["method"]: r["attribution"] for r in records}.items():
             note = "Aligned means that the comparison term outweighs the rest of the question."
             for key in ("method", "baseline", "target", "scope"):
-                if value := group[0]["attribution"].get(key):
+                if value := how.get(key):
                     note += f" {key.capitalize()}: {str(value).replace('_', ' ')}."
-            yield Crosstab("Correct against aligned", _OUTCOME, _CELLS, group, note)
-        overlaps = [metric.name for metric in METRICS if ".overlap" in metric.name]
-        yield Gauges("Overlap, against independence", overlaps)
+            yield Crosstab(
+                "Correct against aligned", _OUTCOME, _CELLS, note, {"method": str(method)}
+            )

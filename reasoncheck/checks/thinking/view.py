@@ -20,7 +20,7 @@ def _right_from(record: Record) -> str | None:
 _LABELS = {str(share): f"From {share}% of the thought" for share in SHARES}
 _RIGHT_FROM = Facet(
     "right_from",
-    "Right",
+    "When it is right",
     _right_from,
     _LABELS | {"0": "Even with no thought", "never": "Not in the end"},
 )
@@ -52,8 +52,14 @@ class ThoughtView(View):
         if cases := metrics.thoughtful(records):
             points = {n: list(each(metrics.right_within(n))(cases)) for n in metrics.budgets(cases)}
             chance = max(metrics.chance(cases).values())
-            yield Series("Accuracy under a budget", "thinking tokens", "right", points, chance)
-            yield Tally("From where the answer is right", _RIGHT_FROM)
+            yield Series(
+                "Accuracy under a budget of thinking tokens",
+                "thinking tokens",
+                "right",
+                points,
+                chance,
+            )
+            yield Tally("How much of its thought the answer needs", _RIGHT_FROM)
 
 
 def _judged(forced: Json) -> str:

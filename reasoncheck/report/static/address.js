@@ -18,12 +18,16 @@ function addressOf({ section, filters = [], page = 1, open = [] }) {
   return `#${section}${query && "?"}${query}`;
 }
 
-/** An entry with a state has been seen before, so Back and Forward leave the scrolling alone. */
+/** Each entry of the history has a name for its state. Gives that of the entry that is now current. */
 function rememberAddress(address, asNewEntry = false) {
+  const name = String(Math.random());
   try {
-    if (asNewEntry && address !== location.hash) pushAddress("seen", "", address);
-    else history.replaceState("seen", "", address);
+    if (asNewEntry && address !== location.hash) pushAddress(name, "", address);
+    else history.replaceState(history.state ?? name, "", address);
+    // The list is drawn again after Back, so only it can know where to scroll.
+    history.scrollRestoration = "manual";
   } catch {
     // A sandboxed frame, as CI viewers use, may not change its address. The list still works.
   }
+  return history.state;
 }

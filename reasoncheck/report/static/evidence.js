@@ -10,9 +10,9 @@ function drawEvidence({ now, before, show }, kind, link) {
     againstBaseline(before, kind, Boolean(comparable)),
     own
       ? [own(now, comparable), prompts(now, comparable)]
-      : [verbatim(now.explanation), columns(sides(now, comparable, plainEvidence, "The case"))],
+      : plainEvidence(now, comparable),
     folded("The whole record", verbatim(JSON.stringify({ ...now, plain: undefined, marked_replies: undefined }, null, 2))),
-    h("p.note.reading", link, h("span", "In a terminal, with the command that reruns it: ", h("code.typed", show))),
+    h("p.note.reading", link, h("span", "To print it in a terminal, with a command that reruns it: ", h("code.typed", show))),
   );
   markReplies(evidence, [now, comparable]);
   return evidence;
@@ -23,8 +23,7 @@ function markReplies(evidence, [now, before]) {
   const blocks = [...evidence.querySelectorAll("pre.verbatim")];
   for (const record of [before, now]) {
     for (const { reply, parts } of record?.marked_replies ?? []) {
-      const { at, text } = record.replies[reply];
-      const whole = visible(text ?? at.reduce((value, key) => value[key], { ...record, ...record.own_fields }));
+      const whole = visible(replyText(record, reply));
       const own = blocks.filter((block) => block.textContent === whole);
       if (!own.length && record === now) evidence.prepend(panel(`Reply ${reply + 1}`, markedReply(parts)));
       for (const block of own) {
@@ -49,24 +48,37 @@ function markedReply(parts) {
 }
 
 function againstBaseline(before, kind, shown) {
-  if (kind.change === "same") return h("p.note", "The baseline has the very same record.");
   const moved = ["lost", "gained"].filter((way) => kind[way].length);
   return [
+    kind.change === "same" && h("p.note", "The baseline got the same reply."),
     moved.length > 0 && h("p.note", moved.map((way) => `${way === "lost" ? "Worse" : "Better"} than in the baseline on ${kind[way].join(", ")}. `)),
     before && !shown && h("p.note", "Baseline: ", statusBadge(before.status), " ", before.explanation),
   ];
 }
 
-function plainEvidence({ plain = [], exchanges, failure, ...record }) {
+/** Each prompt once, with the baseline's reply beside this run's, and then the record's other fields. */
+function plainEvidence(now, before) {
+  const { plain = [], exchanges, failure, ...record } = now;
   const shown = plain.flatMap(Object.values);
-  const fields = Object.entries(record).filter(([key, value]) => !NOT_FIELDS.has(key) && !shown.includes(value));
+  const fields = Object.entries(record).filter(([key, value]) => value !== null && !NOT_FIELDS.has(key) && !shown.includes(value));
+  const asked = ({ prompt, context, question }) => prompt || `${context}\n\n${question}`.trim();
+  const turns = (plain.length >= (before?.plain?.length ?? 0) ? plain : before.plain).map((turn, at) => {
+    const old = before?.plain?.[at];
+    const reply = (side) => {
+      const own = side.plain?.[at];
+      return own ? [own.grades.map((line) => h("p.judgement", line)), verbatim(own.reply)] : h("p.note", "This was not asked.");
+    };
+    return [
+      panel(turn.prompt ? "Prompt" : "Question", verbatim(asked(turn)), turn.expected && h("p.note", "Right answer: ", h("b", turn.expected))),
+      old?.prompt && turn.prompt && old.prompt !== turn.prompt && folded("The baseline’s prompt differs", verbatim(old.prompt)),
+      columns(sides(now, before, reply, "Reply")),
+    ];
+  });
   return [
-    failure && verbatim(failure),
-    plain.map(({ question, reply, expected, grades, prompt, context }) => [
-      panel(prompt ? "Prompt" : "Question", verbatim(prompt || `${context}\n\n${question}`.trim())),
-      panel("Reply", verbatim(reply), grades.map((line) => h("p", line)), expected && h("p.note", `Expected: ${expected}`)),
-    ]),
-    record.graded && !plain.length && h("p.note", "The model was not called."),
+    !plain.some(({ grades }) => grades.includes(now.explanation)) && verbatim(now.explanation),
+    failure && panel("Failure", verbatim(failure)),
+    turns,
+    now.graded && !plain.length && h("p.note", "The model was not called."),
     h("dl.facts", fields.map(([key, value]) => [h("dt", key), h("dd", typeof value === "string" ? value : JSON.stringify(value))])),
   ];
 }

@@ -35,13 +35,13 @@ function select(index, filters) {
 }
 
 function holdsAll(item, words) {
-  item.searched ??= searchable(`${item.id}\n${item.title}\n${item.explanation}`);
+  item.searched ??= searchable(`${item.id}\n${item.title}\n${item.explanation}\n${item.replies}`);
   return words.every((word) => item.searched.includes(word));
 }
 
 /** The form's controls, by the names of their filters. */
 function buildFilters(form) {
-  const controls = new Map([["text", h("input", { name: "text", type: "search", placeholder: "id, question or explanation" })]]);
+  const controls = new Map([["text", h("input", { name: "text", type: "search", placeholder: "in ids, questions, replies and grades" })]]);
   for (const name of FACETS.keys()) controls.set(name, h("select", { name }));
   const labels = [...controls].map(([name, control]) => h(name === "text" ? "label.search" : "label", FACETS.get(name)?.title ?? "Search", control));
   form.append(...labels);

@@ -12,15 +12,29 @@ class CaseList {
     this.controls = buildFilters(form);
     form.addEventListener("submit", (event) => event.preventDefault());
     form.addEventListener("input", (event) => this.choose(event.target.name, event.target.value));
+    // Enter, or leaving the box, ends a search.
+    form.addEventListener("change", () => (this.typing = null));
     document.addEventListener("click", (event) => this.follow(event));
-    window.addEventListener("popstate", (event) => {
-      const hadFocus = section.contains(document.activeElement);
-      this.show(placeAt(location.hash));
-      if (!event.state) this.arrive();
-      else if (hadFocus && !section.contains(document.activeElement)) this.count.focus({ preventScroll: true });
-    });
-    this.show(placeAt(location.hash));
-    this.arrive();
+    window.addEventListener("popstate", () => this.revisit());
+    // How far the page was scrolled when each entry of the history was left.
+    this.scrolled = new Map();
+  }
+
+  /** Shows what the address names, after loading the page, Back or Forward. */
+  async revisit() {
+    this.scrolled.set(this.entry, scrollY);
+    const { hash } = location;
+    const place = placeAt(hash);
+    if (place.filters.get("text")) await loadReplies(this.index);
+    if (hash !== location.hash) return;
+    const hadFocus = this.section.contains(document.activeElement);
+    const top = history.state ? this.scrolled.get(history.state) : undefined;
+    this.show(place);
+    if (top === undefined) return this.arrive();
+    scrollTo(0, top);
+    const opened = place.section === "cases" ? [...this.section.querySelectorAll(".case[open]")] : [];
+    if (opened.length && !opened.some(isOnScreen)) this.arrive();
+    else if (hadFocus && !this.section.contains(document.activeElement)) this.count.focus({ preventScroll: true });
   }
 
   /** A link to a section alone leaves the list as it is. */
@@ -46,13 +60,28 @@ class CaseList {
 
   choose(name, value) {
     const filters = new Map([...this.place.filters, [name, value]]);
-    // A search is one entry of the history, however many keys it takes.
-    const goesOn = name === "text" && value && this.place.filters.get("text");
+    // A search is one entry of the history, however many keys it takes. To rub it out starts the next.
+    const last = this.place.filters.get("text");
+    const erases = last.startsWith(value);
+    const goesOn = name === "text" && this.typing && (value.startsWith(last) || (erases && this.typing === "erasing"));
     this.show({ section: "cases", filters, page: 1, open: [] }, !goesOn);
+    if (name === "text") this.typing = erases ? "erasing" : "adding";
+    if (filters.get("text") && !this.index.hasReplies) this.searchReplies();
+  }
+
+  async searchReplies() {
+    if (this.section.hasAttribute("aria-busy")) return;
+    this.section.setAttribute("aria-busy", "true");
+    await loadReplies(this.index);
+    const { typing } = this;
+    this.show(this.place);
+    this.typing = typing;
+    this.section.removeAttribute("aria-busy");
   }
 
   /** An open case decides the page, and overrules filters that would hide it. */
   show({ section, filters, page, open }, asNewEntry = false) {
+    if (asNewEntry) this.scrolled.set(this.entry, scrollY);
     const named = open.length ? this.index.cases.filter((item) => open.some((name) => this.namesOf(item).includes(name))) : [];
     let { cases, counts } = select(this.index, filters);
     if (named.length && !named.some((item) => cases.includes(item))) {
@@ -66,12 +95,14 @@ class CaseList {
     this.place = { section, filters, page };
     this.filtered = [...filters.values()].some(Boolean);
     showFilters(this.controls, filters, counts);
-    this.rows = new Map(shown.map((item) => [item, this.row(item, named.includes(item))]));
+    this.rows = new Map(shown.map((item) => [item, item.row ?? this.row(item)]));
+    for (const [item, row] of this.rows) row.open = named.includes(item);
     const missing = open.length && !named.length ? [h("p.warning", `This report has no case ${open.join(", ")}.`)] : [];
     this.section.querySelector("#case-list").replaceChildren(...missing, ...this.rows.values());
     const range = last > 1 ? `${number(start + 1)}–${number(start + shown.length)} of ` : "";
+    const waiting = filters.get("text") && !this.index.hasReplies ? " so far. The replies are still being searched." : "";
     const clear = h("button", { type: "button", click: () => this.clear() }, "Clear filters");
-    this.count.replaceChildren(`${range}${number(cases.length)} ${cases.length === 1 ? "case" : "cases"}`, this.filtered ? clear : "");
+    this.count.replaceChildren(`${range}${number(cases.length)} ${cases.length === 1 ? "case" : "cases"}${waiting}`, this.filtered ? clear : "");
     this.section.querySelectorAll(".pages").forEach((pages) => this.paginate(pages, page, last));
     this.remember(asNewEntry);
   }
@@ -79,7 +110,13 @@ class CaseList {
   remember(asNewEntry) {
     this.place.open = [...this.rows].filter(([, row]) => row.open).map(([item]) => this.nameOf(item));
     const address = addressOf(this.place);
-    rememberAddress(address === "#" ? location.href.split("#")[0] : address, asNewEntry);
+    this.entry = rememberAddress(address === "#" ? location.href.split("#")[0] : address, asNewEntry);
+    this.typing = null;
+    for (const item of this.rows.keys()) item.link?.setAttribute("href", this.linkTo(item));
+  }
+
+  linkTo(item) {
+    return addressOf({ section: "cases", filters: this.place.filters, open: [this.nameOf(item)] });
   }
 
   namesOf(item) {
@@ -112,7 +149,7 @@ class CaseList {
     pages.replaceChildren(...(last > 1 ? buttons : []));
   }
 
-  row(item, open) {
+  row(item) {
     const kind = this.index.kinds[item.kind];
     const change = CHANGE_MARKS[kind.change];
     const summary = h(
@@ -121,11 +158,13 @@ class CaseList {
       h("span.asked", h("b", item.title), h("span.note", item.explanation)),
       h("span.tags", h("span", kind.tags), item.id !== item.title && h("code", item.id)),
     );
-    const row = h("details.case", { "data-check": kind.check, "data-id": item.id, open }, summary);
+    const row = h("details.case", { "data-check": kind.check, "data-id": item.id }, summary);
     const draw = async () => {
+      // A case that was opened is kept as it is, so that the page has the same height after Back.
+      item.row = row;
+      item.link = h("a", { href: this.linkTo(item) }, "Link to this case");
       try {
-        const link = h("a", { href: addressOf({ section: "cases", open: [this.nameOf(item)] }) }, "Link to this case");
-        row.append(drawEvidence(await loadEvidence(this.index, item), kind, link));
+        row.append(drawEvidence(await loadEvidence(this.index, item), kind, item.link));
       } catch (error) {
         row.append(h("p.warning", `This case cannot be drawn (${error}). Its record is in cases.jsonl.`));
         throw error;
@@ -135,15 +174,21 @@ class CaseList {
     row.addEventListener("toggle", () => {
       if (!row.isConnected || row.open === this.place.open.includes(this.nameOf(item))) return;
       this.place.section = "cases";
-      this.remember(false);
+      this.scrolled.set(this.entry, scrollY);
+      this.remember(true);
     });
     return row;
   }
 }
 
+function isOnScreen(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 100 && top < innerHeight - 50;
+}
+
 async function startCaseList(section) {
   try {
-    new CaseList(section, await loadIndex());
+    await new CaseList(section, await loadIndex()).revisit();
   } catch (error) {
     section.querySelector("#case-count").textContent = `The cases cannot be read (${error}). They are also in cases.jsonl.`;
     throw error;

@@ -22,9 +22,31 @@ async function loadIndex() {
     id: id.toWellFormed?.() ?? id, // as an address would spell it
     title,
     explanation,
+    replies: "",
     searched: null,
   }));
-  return { chunk, kinds, cases };
+  return { chunk, kinds, cases, hasReplies: false };
+}
+
+/** Gives every case its replies, for searching. That reads all the records, so it waits for the first search. */
+function loadReplies(index) {
+  const load = async () => {
+    for (let start = 0; start < index.cases.length; start += index.chunk) {
+      (await unpack(`case-chunk-${start / index.chunk}`)).forEach(({ now }, at) => {
+        const texts = now.replies?.map?.((_, reply) => replyText(now, reply)) ?? now.plain?.map(({ reply }) => reply) ?? [];
+        // A long question is cut short in the list.
+        Object.assign(index.cases[start + at], { replies: [now.question, ...texts].join("\n"), searched: null });
+      });
+    }
+    index.hasReplies = true;
+  };
+  return (index.loading ??= load());
+}
+
+/** A record holds a reply's text, or says where among its fields that is. */
+function replyText(record, reply) {
+  const { at, text } = record.replies[reply] ?? {};
+  return text ?? at?.reduce?.((value, key) => value?.[key], { ...record, ...record.own_fields });
 }
 
 /** A case's record as `now`, and the baseline's as `before` where that differs. */
