@@ -24,6 +24,7 @@ from reasoncheck.engine.building import note_baseline
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Meter
 from reasoncheck.engine.rounds import watch
+from reasoncheck.engine.workload import Workload
 from reasoncheck.models.backend import Outcome
 from reasoncheck.models.secrets import public_fields, public_spec
 from reasoncheck.results import folder, preflight, scope, wording
@@ -125,8 +126,8 @@ class Runner:
             self._take_facts()
         self._is_grading = True
         if self._model and not self.options.dry_run:
-            watched = (self.catalog, plan, store, self.settings, self._baseline)
-            if why := watch(*watched, self.ask, self.add):
+            work = Workload(self.catalog, plan, store, self.settings)
+            if why := watch(work, self._baseline, self.ask, self.add):
                 self._stop = Fault(1, why)
             else:
                 self._records.clear()  # Each case is now graded by its test.

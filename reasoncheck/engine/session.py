@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from reasoncheck.cases.store import CaseStore
@@ -19,13 +20,14 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine import limit
 from reasoncheck.engine.cache import OutputCache
-from reasoncheck.engine.cost import FOLLOW_UPS, cost_lines, longest_reply
+from reasoncheck.engine.cost import cost_lines
 from reasoncheck.engine.grading import attempts, requests_for
 from reasoncheck.engine.options import OptionTable
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.progress import Progress
-from reasoncheck.engine.rounds import follow_ups_of, requests_of, rounds, watched
+from reasoncheck.engine.rounds import rounds, watched
 from reasoncheck.engine.scheduler import Scheduler
+from reasoncheck.engine.workload import Workload
 from reasoncheck.models.backend import Backend, Outcome
 from reasoncheck.models.secrets import public_spec
 from reasoncheck.models.spec import on_hub, open_backend
@@ -87,27 +89,23 @@ class Session:
 
         `settings` then has the limit. A dry run only tells its `cost`.
         """
-        options = self.settings.of(RunOptions)
-        reply = self._scheduler.known if options.dry_run else self._reply
-        first = self._plan(catalog, plan, store)
+        work = Workload(catalog, plan, store, self.settings)
+        reply = self._scheduler.known if work.options.dry_run else self._reply
+        first = self._plan(work)
         given = limit.was_given(OptionTable(catalog.checks.values()), self.settings)
         # A user's own tests ask what no plan lists.
         unplanned = bool(plan.users_checks or plan.open_ended or not plan.cases)
         may_choose = (unplanned or bool(first)) and not self._is_function and not given
         if may_choose and self._thinks(first, reply):
             may_choose = False
-            with self.progress.uncounted():
-                probed = limit.probe(reply)
-            self._allow_for_thinking(probed, catalog, plan, store)
-            first = self._plan(catalog, plan, store)
-        if options.dry_run:
-            unknown = may_choose and not any(map(reply, [limit.SHORT_PROBE, *first[:2]]))
-            note = f"If the model turns out to think, each reply may take {limit.USUAL:,} or more."
-            notes = [note] * unknown + [FOLLOW_UPS] * self._plan_follow_ups(catalog, plan, store)
-            lines = cost_lines(plan, *self._scheduler.outstanding(), " ".join(notes))
-            self.progress.tell(cost=list(lines))
+            self._allow_for_thinking(work, reply)
+            work = replace(work, settings=self.settings)
+            first = self._plan(work)
+        if work.options.dry_run:
+            may_think = may_choose and not any(map(reply, [limit.SHORT_PROBE, *first[:2]]))
+            self.progress.tell(cost=list(cost_lines(work, self._scheduler, may_think=may_think)))
             return
-        if not watched(catalog, plan, options):
+        if not watched(work):
             self._scheduler.run_ahead()
         limit.require_finished_thinking(first, reply)
 
@@ -121,41 +119,23 @@ class Session:
                     return True
         return any(limit.thinks(reply(request)) for request in first[:2])
 
-    def _plan(self, catalog: Catalog, plan: Plan, store: CaseStore) -> list[Generate]:
+    def _plan(self, work: Workload) -> list[Generate]:
         """Plan afresh, and give the first requests on which the model may think."""
         self._scheduler.drop_plan()
         first: list[Generate] = []
-        for units in rounds(catalog, plan, self.settings.of(RunOptions)):
-            requests = list(requests_of(catalog, units, store, self.settings))
+        for units in rounds(work):
+            requests = work.requests(chain(*units))
             self._scheduler.plan(requests)
             first = list(dict.fromkeys(first + limit.free_to_think(requests)))[: limit.HANDFUL]
-        if not self.settings.of(RunOptions).dry_run:
+        if not work.options.dry_run:
             self.progress.announce()
         return first
 
-    def _plan_follow_ups(self, catalog: Catalog, plan: Plan, store: CaseStore) -> bool:
-        """For a dry run. True if any reply that they follow up had to be supposed."""
-        supposed: dict[Request, Output] = {}
-
-        def reply(request: Request) -> Output:
-            return self._scheduler.known(request) or supposed.setdefault(
-                request, longest_reply(request, len(supposed))
-            )
-
-        units = [[case] for case in plan.due() if case.offset is not None]
-        self._scheduler.plan(
-            follow_ups_of(catalog, units, store, self.settings, lambda rs: list(map(reply, rs)))
-        )
-        return bool(supposed)
-
-    def _allow_for_thinking(
-        self, probed: tuple[Output, int] | None, catalog: Catalog, plan: Plan, store: CaseStore
-    ) -> None:
+    def _allow_for_thinking(self, work: Workload, reply: limit.Lookup) -> None:
+        with self.progress.uncounted():
+            probed = limit.probe(reply)
         # From every shard's cases, so that all of them choose alike.
-        requests = limit.free_to_think(
-            requests_of(catalog, [list(plan.cases)], store, self.settings)
-        )
-        requests = requests or [limit.SHORT_PROBE]
+        requests = limit.free_to_think(work.requests(work.plan.cases)) or [limit.SHORT_PROBE]
         if most := limit.allowance(probed, requests, self._scheduler.fits, self.settings):
             self.settings = self.settings.but(max_tokens=most)
             said = f"the model thinks, so a reply may take {most:,} tokens (--rc-max-tokens)"
