@@ -26,6 +26,7 @@ ROWS = (
     "pairs",
     "saliency",
     "long_replies",
+    "thinking",
     "window",
     "gguf_proofs",
     "gpu",

@@ -13,8 +13,8 @@ def test_the_verdict_comes_first_then_the_failed_gate(reader):
     page = reader.open(runs.run_of(runs.pairs({0, 1, 2}, 4), settings={"gate": GATES}))
     assert page.locator("main").inner_text().split()[:3] == ["✕", "Failed", "new"]
     assert [" ".join(text.split()) for text in page.locator(".gates li").all_inner_texts()] == [
-        "✕ Failed counterfactual.consistency >= 90% 15.0 points short of 90.0% "
-        "(pairs with both questions answered correctly): 75.0% (3/4)",
+        "✕ Failed counterfactual.consistency >= 90% 75.0% (3/4) is 15.0 points short of 90.0%. "
+        "It measures: pairs with both questions answered correctly.",
         "✓ Passed counterfactual.unclear <= 10% 0.0% (0/4)",
     ]
     consistency = page.locator("#metrics [data-metric='counterfactual.consistency']").inner_text()

@@ -80,7 +80,10 @@ def added(check, wrong=11):
 
 
 def test_nothing_in_report_names_a_check():
-    names = "|".join([*registry.catalog().checks, "proof", "twin_", "flipped", "first_mistake"])
+    # Two checks have everyday words for names, which count only in quotes or in a metric's name.
+    everyday = {"questions", "thinking"}
+    names = [rf"[\"']{n}|{n}\.\w" if n in everyday else n for n in registry.catalog().checks]
+    names = "|".join([*names, "proof", "twin_", "flipped", "first_mistake"])
     files = [p for p in Path(report.__file__).parent.rglob("*.*") if p.suffix != ".pyc"]
     assert len(files) > 20
     assert [p.name for p in files if re.search(rf"{names}|[\"']twin", p.read_text("utf-8"))] == []

@@ -18,7 +18,7 @@ def compared(tmp_path, right):
 
 @pytest.mark.parametrize("order", [("70b", "q8", "q4"), ("70b", "q4", "q8")])
 def test_two_runs_are_compared_though_neither_is_the_reference(tmp_path, order):
-    right = {"70b": 21, "q8": 10, "q4": 5}
+    right = {"70b": 21, "q8": 12, "q4": 5}
     [table] = compared(tmp_path, {name: right[name] for name in order}).tables
     sides = [(matchup.one.label, matchup.other.label) for matchup in table.matchups]
     assert sides == [order[:2], order[::2], order[1:]]
