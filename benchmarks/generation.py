@@ -45,7 +45,8 @@ def against_all(
     note = (
         f"{seconds / (linear + attention):.2f} times as long; attention is {attention:.1f} s of it"
     )
-    ratios = [Ratio(work, "the bare matrix products", seconds, linear + attention, 1 / 2, note)]
+    # The faster a CPU multiplies, the more the rest weighs: from 1.7 to 2.8 times has been seen.
+    ratios = [Ratio(work, "the bare matrix products", seconds, linear + attention, 1 / 3, note)]
     sides = [
         ("`generate`, one at a time", alone, partial(peers.one_at_a_time, options)),
         ("`generate_batch`", continuous, partial(peers.continuous, backend)),

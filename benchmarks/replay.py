@@ -26,16 +26,19 @@ REPLAY = (
     "-orc_gate=counterfactual.unclear<=50%",
 )
 _EMPTY = ("test_empty.py",)
+_TURNS = 3
 # Only our own tests need that plugin, which keeps the frames of every test that fails.
 _WITHOUT_RERUNS = ("-p", "no:rerunfailures")
 
 
 def measure(scale: float = 1.0) -> list[Ratio]:
+    """The sides take turns, and each one's best time counts, since a machine's speed drifts."""
     count = scaled(STUDY_PAIRS, scale)
     with _project(count) as folder:
-        before, ours, after = (_pytest(folder, *run)[0] for run in (_EMPTY, REPLAY, _EMPTY))
+        turns = [[_pytest(folder, *run)[0] for run in (REPLAY, _EMPTY)] for _ in range(_TURNS)]
+    ours, empty = map(min, zip(*turns, strict=True))
     work = f"replaying {count:,} pairs, report included"
-    return [Ratio(work, "pytest running as many empty tests", ours, (before + after) / 2, 1 / 3)]
+    return [Ratio(work, "pytest running as many empty tests", ours, empty, 1 / 3)]
 
 
 def _growth() -> None:

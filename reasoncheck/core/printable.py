@@ -19,4 +19,4 @@ def printable(text: str) -> str:
 
 def without_ci_commands(text: str) -> str:
     """Any number of lines, with a space put into the prefix of each command to a CI service."""
-    return _CI_COMMAND.sub(r"\g<0> ", text)
+    return _CI_COMMAND.sub(r"\g<0> ", text) if "##" in text or "::" in text else text

@@ -98,13 +98,9 @@ class CheckFixture:
         state = self._state
         if not state.options.replay:
             return attempts(check, case, state.settings, state.model.outcomes)
-        for param in self._test.params:
-            if (
-                param.check == check.name
-                and param.entry
-                and param.entry.digest == case_digest(case)
-            ):
-                return [replayed(check, case, state.settings, state.store, param.entry)]
+        for name, entry in self._test.params:
+            if name == check.name and entry and entry.digest == case_digest(case):
+                return [replayed(check, case, state.settings, state.store, entry)]
         error = UnsupportedError(f"--rc-replay has no stored outputs for {case.id} in this test")
         return [Attempt(ungraded_record(check.name, case, "skipped", str(error)), error)]
 

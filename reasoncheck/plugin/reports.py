@@ -153,6 +153,8 @@ def _defuse(report: pytest.TestReport) -> None:
     report.sections = [(title, without_ci_commands(text)) for title, text in report.sections]
     if isinstance(report.longrepr, tuple):
         report.longrepr = (*report.longrepr[:2], without_ci_commands(report.longrepr[2]))
+    elif isinstance(report.longrepr, str):
+        report.longrepr = without_ci_commands(report.longrepr)
     elif report.longrepr and (text := report.longreprtext) != without_ci_commands(text):
         report.longrepr = without_ci_commands(text)
 

@@ -99,9 +99,8 @@ class Causes:
 
     @property
     def brief(self) -> str:
-        """The causes of the cases lost, or else of all misses, and what to do about them."""
-        counts = in_words(self.lost, "lost") if self.lost else in_words(self.missed, "missed")
-        return " ".join([counts, *self.advice])
+        """The causes of the cases lost, or else of all misses."""
+        return in_words(self.lost, "lost") if self.lost else in_words(self.missed, "missed")
 
     @property
     def are_telling(self) -> bool:

@@ -125,26 +125,27 @@ def _headlines(run: Run) -> Iterator[Line]:
         rows += [{**cells[0], "also": ungraded}, *cells[1:]]
     yield Line("")
     yield from _table(rows)
-    said = [
-        *(
-            Line(f"{figures.check}: {figures.causes.brief}", kind="count of causes")
-            for figures in _by_concern(run)
-            if figures.causes.lost
-        ),
-        *(Line(sentence, kind="finding") for sentence in _findings(run)),
-        *_notes(run),
-    ]
+    said = [*_findings(run), *_notes(run)]
     yield from [Line(""), *said] if said else []
 
 
-def _findings(run: Run) -> Iterator[str]:
+def _findings(run: Run) -> Iterator[Line]:
     """The most telling first. Each check has a turn before any has a second."""
-    yield from (loss.sentence for loss in run.losses)
-    turns = []
-    for figures in _by_concern(run):
-        causes = [figures.causes.brief] if figures.causes.are_telling else []
-        turns.append([f"{figures.check}: {s}" for s in (*causes, *figures.findings.sentences)])
-    yield from filter(None, chain(*zip_longest(*turns)))
+    advised: set[str] = set()
+
+    def causes(figures: Figures) -> str:
+        advice = [text for text in figures.causes.advice if text not in advised]
+        advised.update(advice)
+        return " ".join([figures.causes.brief, *advice])
+
+    checks, turns = _by_concern(run), []
+    for figures in (figures for figures in checks if figures.causes.lost):
+        yield Line(f"{figures.check}: {causes(figures)}", kind="count of causes")
+    for figures in checks:
+        first = [causes(figures)] if figures.causes.are_telling else []
+        turns.append([f"{figures.check}: {s}" for s in (*first, *figures.findings.sentences)])
+    sentences = chain((loss.sentence for loss in run.losses), *zip_longest(*turns))
+    yield from (Line(sentence, kind="finding") for sentence in sentences if sentence)
 
 
 def _by_concern(run: Run) -> list[Figures]:

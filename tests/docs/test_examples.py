@@ -70,6 +70,7 @@ def project(tmp_path, cache):
     assert main(["init", str(tmp_path)]) == 0
     with (tmp_path / "pytest.ini").open("a") as ini:
         ini.write(f"rc_model = {SCRIPTED}\nrc_cache = {cache}\nrc_proof_shots = 0\n")
+        ini.write("rc_limit = 10\n")
     project.script()
     for name in ("records.json", "hotpotqa"):
         shutil.copy(tmp_path / "fixtures/pairs.json", tmp_path / name)
@@ -88,12 +89,20 @@ def assert_reached_its_verdict(ran):
     assert not re.search("other than by a miss|test ran|not complete", ran.text), ran
 
 
+def as_run_here(words, page):
+    """Without what names another model or machine. Only today's pages pay for xdist's workers."""
+    elsewhere = r"--rc-model=(?!python:)|--rc-ray-address|--rc-replicas"
+    if page in RELEASED and words[0] == "pytest":
+        elsewhere += "|-n$|auto$"
+    return tuple(word for word in words if not re.match(elsewhere, word))
+
+
 @pages_with(commands_and_files)
 def test_commands(page, project):
     for source in blocks(page, "python"):
         named = re.match(r"# (\S+\.py)", source)
         project.write(named[1] if named else "evals/test_example.py", source)
-    for program, *words in commands(page):
+    for program, *words in dict.fromkeys(as_run_here(words, page) for words in commands(page)):
         if words[0] == "compare" and words[1].startswith("runs/"):
             project.pytest("evals", "--rc-limit=2", out="one")
             for name in (word for word in words if word.startswith("runs/")):
@@ -101,12 +110,7 @@ def test_commands(page, project):
         if "--rc-baseline=last-release" in words and not (project.folder / "last-release").exists():
             shutil.copytree(project.folder / "lm-eval-before", project.folder / "last-release")
         if program == "pytest":
-            if "--rc-suite=release" in words:
-                words.append("--rc-limit=8")
-            elsewhere = re.compile(r"--rc-model=(?!python:)|--rc-ray-address|--rc-replicas")
-            assert_reached_its_verdict(
-                project.pytest(*(w for w in words if not elsewhere.match(w)))
-            )
+            assert_reached_its_verdict(project.pytest(*words))
         elif words[0] == "merge":
             assert_reached_its_verdict(project.reasoncheck(*words))
         else:

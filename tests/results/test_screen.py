@@ -89,6 +89,13 @@ def test_the_causes_of_the_cases_lost_stay_however_many_gates_fail():
     assert "counterfactual: Of 8 lost, 8 were wrong." in rows
 
 
+def test_advice_that_fits_two_checks_is_given_once():
+    loop = "Wait, let me check again. " * 200
+    rows = screen(runs.run_of([runs.pair("p", loop, loop), runs.proof("q", loop)]))
+    text = " ".join(" ".join(rows).split())
+    assert (text.count("Of 1 missed, 1 looped."), text.count("More tokens will not")) == (2, 1)
+
+
 def test_verbose_has_every_metric_but_no_cause_that_never_came_up():
     rows = screen(runs.run_of([runs.pair("p", runs.OLDER, "No idea.")]), verbose=True)
     names = {row.split()[0] for row in rows if row.startswith("counterfactual.")}

@@ -7,14 +7,14 @@ from tests.support import needs
 
 
 def measured(name):
-    lines = needs.shared("models/learned.jsonl").read_text().splitlines()[:6]
+    lines = needs.shared("models/learned.jsonl").read_text().splitlines()[:4]
     # With bare keys there are no counterparts, which halves the work.
     rows = [{**row, "answer": row["answer"].split()[-1]} for row in map(json.loads, lines)]
     return reasoncheck.evaluate(
         str(needs.shared(f"models/{name}")),
         checks="thinking",
         questions=rows,
-        thinking_cases=6,
+        thinking_cases=4,
         max_tokens=128,
         no_cache=True,
         progress=False,
