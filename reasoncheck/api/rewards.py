@@ -66,10 +66,10 @@ class Task:
         """
         requests = self._requests()
         if len(replies) != len(requests) or not all(isinstance(text, str) for text in replies):
-            kinds = ", ".join(type(reply).__name__ for reply in replies) or "nothing"
+            kinds = ", ".join(type(reply).__name__ for reply in replies) or "none"
             raise UsageError(
                 f"the task {self.id} takes one reply for each prompt ({len(requests)}), "
-                f"and got {kinds}. Call grade(*replies) with strings."
+                f"and got {len(replies)} ({kinds}). Call grade(*replies) with strings."
             )
         outputs = [
             Output(text[: find_stop(text, request.stop)], "length" if cut_off else "stop")
@@ -77,7 +77,8 @@ class Task:
         ]
         result = self.check.grade(self.case, outputs, self.settings)
         record = graded_record(self.check.name, self.case, outputs, result)
-        return TaskGrade(record.status == "passed", record.cause, record.looped, record.explanation)
+        said = record.explanation.replace("--rc-max-tokens", "your token limit")
+        return TaskGrade(record.status == "passed", record.cause, record.looped, said)
 
     def _requests(self) -> list[Generate]:
         asked = self.check.requests(self.case, self.settings)

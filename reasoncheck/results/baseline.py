@@ -20,7 +20,7 @@ from reasoncheck.results.records import case_of, regraded, united
 from reasoncheck.results.repeats import case_id, most_repeats, repeat_of
 from reasoncheck.results.replay import Replay, replayed_model, settings_of
 from reasoncheck.results.run import Manifest, StoredRun
-from reasoncheck.results.stored import CASES, SUMMARY, read_run, read_summary
+from reasoncheck.results.stored import CASES, PREVIOUS, SUMMARY, read_run, read_summary
 
 # These change where and how fast a run is made, or how it is judged, but none of its outputs.
 LOCAL_SETTINGS = frozenset(
@@ -40,9 +40,10 @@ def load_baseline(catalog: Catalog, path: Path, settings: Settings) -> StoredRun
         return _of_replay(Replay(catalog, path, settings), path)
     run = read_run(folder)
     if not run.manifest.complete:
+        kept = f" The last complete run is kept in {folder / PREVIOUS}."
         raise UsageError(
             f"the run in {folder} is not complete, so nothing can be compared with it. "
-            "Run it again to its end."
+            f"Run it again to its end.{kept * (folder / PREVIOUS / CASES).exists()}"
         )
     if run.manifest.settings.get("shard"):
         raise UsageError(

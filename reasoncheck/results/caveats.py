@@ -40,10 +40,11 @@ class Overlap:
         """What is compared, unless both runs have the same cases."""
         if not self.new and not self.only_in_baseline:
             return None
+        sides = {"this run": self.new, "the baseline": self.only_in_baseline}
+        others = listed([f"{n:,} that only {side} has" for side, n in sides.items() if n])
         return (
             f"The comparison is on the {wording.counted(self.shared, f'{check} case')} that both "
-            f"runs have. It leaves out {self.new:,} that only this run has, and "
-            f"{self.only_in_baseline:,} that only the baseline has."
+            f"runs have. It leaves out {others}."
         )
 
 

@@ -16,12 +16,11 @@ from reasoncheck.results.keywords import with_keywords
 from reasoncheck.results.markdown import summary_markdown
 from reasoncheck.results.records import INCOMPLETE, united
 from reasoncheck.results.run import Manifest, Run, StoredRun
-from reasoncheck.results.stored import CASES, SUMMARY
+from reasoncheck.results.stored import CASES, PREVIOUS, SUMMARY
 from reasoncheck.results.summary import gates_xml, metrics_csv, summary_json
 from reasoncheck.results.verdict import judge
 
 REPORT = "report.html"
-PREVIOUS = "previous"
 _VERDICT_FILES = (REPORT, "summary.md", "gates.xml", "metrics.csv")
 _SIGNATURE = "\n<!-- written by reasoncheck -->\n"
 # What each file holds in every release. Any other file of that name is someone else's.

@@ -206,7 +206,7 @@ def _not_within(gate: Gate, change: Change) -> str:
 
 
 def _meaning(gate: Gate) -> str:
-    return f"It measures: {gate.entry.metric.meaning}."
+    return f"This metric measures {gate.entry.metric.meaning}."
 
 
 def _threshold(gate: Gate, records: Sequence[Record]) -> Decision:
@@ -287,7 +287,8 @@ def _no_regression(gate: Gate, change: Change, p_value: float, tests: int) -> De
 
 
 def _want_of_power(change: Change) -> str | None:
-    if change.worst_drop > (NOTABLE_RELATIVE_DROP if change.quantity else NOTABLE_DROP):
+    notable = NOTABLE_RELATIVE_DROP if change.quantity else NOTABLE_DROP
+    if min(change.worst_drop, change.room) > notable:
         outcome = "could not have failed, since" if change.detectable is None else "held, but"
         return (
             f"this {outcome} {change.cases:,} cases are too few to rule out a "

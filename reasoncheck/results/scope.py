@@ -6,8 +6,9 @@ from reasoncheck.core.errors import UsageError
 from reasoncheck.core.settings import Settings
 from reasoncheck.results.catalog import Catalog
 from reasoncheck.results.gate_syntax import Gate, parse_gates
+from reasoncheck.results.run import Manifest
 
-_TO_WIDEN = "To run every check, name the file in the ini file, or from Python give checks=."
+_UNDER_PYTEST, _FROM_PYTHON = "name the file in pytest.ini instead", "name their checks in checks="
 
 
 def runs(catalog: Catalog, check: str, settings: Settings) -> bool:
@@ -31,12 +32,14 @@ def with_gates_in_scope(catalog: Catalog, settings: Settings) -> Settings:
     if typed := [text for text in values["typed_gates"] if text in outside]:
         raise UsageError(
             f'the gate "{typed[0]}" is on cases that this run leaves out, since it has only the '
-            f"{' and '.join(names)}. {_TO_WIDEN}"
+            f"{' and '.join(names)}. To run the built-in cases too, {_UNDER_PYTEST}, or from "
+            f"Python {_FROM_PYTHON}."
         )
     return settings.but(gate=[text for text in values["gate"] if text not in outside])
 
 
-def said(settings: Settings) -> Iterator[str]:
+def said(manifest: Manifest) -> Iterator[str]:
     """What the verdict of a narrowed run must say."""
-    if names := settings.only:
-        yield f"This run has only the {' and '.join(names)} and their variants. {_TO_WIDEN}"
+    if names := " and ".join(Settings(manifest.settings).only):
+        how = _FROM_PYTHON if manifest.is_from_python else _UNDER_PYTEST
+        yield f"Only your {names} were used. To run the built-in cases too, {how}."

@@ -14,6 +14,7 @@ from reasoncheck.results.run import FailedTest, Manifest, StoredRun
 FORMAT = 1
 SUMMARY = "summary.json"
 CASES = "cases.jsonl"
+PREVIOUS = "previous"
 
 
 def read_run(folder: Path) -> StoredRun:

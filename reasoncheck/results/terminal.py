@@ -32,7 +32,7 @@ _ROOM = (
     ("detail", 1),
     ("finding", 1),
     ("failed gate", 8),
-    *((kind, 4) for kind in ("count of causes", "warning", "reason", "detail")),
+    *((kind, 4) for kind in ("detail", "count of causes", "warning", "reason")),
     ("finding", 2),
     *((kind, math.inf) for kind in ("failed gate", "warning", "reason", "count of causes")),
     *((kind, math.inf) for kind in ("note", "detail", "check", "other gate")),
@@ -84,6 +84,8 @@ def _fitted(lines: Sequence[Line], rows: int) -> list[Line]:
     more = Line("more: -v prints every metric and finding")
     if counts:
         more = Line(f"more: {listed(counts)} did not fit. -v prints everything.", "bold")
+    for at in set(shown["failed gate"]) - {detail - 1 for detail in shown["detail"]}:
+        wrapped[at] = _wrapped(lines[at]._replace(text=lines[at].text.removesuffix(":")))
     kept = [row for at in sorted(chain(*shown.values())) for row in wrapped[at]]
     return kept + _wrapped(more)
 

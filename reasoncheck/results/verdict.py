@@ -55,7 +55,7 @@ def judge(
         figures=figures,
         gates=ruling.decisions,
         verdict="failed" if faults else "deferred" if ruling.is_deferred else "passed",
-        reasons=[*reasons, *scope.said(Settings(manifest.settings))],
+        reasons=[*reasons, *scope.said(manifest)],
         exit_code=faults[0].exit_code if faults else 0,
         baseline=baseline,
         differences=differences(baseline.manifest, manifest) if baseline else {},
@@ -140,7 +140,7 @@ class _Ruling:
             yield Fault(
                 3,
                 f"{counted(len(errors), 'case')} could not be run, and --rc-max-errors allows "
-                f"{most}. The first is {errors[0].id}: {errors[0].explanation}",
+                f"{most}. The first is {errors[0].id}: {errors[0].explanation.rstrip('.')}.",
             )
         if failed := self.manifest.failed_tests:
             count = counted(len(failed), "test")
@@ -173,7 +173,7 @@ class _Ruling:
             return
         if held := self.statuses["passed"]:
             # pytest's own last line counts these misses, and would seem to contradict the verdict.
-            misses = f" {self.missed} missed, which no gate forbids."
+            misses = f" {self.missed} missed, which the gates allow."
             has_misses = bool(self.manifest.missed_tests)
             yield f"{counted(held, 'gate')} held{self._and_not_run()}.{misses * has_misses}"
         else:

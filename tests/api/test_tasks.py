@@ -74,7 +74,7 @@ def test_a_pickle_holds_one_case_and_a_check_of_your_own():
         (lambda: tasks("questions"), "has no cases"),
         (lambda: tasks("proofs", gate="proofs.accuracy >= 1%"), "Leave out gate="),
         (lambda: tasks("proofs")[0].grade("True", "False"), "one reply for each prompt"),
-        (lambda: tasks("proofs")[0].grade([{"content": "True"}]), "got list"),
+        (lambda: tasks("proofs")[0].grade([{"content": "True"}]), r"got 1 \(list\)"),
     ],
 )
 def test_what_cannot_work_is_refused(call, words):

@@ -130,7 +130,7 @@ def test_questions_alone_run_with_their_variants_and_nothing_else():
     run = reasoncheck.evaluate(adder, questions=sums(2))
     assert {case["of"] for case in run.cases if "of" in case} == {"question"}
     assert {case["check"] for case in run.cases} == {"questions", "robustness"}
-    assert "only the questions" in run.reasons[-1]
+    assert "Only your questions were used" in run.reasons[-1]
     with pytest.raises(UsageError, match="on cases that this run leaves out"):
         reasoncheck.evaluate(adder, questions=sums(2), gate="robustness.pairs >= 50%")
     wider = reasoncheck.evaluate(adder, questions=sums(2), checks=["proofs", "questions"], limit=2)
@@ -146,7 +146,7 @@ def test_typed_questions_leave_the_rest_out_and_the_ini_files_add_to_it(tmp_path
     ran = project.pytest("evals", gates, "--rc-questions=ours.jsonl")
     assert (ran.code, {record["check"] for record in ran.records}) == (0, {"questions"}), ran
     assert list(gates_of(ran)) == ["questions.accuracy >= 0%"]
-    assert "only the questions" in ran.text
+    assert "Only your questions were used" in ran.text
     ran = project.pytest("evals", gates, "-orc_questions=ours.jsonl", "--ignore=evals/test_own.py")
     assert {record["check"] for record in ran.records} == {"counterfactual", "questions"}, ran
     assert "-orc_questions=" in (ran.folder / "report.html").read_text()

@@ -14,7 +14,7 @@ def test_the_verdict_comes_first_then_the_failed_gate(reader):
     assert page.locator("main").inner_text().split()[:3] == ["✕", "Failed", "new"]
     assert [" ".join(text.split()) for text in page.locator(".gates li").all_inner_texts()] == [
         "✕ Failed counterfactual.consistency >= 90% 75.0% (3/4) is 15.0 points short of 90.0%. "
-        "It measures: pairs with both questions answered correctly.",
+        "This metric measures pairs with both questions answered correctly.",
         "✓ Passed counterfactual.unclear <= 10% 0.0% (0/4)",
     ]
     consistency = page.locator("#metrics [data-metric='counterfactual.consistency']").inner_text()

@@ -10,7 +10,7 @@ from tests.report import runs
 from tests.results.made_up import records, run_of
 from tests.results.test_verdict import ABOVE, LENIENT, balanced, terminal, verdicts
 
-MEANING = "It measures: pairs with both questions answered correctly."
+MEANING = "This metric measures pairs with both questions answered correctly."
 WIDE = "60.0% (12/20, 95% interval 38.7% to 78.1%)"
 FELL = "fell 40.0 points, from 100.0% to 60.0% (8 lost, 0 gained)"
 PAIRED = ["no_regression(counterfactual.consistency)", "within(counterfactual.consistency, 3%)"]

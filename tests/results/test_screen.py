@@ -43,7 +43,7 @@ def test_a_check_has_one_row_with_its_headline_interval_and_chance():
 
 def test_a_pass_accounts_for_the_misses_that_pytest_counts():
     rows = screen(runs.run_of(balanced(3, 4), settings={"gate": [LENIENT]}))
-    assert "verdict: PASSED. 1 gate held. 1 test missed, which no gate forbids." in rows
+    assert "verdict: PASSED. 1 gate held. 1 test missed, which the gates allow." in rows
 
 
 @pytest.mark.parametrize("checks", [1, 12])
@@ -87,6 +87,9 @@ def test_the_causes_of_the_cases_lost_stay_however_many_gates_fail():
     rows = screen(runs.run_of(balanced(12, 20), balanced(20, 20), settings={"gate": gates}))
     assert_fits(rows)
     assert "counterfactual: Of 8 lost, 8 were wrong." in rows
+    promising = [at for at, row in enumerate(rows) if row.endswith(":")]
+    assert promising
+    assert all(rows[at + 1].startswith("  60.0%") for at in promising)
 
 
 def test_advice_that_fits_two_checks_is_given_once():

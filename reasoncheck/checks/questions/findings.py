@@ -16,7 +16,7 @@ def findings(records: Sequence[Record]) -> Findings:
         figures = {"harness": {"compared": len(both), "only_we": ours, "only_it": theirs}}
         sentences.append(
             f"The log's own score differs from ours on {ours + theirs:,} of {len(both):,} replies. "
-            f"Of those, we find {ours:,} right and the log finds {theirs:,} right."
+            f"We grade {ours:,} right that it grades wrong, and {theirs:,} the other way round."
             if ours + theirs
             else "The log's own score agrees with ours on every reply."
         )

@@ -16,6 +16,7 @@ from reasoncheck.checks.robustness.view import VariantView
 from reasoncheck.core.check import Case, CaseSet, Check, Origin, Result, case_digest, stored_case
 from reasoncheck.core.digest import digest
 from reasoncheck.core.metric import Breakdown, Findings
+from reasoncheck.core.phrases import listed
 from reasoncheck.core.record import Record
 from reasoncheck.core.request import Output, Request
 from reasoncheck.core.row import Row
@@ -160,10 +161,8 @@ def _origin(variation: Variation, made: list[list[Variant]], total: int, is_suit
         )
     short = [kind for kind in variation.kinds or counts if counts[kind] < len(made) - none]
     if short and not is_suite:
-        notes.append(
-            f"Some variants can be made soundly from only some of the {len(made):,} {cases}: "
-            f"{', '.join(f'{kind} from {counts[kind]:,}' for kind in short)}."
-        )
+        some = listed([f"{counts[kind]:,} could get the variant {kind}" for kind in short])
+        notes.append(f"Of {len(made):,} {cases}, {some}.")
     return Origin(
         f"variants of the {cases}",
         digest([variant.content for some in made for variant in some]),

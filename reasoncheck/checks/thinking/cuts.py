@@ -150,7 +150,7 @@ class ThoughtResult:
             did = "no answer could be read" if given is None else f"it answered {given[:80]}"
             return f"after its whole thought {did}; expected {self.question.answer[:80]}"
         if wrong := [at for at, cut in enumerate(self.cuts) if not cut.right]:
-            return f"right from {SHARES[wrong[-1] + 1]}% of its thought on"
+            return f"right once it has {SHARES[wrong[-1] + 1]}% of its thought"
         return "right at every cut, even with no thought"
 
     def to_row(self) -> Json:

@@ -43,7 +43,9 @@ def findings(records: Sequence[Record]) -> Findings:
     shown = _shown(cases)
     budget = _budget(cases) if shown in _GAIN else None
     unread = metrics.unreadable(cases)
-    sentences = [SHOWN[shown], *_details(cases, shown, budget)]
+    # The summary may have room for only one finding, so the first has the figures too.
+    first, *details = [*_details(cases, shown, budget)] or [""]
+    sentences = [f"{SHOWN[shown]} {first}".strip(), *details]
     if unread:
         where = ", ".join(f"{count:,} after {thought}" for thought, count in unread.items())
         sentences.append(f"Forced answers that could not be read count as wrong: {where}.")
@@ -128,7 +130,7 @@ def _details(cases: Sequence[Record], shown: str, budget: int | None) -> Iterato
     if shown in _NO_GAIN and not all(record["guess"] for record in cases):
         yield (
             "An easy question needs no thought. If yours take several steps, right answers with "
-            "none suggest that the model has learned them."
+            "no thought suggest that the model has learned them."
         )
 
 

@@ -113,7 +113,7 @@ METRICS = (
     ),
     Metric(
         FOLLOWED,
-        "of the cases right both ways, those where the counterpart's thought brings its answer",
+        "how often the thought on a similar case, such as a twin, brings that case's answer",
         each(lambda record: record[COUNTERPART]["followed"], is_right_both_ways),
         better=None,
         headline=True,

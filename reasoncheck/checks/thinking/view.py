@@ -22,7 +22,7 @@ _RIGHT_FROM = Facet(
     "right_from",
     "When it is right",
     _right_from,
-    _LABELS | {"0": "Even with no thought", "never": "Not in the end"},
+    _LABELS | {"0": "Even with no thought", "never": "Wrong even with the whole thought"},
 )
 
 

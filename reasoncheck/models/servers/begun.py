@@ -126,7 +126,10 @@ async def _tried(ask: Sender, way: LastMessage, prompt: Prompt) -> LastMessage:
     if not (base and after_long and after_short) or turn_marks < 2:
         # There are no counts, or they leave out the template. Only the reply can tell.
         if not (way.echoes or goes_on):
-            raise UnsupportedError("the model did not go on, and no token counts show why.")
+            raise UnsupportedError(
+                "the server did not continue a reply that we began, and gives no token counts "
+                "that would show why."
+            )
     elif after_long <= after_short:
         raise UnsupportedError("the server ignores a begun reply.")
     elif added > 0 and not (way.echoes or skips_thinking):
