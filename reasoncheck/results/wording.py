@@ -102,7 +102,9 @@ def worsening(change: Change) -> str:
 
 def detectable(change: Change) -> str:
     """The smallest change for the worse that a comparison on these cases could have found."""
-    return "too few cases to tell" if change.detectable is None else drop(change, change.detectable)
+    if change.detectable is None:
+        return "too few cases to tell" if change.room else "nothing to lose"
+    return drop(change, change.detectable)
 
 
 def sensitivity(change: Change) -> str:

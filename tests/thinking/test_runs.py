@@ -44,10 +44,11 @@ def summary(model, folder, *args, **options):
 def test_each_thinker_gets_its_finding_and_no_other(tmp_path, model, shows, budget, gain):
     found = summary(model, tmp_path, 50)
     check = found["checks"]["thinking"]
-    assert [name for name, said in SHOWN.items() if said in check["findings"]] == [shows]
+    text = " ".join(check["findings"])
+    assert [name for name, said in SHOWN.items() if said in text] == [shows]
     assert (check["figures"]["budget"], found["metrics"][GAIN]["value"]) == (budget, gain)
     named = f"A budget of {budget} thinking tokens gets 100% right, against 100% with no limit."
-    assert [s for s in check["findings"] if "budget" in s] == [named] * bool(budget)
+    assert (named in check["findings"][0], text.count("budget")) == (bool(budget), bool(budget))
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,8 @@ class Renderer(PromptRenderer):
 
     def _require_round_trip(self, options: ModelOptions) -> None:
         """A small vocabulary may lack some of the words, but no tokenizer may garble them."""
-        back = self._tokenizer.decode(self.tokenize(_PLAIN_SENTENCE))
+        tokens = self.tokenize(_PLAIN_SENTENCE)
+        back = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
         unknown = re.escape(str(self._tokenizer.unk_token))
         pattern = " ".join(f"(?:{word}|{unknown})" for word in _PLAIN_SENTENCE.split())
         has_a_word = set(back.split()) & set(_PLAIN_SENTENCE.split())
