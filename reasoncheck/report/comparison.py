@@ -79,11 +79,16 @@ def _why_lost(comparison: Comparison, table: Table, matchup: Matchup) -> str:
 def _standings(comparison: Comparison, table: Table) -> Iterator[str]:
     yield f"{table.entry.metric.name}: {table.entry.metric.meaning}"
     moves = [[*[""] * 5, "reference"], *map(_moves, table.against_first)]
-    rows = []
-    for entrant, value, moved in zip(comparison.entrants, table.estimates, moves, strict=True):
-        size = model_size(entrant.run.manifest.model) or "unknown"
-        rows.append([entrant.label, size, wording.value(value), wording.interval(value), *moved])
-    yield from _aligned(("run", "size", "value", "95% interval", *_MOVES), rows)
+    sizes = [model_size(entrant.run.manifest.model) for entrant in comparison.entrants]
+    rows = [["run", "size", "value", "95% interval", *_MOVES]]
+    for run, size, value, moved in zip(
+        comparison.entrants, sizes, table.estimates, moves, strict=True
+    ):
+        rows.append(
+            [run.label, size or "unknown", wording.value(value), wording.interval(value), *moved]
+        )
+    header, *body = rows if any(sizes) else [[row[0], *row[2:]] for row in rows]
+    yield from _aligned(header, body)
     for matchup in table.against_first:
         if why := _why_lost(comparison, table, matchup):
             yield f"  {matchup.other.label}: {why}"

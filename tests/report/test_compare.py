@@ -36,6 +36,12 @@ def test_each_run_gets_its_size_its_changes_and_a_verdict(reader, tmp_path, caps
     assert page.locator("#study").count() == 0
 
 
+def test_there_is_no_column_of_sizes_when_none_is_known(tmp_path, capsys):
+    folders = [runs.saved(tmp_path / name, runs.pairs({0}, 2)) for name in "ab"]
+    header, first = compare(capsys, *folders)[1].splitlines()[1:3]
+    assert (header.split()[:2], first.split()[:2]) == (["run", "value"], ["a", "50.0%"])
+
+
 def test_all_runs_are_graded_afresh_under_the_references_settings(tmp_path):
     # The study's rule is case-sensitive, so it finds no answer in these replies.
     records = [runs.pair("a", OLDER.lower(), YOUNGER.lower())]
