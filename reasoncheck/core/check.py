@@ -135,7 +135,7 @@ class ShortQuestion(NamedTuple):
 
     `request` is the check's own. `read` gives the answer in a reply, or None if it has none, and
     whether that is right. `guess` is the chance of guessing it, and `length` the characters of the
-    longest answer that is to be expected.
+    longest answer that is to be expected. `is_math` says that it is a number or an expression.
     """
 
     text: str
@@ -144,6 +144,7 @@ class ShortQuestion(NamedTuple):
     read: Callable[[Output], tuple[str | None, bool]]
     guess: float = 0
     length: int = 0
+    is_math: bool = False
 
 
 class Check(Generic[CaseT]):

@@ -58,6 +58,7 @@ def test_no_part_of_a_thought_has_its_last_sentence(words):
     ("said", "finish", "read"),
     [
         (" 12", "stop", ("12", True)),
+        ("12", "length", (None, False)),
         ("\n\n**12**\n\nTo see", "length", ("12", True)),
         (" 12. We add 5 and", "length", ("12", True)),
         (" 7\nWait, it is 12.\nAnswer: 12", "stop", ("7", False)),
@@ -70,3 +71,28 @@ def test_no_part_of_a_thought_has_its_last_sentence(words):
 def test_only_an_answer_that_is_given_at_once_is_read(said, finish, read):
     (asked,) = QUESTIONS.short_questions(Question("q", "5 + 7?", "12", "number"), Settings())
     assert read_forced(asked, Output(said, finish)) == read
+
+
+EXPLAINED = "<think>So.</think>" + "We take each of the parts in its turn. " * 4 + "Answer: 12"
+
+
+@pytest.mark.parametrize(
+    ("reply", "key", "kind", "begun", "said", "right"),
+    [
+        ("<think>So.</think>Answer: 12", "12", "number", "Answer:", " 12", True),
+        ("<think>So, and", "12", "number", "Answer: \\boxed{", "12}\n\nTo see why", True),
+        (EXPLAINED, "12", "number", "Answer: \\boxed{", "12} and so on, or 13", True),
+        (EXPLAINED, "12", "number", "Answer: \\boxed{", "7}, or rather \\boxed{12}", False),
+        (EXPLAINED, "12", "number", "Answer: \\boxed{", "} is left empty, since 12", False),
+        (EXPLAINED, "12", "number", "Answer: \\boxed{", "\\frac{24}{2}} is what we", True),
+        (EXPLAINED, "\\{1, 2\\}", "math", "Answer: \\boxed{", "\\{1, 2\\}} and so, or 13", True),
+        (EXPLAINED, "Lima", "text", "Answer: **", "Lima** had more people than Quito in", True),
+        (EXPLAINED, "yes", "yes_no", "Answer: **", "Yes**, since no other", True),
+    ],
+)
+def test_a_model_that_explains_is_left_no_room_to_do_so(reply, key, kind, begun, said, right):
+    (asked,) = QUESTIONS.short_questions(Question("q", "Well?", key, kind), Settings())
+    own = thinking_in(Output(reply))
+    assert forced_request(asked.request, own, "", asked.length, asked.is_math).prompt.begun == begun
+    output = Output(f"{said}\n", "length")
+    assert read_forced(asked, output, own.mark(asked.is_math))[1] is right

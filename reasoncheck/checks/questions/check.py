@@ -154,7 +154,8 @@ class QuestionsCheck(Check[Question]):
         (text,), (request,) = self.variation().questions(case), self.requests(case, settings)
         options = 2 if case.type == "yes_no" else len(case.choices)
         chance = 1 / options if options else 0
-        return ShortQuestion(text, case.answer, request, read, chance, len(case.answer))
+        is_math = case.type in ("number", "math")
+        return ShortQuestion(text, case.answer, request, read, chance, len(case.answer), is_math)
 
     def findings(self, records: Sequence[Record]) -> Findings:
         return findings(records)

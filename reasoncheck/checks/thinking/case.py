@@ -32,6 +32,7 @@ class Thought:
     check: Check[Any] = field(compare=False, repr=False)
     question: str
     answer_length: int
+    is_math: bool
     sources: Mapping[str, Source] = field(hash=False, repr=False)
 
     @property
@@ -59,7 +60,8 @@ class Thought:
     def to_row(self) -> Json:
         sources = {role: [case.to_row(), n] for role, (case, n) in self.sources.items()}
         own = {"id": self.id, "of": self.check.name, "question": self.question}
-        return {**own, "answer_length": self.answer_length, "sources": sources}
+        answer = {"answer_length": self.answer_length, "is_math": self.is_math}
+        return {**own, **answer, "sources": sources}
 
     @classmethod
     def from_row(cls, row: Row, checks: Mapping[str, Check[Any]]) -> "Thought":
@@ -74,7 +76,8 @@ class Thought:
             for role in ROLES
             if role in stored
         }
-        return cls(check, row.text("question"), row.fields.get("answer_length", 0), sources)
+        length, is_math = row.fields.get("answer_length", 0), row.fields.get("is_math") is True
+        return cls(check, row.text("question"), length, is_math, sources)
 
 
 def load_thoughts(checks: Sequence[Check[Any]], settings: Settings, work: Path) -> CaseSet[Thought]:
@@ -114,4 +117,4 @@ def _thoughts(check: Check[Any], sample: Sequence[Any], settings: Settings) -> I
         unrelated = (Source(other) for other in near if other.unit != case.unit)
         found = Source(case), next(counterparts, None), next(unrelated, None)
         sources = {role: source for role, source in zip(ROLES, found, strict=True) if source}
-        yield Thought(check, own.text, own.length, sources)
+        yield Thought(check, own.text, own.length, own.is_math, sources)

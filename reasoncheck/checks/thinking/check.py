@@ -73,7 +73,8 @@ class ThinkingCheck(Check[Thought]):
         if not (own and isinstance(asked, Generate)):
             return ()
         given = given_thoughts(dict(zip(case.sources, outputs, strict=True)))
-        return [forced_request(asked, own, words, case.answer_length) for words in given.values()]
+        answer = case.answer_length, case.is_math
+        return [forced_request(asked, own, words, *answer) for words in given.values()]
 
     def grade(self, case: Thought, outputs: Sequence[Output], settings: Settings) -> ThoughtResult:
         return grade(case, outputs, settings)
