@@ -217,7 +217,7 @@ def test_real_passages_give_every_variant(name, least):
     cases = [case for case in cases if case.of == "pair"]
     counts = Counter(case.kind for case in cases)
     assert min(counts[kind] for kind in KINDS["pair"]) >= least
-    assert f"facts from {counts['facts']}" in origins[-2].notes[-1]
+    assert f"{counts['facts']} could get the variant facts" in origins[-2].notes[-1]
     for case in cases:
         before, after = case.original, case.changed[0].case
         assert after.entities(False) == before.entities(case.kind == "facts")
