@@ -18,7 +18,7 @@ from reasoncheck.core.run_options import RunOptions
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.building import build
 from reasoncheck.engine.options import OptionTable
-from reasoncheck.host.builder import build_apart
+from reasoncheck.host.builder import Builder
 from reasoncheck.models.decoding import find_stop
 from reasoncheck.models.function import messages_for
 from reasoncheck.results.records import graded_record
@@ -120,7 +120,8 @@ def tasks(check: str | Check[Any], **options: Any) -> list[Task]:
         if in_memory or not isinstance(check, str):
             build(catalog, store, name, settings)
         else:
-            build_apart(store, name, settings, Path.cwd())
+            with closing(Builder(Path.cwd())) as builder:
+                builder.build(store, name, settings)
         index = store.index(name)
         cases = [store.case(catalog.checks[name], entry.offset) for entry in index.entries]
     if not cases:

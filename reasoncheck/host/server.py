@@ -22,16 +22,13 @@ from reasoncheck.core.row import Json
 from reasoncheck.core.settings import Settings
 from reasoncheck.engine.plan import Plan
 from reasoncheck.engine.session import Session
+from reasoncheck.host.channels import private_channels
 from reasoncheck.host.client import Address, outcome_to_json, receive, send
 from reasoncheck.host.replicas import open_replicas
 
 
 def main() -> None:
-    # Libraries print to stdout, so they get stderr in its place. They get no stdin either: on
-    # Windows, importing numpy hangs while another thread is reading it.
-    inbox, channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    inbox, channel = private_channels()
 
     def tell(facts: Json) -> None:
         with suppress(OSError):

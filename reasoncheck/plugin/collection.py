@@ -171,6 +171,7 @@ class CollectionPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._state.release("builder")
         whole = session.items if self._unsharded is None else self._unsharded
         tests = [item for item in whole if ITEM_STATE in item.stash]
         if not tests:

@@ -16,6 +16,7 @@ from reasoncheck.core.settings import Settings
 
 if TYPE_CHECKING:
     from reasoncheck.cases.store import CaseStore, Entry, Index
+    from reasoncheck.host.builder import Builder
     from reasoncheck.host.client import Address, Model
 
 _HANDOVER = "reasoncheck"
@@ -73,12 +74,16 @@ class RunState:
 
         return Model(self.address, self.settings.of(ModelOptions).max_tokens)
 
+    @cached_property
+    def builder(self) -> "Builder":
+        from reasoncheck.host.builder import Builder
+
+        return Builder(self.cwd)
+
     def index(self, check: str) -> "Index":
         """A check's cases, which the first process to ask builds for all."""
         if check not in self._indexes:
-            from reasoncheck.host.builder import build_apart
-
-            build_apart(self.store, check, self.settings, self.cwd)
+            self.builder.build(self.store, check, self.settings)
             self._indexes[check] = self.store.index(check)
         return self._indexes[check]
 
@@ -96,10 +101,14 @@ class RunState:
         assert entry, "a test with no case is never run"
         return self.store.case(registry.catalog().checks[check], entry.offset)
 
+    def release(self, *parts: str) -> None:
+        """Close those of "builder", "store" and "model" that were opened."""
+        for part in parts:
+            if part in vars(self):
+                getattr(self, part).close()
+
     def close(self) -> None:
-        for opened in ("store", "model"):
-            if opened in vars(self):
-                getattr(self, opened).close()
+        self.release("builder", "store", "model")
         if self.is_controller:
             shutil.rmtree(self.private, ignore_errors=True)
 

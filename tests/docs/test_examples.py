@@ -45,8 +45,23 @@ def commands(page):
     return [words for words in split if words and words[0] in ("pytest", "reasoncheck")]
 
 
-def commands_and_files(page):
-    return (found := commands(page)) and (found, blocks(page, "python"))
+def as_run_here(words, page):
+    """Without what names another model or machine. Only today's pages pay for xdist's workers."""
+    elsewhere = r"--rc-model=(?!python:)|--rc-ray-address|--rc-replicas"
+    if page in RELEASED and words[0] == "pytest":
+        elsewhere += "|-n$|auto$"
+    return tuple(word for word in words if not re.match(elsewhere, word))
+
+
+def commands_by_page():
+    """A released page's command is left out if an earlier page runs it on the same files."""
+    seen = set()
+    for page in PAGES + RELEASED:
+        files = tuple(blocks(page, "python"))
+        own = dict.fromkeys(as_run_here(words, page) for words in commands(page))
+        if due := [words for words in own if page in PAGES or (words, files) not in seen]:
+            yield pytest.param(page, due, id="released-" * (page in RELEASED) + page.name)
+        seen.update((words, files) for words in own)
 
 
 def pages_with(found):
@@ -89,20 +104,12 @@ def assert_reached_its_verdict(ran):
     assert not re.search("other than by a miss|test ran|not complete", ran.text), ran
 
 
-def as_run_here(words, page):
-    """Without what names another model or machine. Only today's pages pay for xdist's workers."""
-    elsewhere = r"--rc-model=(?!python:)|--rc-ray-address|--rc-replicas"
-    if page in RELEASED and words[0] == "pytest":
-        elsewhere += "|-n$|auto$"
-    return tuple(word for word in words if not re.match(elsewhere, word))
-
-
-@pages_with(commands_and_files)
-def test_commands(page, project):
+@pytest.mark.parametrize(("page", "due"), list(commands_by_page()))
+def test_commands(page, due, project):
     for source in blocks(page, "python"):
         named = re.match(r"# (\S+\.py)", source)
         project.write(named[1] if named else "evals/test_example.py", source)
-    for program, *words in dict.fromkeys(as_run_here(words, page) for words in commands(page)):
+    for program, *words in due:
         if words[0] == "compare" and words[1].startswith("runs/"):
             project.pytest("evals", "--rc-limit=2", out="one")
             for name in (word for word in words if word.startswith("runs/")):
