@@ -52,7 +52,8 @@ def test_a_folder_with_only_tekken_json_runs(mistral):
 
 
 def test_mistral_commons_tokenizer_gives_the_same_tokens_in_memory(mistral):
-    pytest.importorskip("mistral_common")
+    # It is no dev dependency, since it needs an older NumPy than the one that we pin.
+    pytest.importorskip("mistral_common", minversion="1.11.5")
     tokenizer = AutoTokenizer.from_pretrained(mistral)
     assert type(tokenizer).__name__ == "MistralCommonBackend"
     wanted = tokenizer.apply_chat_template([{"role": "user", "content": "Hi"}])["input_ids"]
