@@ -112,10 +112,14 @@ class Meter:
         self._since = self._said = time.monotonic()
         self._pause = _SECONDS_TO_THE_FIRST_LINE
         self._drawn = ""
+        self._untimed = 0
 
     def update(self, facts: Json) -> None:
         with self.aside():
             now = time.monotonic()
+            # Follow-ups are unlike the replies before them, whose pace says nothing of theirs.
+            if self._done and facts.get("due", 0) > 2 * self.facts["due"]:
+                self._since, self._untimed = now, self._done
             self.facts |= facts
             if "doing" in facts:
                 self._since = self._said = now
@@ -141,17 +145,22 @@ class Meter:
             self._draw("")
             self._screen = None
 
+    @property
+    def _done(self) -> int:
+        return int(self.facts.get("requests", {}).get("computed", 0))
+
     def _status(self) -> str:
         seconds = time.monotonic() - self._since
         if doing := self.facts.get("doing"):
             return printable(f"still {doing} ({seconds:.0f} s)")
-        done, due = self.facts.get("requests", {}).get("computed", 0), self.facts.get("due", 0)
+        done, due = self._done, self.facts.get("due", 0)
         if done >= due:
             return ""
         parts = [f"{done:,} of {due:,} outputs"]
-        has_settled = done >= _TELLING_OUTPUTS and seconds >= _TELLING_SECONDS
-        if seconds and (done >= _TELLING_SHARE * due or has_settled):
-            rate = done / seconds
+        timed = done - self._untimed
+        has_settled = timed >= _TELLING_OUTPUTS and seconds >= _TELLING_SECONDS
+        if seconds and (timed >= _TELLING_SHARE * (due - self._untimed) or has_settled):
+            rate = timed / seconds
             parts.append(f"{rate:,.1f} a second" if rate >= 1 else f"{1 / rate:,.1f} s each")
             parts.append(f"about {_duration((due - done) / rate)} left")
         if in_flight := self.facts.get("in_flight"):

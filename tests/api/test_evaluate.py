@@ -193,6 +193,15 @@ def test_a_log_gets_ever_fewer_lines_with_the_rate_the_time_left_and_the_device(
     assert len(lines) < 20
 
 
+def test_the_time_left_for_follow_ups_goes_by_their_own_pace(monkeypatch):
+    now, lines = [0], []
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    meter = Meter(lines.append)
+    for now[0], done, due in [(0, 0, 30), (900, 30, 30), (900, 30, 160), (960, 90, 160)]:
+        meter.update({"requests": {"computed": done}, "due": due})
+    assert lines == ["30 of 160 outputs", "90 of 160 outputs, 1.0 a second, about 70 s left"]
+
+
 def test_importing_the_package_is_light_and_gives_every_name():
     program = """
 import sys, reasoncheck
