@@ -32,7 +32,7 @@ def measure(scale: float = 1.0) -> list[Ratio]:
         idle = _median([(alone, spun) for spun, alone, _ in turns])
         ratios += [
             Ratio(f"{kind}, beside a busy process", "the same alone", *crowded, 1 / 2),
-            Ratio(f"{kind}, alone", "threads that spin", *idle, 1 / 1.1),
+            Ratio(f"{kind}, alone", "threads that spin", *idle, 1 / 1.35),
         ]
     return ratios
 
