@@ -18,7 +18,10 @@ from reasoncheck.results.summary import summary_json
 def banner(run: Run, page: Path) -> str:
     """HTML for the file at `page`, with a relative link to the run's own report."""
     report = Path(Settings(run.manifest.settings).of(RunOptions).out, REPORT).absolute()
-    link = quote(os.fsencode(os.path.relpath(report, page.parent)))
+    try:
+        link = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix()))
+    except ValueError:  # another drive
+        link = report.as_uri()
     return notebook_html(run.catalog, summary_json(run), link)
 
 
