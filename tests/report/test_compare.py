@@ -28,7 +28,9 @@ def test_each_run_gets_its_size_its_changes_and_a_verdict(reader, tmp_path, caps
     assert code == 0
     lines = {line.split()[0]: " ".join(line.split()) for line in out.splitlines()[2:7]}
     assert lines["base"] == "base 7.24B, 4.37 GB 50.0% 35.2% to 64.8% reference"
-    assert lines["q2"].startswith("q2 7.24B, 4.37 GB 20.0% 10.5% to 34.8% 12 0 30.0% ")
+    assert (
+        lines["q2"] == "q2 7.24B, 4.37 GB 20.0% 10.5% to 34.8% 12 0 30.0% 20.0 points 0.0022 worse"
+    )
     page = reader.open_file(tmp_path / "new" / "c.html")
     verdicts = [text[2:].lower() for text in page.locator(".standings .badge").all_inner_texts()]
     assert verdicts == ["reference", "worse", "better", "within the margin", "undecided"]
