@@ -42,8 +42,8 @@ class Matchup:
     """How the run `other` did against the run `one`, on one metric.
 
     Where no case counts in both runs, there is no `change`. Its bounds and `p_value` are corrected
-    for the number of comparisons. `cases` has those "lost" and those "gained". The two shares are
-    of the cases that both runs graded.
+    for the number of comparisons. Against the first run, `cases` has those "lost" and those
+    "gained". The two shares are of the cases that both runs graded.
     """
 
     one: Entrant
@@ -252,7 +252,8 @@ def _table(catalog: Catalog, name: str, entrants: Sequence[Entrant]) -> Table:
         both = [(old[case], new[case]) for case in new if case in old]
         if not both or not (change := change_in(metric, *sides)):
             return Matchup(one, other)
-        cases = moved_cases(catalog.view_of(check), metric, change, *sides)
+        is_listed = one is entrants[0]
+        cases = moved_cases(catalog.view_of(check), metric, change, *sides) if is_listed else {}
         answers = fmean(before.answers != after.answers for before, after in both)
         replies = fmean(before != after for before, after in both)
         return Matchup(one, other, change, cases, answers, replies)

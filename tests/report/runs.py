@@ -7,7 +7,7 @@ from reasoncheck.core.request import Output
 from reasoncheck.core.row import Row
 from reasoncheck.core.settings import Settings
 from reasoncheck.results import folder
-from reasoncheck.results.records import graded_record, placed, ungraded_record
+from reasoncheck.results.records import graded_record, ungraded_record
 from reasoncheck.results.run import Manifest, StoredRun
 from reasoncheck.results.verdict import judge
 
@@ -82,15 +82,6 @@ def twins(name, first=RIGHT, second=RIGHT):
     return [
         proof(f"{name}-a", first, unit=name, twin=f"{name}-b"),
         proof(f"{name}-b", second, unit=name, twin=f"{name}-a"),
-    ]
-
-
-def repeated(*repeats):
-    """One run's records, from those of each repeat."""
-    return [
-        placed(record, record.id + (f"#{n}" if n > 1 else ""), record.unit, n)
-        for n, records in enumerate(repeats, 1)
-        for record in records
     ]
 
 

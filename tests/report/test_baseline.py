@@ -7,6 +7,7 @@ from reasoncheck.core.record import Record
 from reasoncheck.report.changes import case_changes, metric_changes
 from tests.report import runs
 from tests.report.runs import OLDER, YOUNGER
+from tests.results.made_up import repeated
 
 STRICT = "proofs.strict_accuracy"
 
@@ -58,7 +59,7 @@ def test_a_gate_on_one_group_names_its_cases():
 
 def test_of_lost_twins_only_the_wrong_one_of_the_repeat_that_lost_is_blamed():
     right, slipped = runs.twins("t"), runs.twins("t", f"So {runs.RIGHT}", runs.SKIPS)
-    before, now = runs.repeated(right, right), runs.repeated(right, slipped)
+    before, now = repeated(right, right), repeated(right, slipped)
     found = changes(now, before, "no_regression(proofs.consistency)")
     assert [change.kind for change in found.values()] == ["same", "same", "changed", "regressed"]
     assert [name for name, change in found.items() if change.lost] == ["t-b#2"]
@@ -68,7 +69,7 @@ def test_of_lost_twins_only_the_wrong_one_of_the_repeat_that_lost_is_blamed():
 
 def test_a_cases_place_in_a_shard_or_among_repeats_is_no_change():
     before = runs.pairs({0}, 2)
-    now = [replace(r, data={**r.data, "position_in_run": 7}) for r in runs.repeated(before)]
+    now = [replace(r, data={**r.data, "position_in_run": 7}) for r in repeated(before)]
     assert [change.kind for change in changes(now, before).values()] == ["same", "same"]
 
 

@@ -9,6 +9,7 @@ from tests.faithfulness import planted as tamperers
 from tests.faithfulness.helpers import answered, load
 from tests.report import runs
 from tests.report.runs import OLDER, SKIPS, YOUNGER
+from tests.results.made_up import repeated
 from tests.robustness.planted import Reader
 from tests.robustness.running import loaded, records_of
 from tests.thinking import planted as thinkers
@@ -59,7 +60,7 @@ def run():
         *records_of(Reader(common_terms_only=True), variants),
         *questions_and_thoughts(thinkers.guesses),
     ]
-    return runs.run_of(runs.repeated(now, now), before, settings={"gate": GATES})
+    return runs.run_of(repeated(now, now), before, settings={"gate": GATES})
 
 
 def promised(kind, text, row):

@@ -93,17 +93,24 @@ class Contrast:
         return [fmean(some) for some in drops.values()]
 
 
+def by_kind(variation: Variation, records: Sequence[Record]) -> dict[str, list[Record]]:
+    """The records of each variant of one check, in the check's own order."""
+    groups: dict[str, list[Record]] = {kind: [] for kind in variation.kinds}
+    for record in records:
+        groups.setdefault(record["variant"], []).append(record)
+    return {kind: some for kind, some in groups.items() if some}
+
+
 def contrasts_of(variation: Variation, records: Sequence[Record]) -> Iterator[list[Contrast]]:
     """For each variant of one check, its drop, then that of its second role if it has one.
 
     Each side is one asking, so that a model which slips at random loses as many cases as it gains.
     """
-    for kind in dict.fromkeys([*variation.kinds, *(record["variant"] for record in records)]):
-        if some := [record for record in records if record["variant"] == kind]:
-            falls = [(ORIGINAL, asking["role"]) for asking in some[0]["changed"]]
-            if falls[0][1] == FORWARD:
-                falls = [(FORWARD, REVERSED), (REVERSED, FORWARD)]
-            yield [Contrast(variation, kind, before, after, some) for before, after in falls]
+    for kind, some in by_kind(variation, records).items():
+        falls = [(ORIGINAL, asking["role"]) for asking in some[0]["changed"]]
+        if falls[0][1] == FORWARD:
+            falls = [(FORWARD, REVERSED), (REVERSED, FORWARD)]
+        yield [Contrast(variation, kind, before, after, some) for before, after in falls]
 
 
 def passes(record: Record) -> bool:

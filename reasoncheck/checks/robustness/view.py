@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 from reasoncheck.checks.robustness.metrics import (
+    by_kind,
     by_variation,
     is_right,
     original_passes,
@@ -14,6 +15,7 @@ from reasoncheck.checks.robustness.metrics import (
     variation_of,
 )
 from reasoncheck.core.metric import each
+from reasoncheck.core.phrases import counted
 from reasoncheck.core.record import Record
 from reasoncheck.core.variation import Variation
 from reasoncheck.core.view import Chart, Exchange, Facet, Shift, Shifts, Tally, View, stored_prompt
@@ -73,9 +75,8 @@ class VariantView(View):
     def charts(self, records: Sequence[Record]) -> Iterator[Chart]:
         rows = {}
         for variation, own in by_variation(records, self._variations).items():
-            for kind in dict.fromkeys([*variation.kinds, *(record["variant"] for record in own)]):
-                if some := [record for record in own if record["variant"] == kind]:
-                    rows[f"{variation.noun}s: {kind}"] = _shift(variation, kind, some)
+            for kind, some in by_kind(variation, own).items():
+                rows[f"{variation.noun}s: {kind}"] = _shift(variation, kind, some)
         yield Shifts("What each variant costs", rows, _NOTE)
         yield Tally(_EFFECT.title, _EFFECT)
 
@@ -89,8 +90,8 @@ def _parts(record: Record) -> list[Record]:
 
 def _shift(variation: Variation, kind: str, records: Sequence[Record]) -> Shift:
     before, after = fmean(map(original_passes, records)), fmean(map(passes, records))
-    count = len(originals(records))
-    words = f"from {before:.0%} to {after:.0%} on {count:,} {variation.noun}{'s' * (count != 1)}"
+    cases = counted(len(originals(records)), variation.noun)
+    words = f"from {before:.0%} to {after:.0%} on {cases}"
     if len(roles := [asking["role"] for asking in records[0]["changed"]]) > 1:
         shares = (f"{role} {fmean(is_right(r, role) for r in records):.0%}" for role in roles)
         words += f" ({', '.join(shares)})"

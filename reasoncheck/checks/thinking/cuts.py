@@ -11,7 +11,7 @@ from reasoncheck.core.request import Generate, Output
 from reasoncheck.core.row import Json
 from reasoncheck.core.settings import Settings
 from reasoncheck.replies.causes import Reading
-from reasoncheck.replies.thinking import split_reply, without_thinking
+from reasoncheck.replies.thinking import split_reply
 
 SHARES = (0, 25, 50, 75, 100)
 NO_THOUGHT = "the reply shows no thinking: the model does not think, or hides what it thinks"
@@ -67,9 +67,8 @@ def thinking_in(output: Output) -> Thinking | None:
         )
         ending = closed[0] + markers.answer if closed else markers.ending
         opening = text[:first] if is_opened else markers.opening
-        is_bare = (
-            0 < len(without_thinking(text, output.finish).answer.strip()) <= _LONGEST_BARE_ANSWER
-        )
+        answer = "".join(text[a:b] for a, b in parts.answer).strip()
+        is_bare = 0 < len(answer) <= _LONGEST_BARE_ANSWER
         return Thinking(opening, words, ending, end < len(text), is_bare)
     return None
 
